@@ -5,7 +5,7 @@ import { type Channel, MAX_PACKET_BYTES } from '../net/transport.ts'
 const MAX_JUNK_MESSAGES = 32
 
 /** What lies under a channel. `close` is called once, and the rest never after it. */
-export type Wire = Pick<Channel, 'send' | 'close' | 'rttMs' | 'identity'>
+export type Wire = Omit<Channel, 'onMessage' | 'onClose'>
 
 /** A channel, and the way in for what its wire receives. */
 export interface Inlet {
@@ -29,6 +29,9 @@ export function openChannel(wire: Wire): Inlet {
   let open = true
   let junkMessages = 0
   const channel: Channel = {
+    transport: 'webrtc',
+    reliable: false,
+    needsPacing: true,
     identity: wire.identity,
     rttMs: () => (open ? wire.rttMs?.() : undefined),
     send(bytes: Uint8Array): void {

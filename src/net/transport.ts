@@ -3,6 +3,15 @@ export const MAX_PACKET_BYTES = 1200
 
 /** One end of a link to one peer. Datagrams may be lost, doubled or reordered. */
 export interface Channel {
+  /** What carries it: "webrtc", "websocket", or any name for a transport of your own. */
+  readonly transport?: string
+  /**
+   * Whether what leaves arrives once and in order, as over TCP, so that a loss on the path shows as a stall. Even so,
+   * `send` may drop a datagram while the peer is not reading. Default false.
+   */
+  readonly reliable?: boolean
+  /** Whether datagrams queue unseen behind a congestion window, as in WebRTC, so the driver must stay inside it. Default false. */
+  readonly needsPacing?: boolean
   /** Sends a datagram. The caller reuses `bytes` as soon as this returns. Does nothing once the channel is closed. */
   send(bytes: Uint8Array): void
   /** Closes the channel. Closing it again does nothing. */
@@ -35,7 +44,7 @@ export interface ServerTransport {
 
 /** The client's side of a transport. */
 export interface ClientTransport {
-  /** Opens a channel to the server, or rejects with a `ConnectError`. */
+  /** Opens a channel to the server, or rejects with a `ConnectError`. It may be called again, for a new channel. */
   connect(): Promise<Channel>
 }
 
