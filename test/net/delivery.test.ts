@@ -17,7 +17,9 @@ describe('shots', () => {
     }
     await game.run(13_000)
     expect(game.results.map(({ id }) => id)).toEqual(upTo(600))
-    const hits = [{ entity: player.client.toClient(target), zone: 'head', damage: 40 }]
+    const hits = [
+      { entity: player.client.toClient(target), zone: 'head', damage: 40, bone: 'head', point: [0, 3, 39.89] },
+    ]
     expect(player.verdicts).toEqual(upTo(600).map((shot) => ({ shot, status: 'hit', hits })))
   })
 
@@ -68,14 +70,15 @@ describe('shots', () => {
     expect(heard).toEqual(said)
   })
 
-  test('say nothing of an entity that the shooter was never sent', async () => {
+  test('that hit an entity that the shooter was never sent read exactly as a miss', async () => {
     const game = await createGame({ relevant: () => false })
     game.spawn(0, 3, 40)
     const player = await game.join(STEADY)
     player.client.fire({ origin: [0, 3, 0], direction: [0, 0, 1] })
+    player.client.fire({ origin: [0, 3, 0], direction: [0, 1, 0] })
     await game.run(200)
-    expect(game.results[0].hits).toHaveLength(1)
-    expect(player.verdicts).toEqual([{ shot: 1, status: 'hit', hits: [] }])
+    expect(game.results.map(({ status }) => status)).toEqual(['hit', 'miss'])
+    expect(player.verdicts).toEqual([1, 2].map((shot) => ({ shot, status: 'miss', hits: [] })))
   })
 
   test('keep their origin exact far from the middle of the world', async () => {
@@ -238,7 +241,7 @@ describe('the send rate', () => {
   })
 
   test("stays inside a lossy transport's window", async () => {
-    const { game, player } = await crowd({ upMs: 100, downMs: 100, loss: 0.1 }, () => ({ measuresRtt: true }))
+    const { game, player } = await crowd({ upMs: 100, downMs: 100, loss: 0.1 }, () => ({ kind: { needsPacing: true } }))
     await game.run(10_000)
     expect(player.connection.stats).toMatchObject({
       bytesPerSecond: expect.closeTo(9600, -2),

@@ -122,7 +122,14 @@ export async function createGame({ viewDelayMs = 100, maxRewindMs = 500, startMs
     onWarning: (sentence) => game.warnings.push(sentence),
     ...options,
   })
-  await server.listen(network.server)
+  await server.listen({
+    ...network.server,
+    listen: (host) =>
+      network.server.listen({
+        ...host,
+        accept: (channel) => host.accept(Object.assign(channel, channel.identity?.kind)),
+      }),
+  })
 
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
   const { TickDispatch, PostTickDispatch } = server.systems
@@ -156,7 +163,7 @@ function addPlayer(
   game,
   size,
   conditions,
-  { wrap = (channel) => channel, measuresRtt, frameMs = TICK_MS * 1.001, ...options },
+  { wrap = (channel) => channel, measuresRtt, kind, frameMs = TICK_MS * 1.001, ...options },
 ) {
   const world = createWorld()
   const components = createComponents(size)
@@ -165,6 +172,8 @@ function addPlayer(
     world,
     components,
     link,
+    /** What both ends of its channel say of themselves. */
+    kind,
     connection: undefined,
     applied: [],
     sentMessages: [],
@@ -195,7 +204,7 @@ function addPlayer(
     ...options,
   })
   const transport = game.network.client(link, { identity: player, measuresRtt })
-  const joining = client.connect({ connect: async () => wrap(await transport.connect()) })
+  const joining = client.connect({ connect: async () => Object.assign(wrap(await transport.connect()), player.kind) })
   joining.catch(() => {})
   every(game.clock, frameMs, () => {
     if (player.isStalled) return

@@ -321,6 +321,6 @@ test("a game's own replicator keeps the timing", async () => {
     direction: [(x + 0.1) / Math.hypot(x + 0.1, 40), 0, 40 / Math.hypot(x + 0.1, 40)],
   })
   await game.run(300)
-  expect(player.verdicts[0].hits).toEqual([{ entity: target, zone: 'head', damage: 40 }])
+  expect(player.verdicts[0].hits).toMatchObject([{ entity: target, zone: 'head', damage: 40 }])
   expect(acknowledged.toSorted((a, b) => a - b).slice(0, 4)).toEqual([1, 2, 3, 4])
 })

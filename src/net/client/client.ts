@@ -5,12 +5,12 @@ import type { Input } from '../protocol.ts'
 import { createInputLayout, quantiseInput, restoreInput } from '../state/input.ts'
 import { createLayout } from '../state/layout.ts'
 import { packTime } from '../wire/serial.ts'
-import { drainMessages, lineOf } from '../wire/stream.ts'
+import { drainMessages, encodeMessage } from '../wire/stream.ts'
 import { wireVerdict } from '../wire/verdict.ts'
-import { affordInput, type Link, queueMessage } from './link.ts'
+import { type ClientDriver, connectErrorOf, createClientDriver, disconnect, flush, join } from './driver.ts'
 import { clearMirror, createMirror, drawMirror, type Mirror } from './mirror.ts'
 import { checkClientOptions } from './options.ts'
-import { closePeer, connectErrorOf, createPeer, flush, join, type Peer } from './peer.ts'
+import { type ClientSession, queueMessage, spendInputCredit } from './session.ts'
 import { createTimelines, readSnapshot } from './timelines.ts'
 import type { NetClient, NetClientOptions } from './types.ts'
 import { advanceView } from './view-clock.ts'
@@ -34,9 +34,9 @@ export function createNetClient<Components extends string, Inputs extends string
   const inputLayout = createInputLayout(protocol)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
-  const peer: Peer = createPeer(settings, (bytes, snapshot, time) => {
+  const driver: ClientDriver = createClientDriver(settings, (bytes, snapshot, time) => {
     if (replica) return replica.read(bytes, snapshot, time) ? undefined : 'stale'
-    const clock = peer.link?.clock
+    const clock = driver.session?.clock
     return readSnapshot(
       timelines,
       bytes,
@@ -51,44 +51,47 @@ export function createNetClient<Components extends string, Inputs extends string
   let pendingInputs: Input[] = []
   let firedAt = -Infinity
 
-  function linkFor(call: string): Link {
-    if (peer.link && peer.link.arrivals.newest > 0) return peer.link
+  function sessionFor(call: string): ClientSession {
+    if (driver.session && driver.session.arrivals.newest > 0) return driver.session
     throw rewindError(`${call} was called before the client had joined. Await client.connect first.`)
   }
 
-  function draw(link: Link, now: number): void {
-    const time = advanceView(link.clock, now)
-    link.drawnFrom = { newest: link.arrivals.newest, mask: link.arrivals.mask }
-    own = link.entity
-    appliedInput = link.appliedInput
-    pendingInputs = link.inputs.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
+  function draw(session: ClientSession, now: number): void {
+    const time = advanceView(session.clock, now)
+    session.drawnFrom = { newest: session.arrivals.newest, mask: session.arrivals.mask }
+    own = session.entity
+    appliedInput = session.appliedInput
+    pendingInputs = session.inputs.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
     if (replica) replica.draw(time)
     else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
   }
 
   function update(): void {
-    const { link } = peer
+    const { session } = driver
     const now = settings.now()
-    if (now - peer.updatedAt > STALL_MS) peer.heardAt = now
-    peer.updatedAt = now
-    if (peer.channel && now - peer.heardAt > settings.timeoutMs) closePeer(peer, 'timeout')
-    if (link && peer.state === 'connected') {
-      draw(link, now)
+    if (now - driver.updatedAt > STALL_MS) driver.heardAt = now
+    driver.updatedAt = now
+    if (driver.channel && now - driver.heardAt > settings.timeoutMs) disconnect(driver, 'timeout')
+    if (session && driver.state === 'connected') {
+      draw(session, now)
       // A game that sends input has a packet on its way each tick already.
-      if (((now - link.sentAt) * link.tickRate) / 1000 >= (link.lastInput > 0 ? 1.5 : 0.75)) flush(peer)
+      if (((now - session.sentAt) * session.tickRate) / 1000 >= (session.lastInput > 0 ? 1.5 : 0.75)) flush(driver)
     }
-    if (link) deliver(peer, link, mirror)
-    reportClose(peer)
+    if (session) deliver(driver, session, mirror)
+    reportClose(driver)
   }
 
   const toClient = (serverEid: number): number | undefined => timelines.byServerEid.get(serverEid)?.eid
 
   return {
     get state() {
-      return peer.state
+      return driver.state
+    },
+    get transport() {
+      return driver.channel?.transport
     },
     get tickRate() {
-      return peer.link?.tickRate ?? 0
+      return driver.session?.tickRate ?? 0
     },
     get entity() {
       return own === undefined || replica ? own : toClient(own)
@@ -100,65 +103,76 @@ export function createNetClient<Components extends string, Inputs extends string
       return pendingInputs
     },
     get viewTime() {
-      return peer.link?.clock.time ?? -Infinity
+      return driver.session?.clock.time ?? -Infinity
     },
     get stats() {
-      const { link, bytesSent, bytesReceived, drops } = peer
-      return { rttMs: link?.rttMs ?? 0, loss: link?.arrivals.loss ?? 0, bytesSent, bytesReceived, drops: { ...drops } }
+      const { session, bytesSent, bytesReceived, drops } = driver
+      return {
+        rttMs: session?.rttMs ?? 0,
+        loss: session?.arrivals.loss ?? 0,
+        bytesSent,
+        bytesReceived,
+        drops: { ...drops },
+      }
     },
     async connect(transport) {
-      if (peer.state !== 'idle') throw rewindError('a client connects once. Make a new one to connect again.')
-      peer.state = 'connecting'
+      if (driver.state !== 'idle') throw rewindError('a client connects once. Make a new one to connect again.')
+      driver.state = 'connecting'
       try {
         const channel = await transport.connect()
-        if (peer.state === 'connecting') return await join(peer, channel)
+        if (driver.state === 'connecting') return await join(driver, channel)
         channel.close()
         throw connectErrorOf('left', '')
       } catch (error) {
-        closePeer(peer, 'lost')
+        disconnect(driver, 'lost')
         clearMirror(mirror)
         throw error
       }
     },
     update,
     input(values) {
-      const link = linkFor('input')
+      const session = sessionFor('input')
       const steps = quantiseInput(inputLayout, values)
       const input = restoreInput(inputLayout, steps)
-      if (peer.state !== 'connected') return input
-      link.lastInput++
-      const isPredicted = affordInput(link, settings.now())
-      if (link.inputs.push({ steps, input, isPredicted }) > MAX_PENDING_INPUTS) link.inputs.shift()
+      if (driver.state !== 'connected') return input
+      session.lastInput++
+      const isPredicted = spendInputCredit(session, settings.now())
+      if (session.inputs.push({ steps, input, isPredicted }) > MAX_PENDING_INPUTS) session.inputs.shift()
       if (isPredicted && pendingInputs.push(input) > MAX_PENDING_INPUTS) pendingInputs.shift()
-      flush(peer)
+      flush(driver)
       return input
     },
     fire({ origin, direction }) {
-      const link = linkFor('fire')
+      const session = sessionFor('fire')
       const aim = { origin: tripleOf('origin', origin), direction: tripleOf('direction', direction) }
-      if (!link.drawnFrom) throw rewindError('fire was called before anything was drawn. Call client.update first.')
-      link.shots.push({ ...aim, input: link.lastInput, echo: packTime(link.clock.time), had: link.drawnFrom })
-      const number = link.shotsReceived + link.shots.length
-      if (link.shots.length > MAX_PENDING_SHOTS) closePeer(peer, 'backlog')
-      if (peer.state !== 'connected') link.shotsReceived += link.shots.splice(0).length
+      if (!session.drawnFrom) throw rewindError('fire was called before anything was drawn. Call client.update first.')
+      session.shots.push({
+        ...aim,
+        input: session.lastInput,
+        echo: packTime(session.clock.time),
+        had: session.drawnFrom,
+      })
+      const number = session.shotsReceived + session.shots.length
+      if (session.shots.length > MAX_PENDING_SHOTS) disconnect(driver, 'backlog')
+      if (driver.state !== 'connected') session.shotsReceived += session.shots.splice(0).length
       // A shot whose packet is lost arrives a frame late, perhaps outside the corridor. So a lone shot goes twice.
       const isLone = settings.now() - firedAt > LONE_SHOT_MS
       firedAt = settings.now()
-      flush(peer)
-      if (isLone) flush(peer)
+      flush(driver)
+      if (isLone) flush(driver)
       return number
     },
     send(message) {
-      const line = lineOf(message)
-      if (!queueMessage(linkFor('send'), line)) closePeer(peer, 'backlog')
+      const line = encodeMessage(message)
+      if (!queueMessage(sessionFor('send'), line)) disconnect(driver, 'backlog')
     },
     toClient,
     toServer: (eid) => mirror.byEid.get(eid)?.serverEid,
     close() {
-      if (peer.link?.outflow.text) flush(peer)
-      closePeer(peer, 'left')
+      if (driver.session?.outflow.text) flush(driver)
+      disconnect(driver, 'left')
       clearMirror(mirror)
-      reportClose(peer)
+      reportClose(driver)
     },
   }
 }
@@ -172,21 +186,22 @@ function tripleOf(what: string, given: ArrayLike<number>): [number, number, numb
   throw rewindError(`a shot's ${what} is ${JSON.stringify(given)}. It must be three finite numbers, [x, y, z].`)
 }
 
-function deliver({ settings, drops }: Peer, link: Link, { timelines }: Mirror): void {
-  drainMessages(link.verdicts, drops, (verdict) => {
+function deliver({ settings, drops }: ClientDriver, session: ClientSession, { timelines }: Mirror): void {
+  drainMessages(session.verdicts, drops, (verdict) => {
     if (!v.is(wireVerdict, verdict)) return void drops.message++
     const [shot, status, reason, told] = verdict
-    const hits = told.map(([serverEid, life, zone, damage]) => {
+    const hits = told.map(([serverEid, life, zone, damage, bone, point]) => {
       const timeline = timelines.byServerEid.get(serverEid)
-      return { entity: settings.replica ? serverEid : timeline?.life === life ? timeline.eid : undefined, zone, damage }
+      const entity = settings.replica ? serverEid : timeline?.life === life ? timeline.eid : undefined
+      return { entity, zone, damage, bone, point }
     })
     settings.onVerdict?.({ shot, status, hits, ...(reason && { reason }) })
   })
-  drainMessages(link.messages, drops, (message) => settings.onMessage?.(message))
+  drainMessages(session.messages, drops, (message) => settings.onMessage?.(message))
 }
 
-function reportClose(peer: Peer): void {
-  const { closing } = peer
-  peer.closing = undefined
-  if (closing) peer.settings.onClose?.(closing.reason, closing.detail)
+function reportClose(driver: ClientDriver): void {
+  const { closing } = driver
+  driver.closing = undefined
+  if (closing) driver.settings.onClose?.(closing.reason, closing.detail)
 }

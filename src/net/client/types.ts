@@ -2,7 +2,7 @@ import type { Input, Protocol } from '../protocol.ts'
 import type { ClientTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
 
-/** What the server made of a shot. It tells the shooter nothing of where anything is. */
+/** What the server made of a shot. A hit on an entity that this client was not sent reads exactly as a miss. */
 export interface Verdict {
   /** The number that `fire` returned. */
   shot: number
@@ -12,8 +12,9 @@ export interface Verdict {
   /**
    * One entry for each entity and zone, with the pellets' damage summed, and only for entities that this client was
    * sent. `entity` is the client's id, undefined if the entity has since gone. With a `replica` it is the server's.
+   * `bone` and `point` are the first pellet's; the point is in the world, on the hitbox as the shooter drew it.
    */
-  hits: { entity: number | undefined; zone: string; damage: number }[]
+  hits: { entity: number | undefined; zone: string; damage: number; bone: string; point: [number, number, number] }[]
 }
 
 /** Why a client that had joined is no longer connected. `'left'` follows its own `close`. */
@@ -47,6 +48,8 @@ export interface NetClientOptions<Components extends string = string, Inputs ext
 /** The client's side of the net driver. It serves one connection: to reconnect, make another. */
 export interface NetClient<Inputs extends string = string> {
   readonly state: 'idle' | 'connecting' | 'connected' | 'closed'
+  /** What carries the connection now: `'webrtc'`, `'websocket'`, or the name that a game's own channel gives. */
+  readonly transport: string | undefined
   /** The server's tick rate, which is how often to call `input`. 0 until connected. */
   readonly tickRate: number
   /**

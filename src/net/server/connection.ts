@@ -1,18 +1,23 @@
 // The face that a session shows to the game.
 import { check, oneOf, rewindError } from '../../check.ts'
-import { lineOf, queueLine } from '../wire/stream.ts'
+import { encodeMessage, queueLine } from '../wire/stream.ts'
 import { allowanceOf } from './corridor.ts'
-import { endSession, type Room, type Session } from './session.ts'
+import type { Driver } from './driver.ts'
+import { addEntry } from './replication/catalog.ts'
+import { endSession, type Session } from './session.ts'
 import { sightOf } from './shots.ts'
 import type { Connection, ConnectionStats } from './types.ts'
 
 const timeRule = oneOf('echo', 'ping', 'off')
 
-/** Makes a session's `Connection`. `replicate` checks an entity, and starts to replicate it. */
-export function createConnection(room: Room, session: Session, replicate: (eid: number) => void): Connection {
+/** Makes a session's `Connection`. */
+export function createConnection(driver: Driver, session: Session): Connection {
   return {
     id: session.id,
     identity: session.channel.identity,
+    get transport() {
+      return session.channel.transport
+    },
     get entity() {
       return session.entity
     },
@@ -20,7 +25,7 @@ export function createConnection(room: Room, session: Session, replicate: (eid: 
       return session.inputs
     },
     get stats() {
-      return statsOf(room, session)
+      return statsOf(driver, session)
     },
     get rule() {
       return session.rule
@@ -29,23 +34,23 @@ export function createConnection(room: Room, session: Session, replicate: (eid: 
       session.rule = check("a connection's rule", timeRule, rule)
     },
     bind(eid) {
-      const owner = room.owners.get(eid)
+      const owner = driver.owners.get(eid)
       if (owner === session || session.hasLeft) return
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Give each its own entity.`)
-      replicate(eid)
-      unbind(room, session)
-      room.owners.set(eid, session)
+      addEntry(driver.catalog, eid)
+      unbind(driver, session)
+      driver.owners.set(eid, session)
       session.entity = eid
-      if (session.ping.samples[0] > 0) room.rewind.reportRtt(eid, session.ping.rtt[0])
+      if (session.ping.samples[0] > 0) driver.rewind.reportRtt(eid, session.ping.rtt[0])
     },
-    send: (message) => sendLine(session, lineOf(message)),
-    view: () => viewOf(room, session),
+    send: (message) => sendLine(session, encodeMessage(message)),
+    view: () => viewOf(driver, session),
     close: (detail = '') => endSession(session, 'kicked', String(detail)),
   }
 }
 
 /** Parts a session from its entity. Its waiting shots must not be credited to the next holder of the id. */
-export function unbind({ owners }: Room, session: Session): void {
+export function unbind({ owners }: Driver, session: Session): void {
   if (session.entity !== undefined) owners.delete(session.entity)
   session.entity = undefined
   for (const shot of session.shots) shot.shooter = undefined
@@ -56,30 +61,30 @@ export function sendLine(session: Session, line: string): void {
   if (!session.ending && !queueLine(session.messages, line)) endSession(session, 'backlog')
 }
 
-const allowanceFor = ({ settings }: Room, { corridor, ping }: Session): number =>
+const allowanceFor = ({ settings }: Driver, { corridor, ping }: Session): number =>
   allowanceOf(corridor, ping.jitter[0], settings.maxAllowanceMs)
 
-function viewOf(room: Room, session: Session): ReturnType<Connection['view']> {
+function viewOf(driver: Driver, session: Session): ReturnType<Connection['view']> {
   const { entity, corridor, newestAcked, packets } = session
   if (entity === undefined)
     throw rewindError(`connection ${session.id} has no view, because it has no entity. Call connection.bind first.`)
-  const arrival = room.rewind.options.now()
-  if (corridor.floor === -Infinity && session.rule !== 'off') return room.rewind.viewOf(entity, { arrival })
+  const arrival = driver.rewind.options.now()
+  if (corridor.floor === -Infinity && session.rule !== 'off') return driver.rewind.viewOf(entity, { arrival })
   // The picture of the latest packet, which is the one that this tick's inputs and messages were chosen from.
-  const sight = { arrival, echo: corridor.floor, floor: corridor.floor, allowanceMs: allowanceFor(room, session) }
+  const sight = { arrival, echo: corridor.floor, floor: corridor.floor, allowanceMs: allowanceFor(driver, session) }
   const had = { newest: newestAcked, mask: 0 }
-  return room.rewind.viewOf(entity, sightOf(room, session, { sight, had, packetsBefore: packets }))
+  return driver.rewind.viewOf(entity, sightOf(driver, session, { sight, had, packetsBefore: packets }))
 }
 
-const statsOf = (room: Room, session: Session): ConnectionStats => ({
+const statsOf = (driver: Driver, session: Session): ConnectionStats => ({
   rttMs: session.ping.rtt[0],
   jitterMs: session.ping.jitter[0],
-  allowanceMs: allowanceFor(room, session),
+  allowanceMs: allowanceFor(driver, session),
   lossDown: session.lossDown,
   lossUp: session.arrivals.loss,
   bytesSent: session.bytesSent,
   bytesReceived: session.bytesReceived,
-  sendRate: (1000 * session.sentShare) / (room.ticksPerSnapshot * room.tickMs),
+  sendRate: (1000 * session.sentShare) / (driver.ticksPerSnapshot * driver.tickMs),
   bytesPerSecond: session.bytesPerSecond,
   drops: { ...session.drops },
 })

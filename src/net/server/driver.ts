@@ -1,194 +1,138 @@
-// The two ends of a tick: who joins and leaves, what the game is handed, and what is sent.
+// The state of one net server, and how it tells the game of trouble.
 import { roomOf } from '../../api/create.ts'
-import { rewindError } from '../../check.ts'
+import type { Rewind } from '../../plugin.ts'
 import { fingerprintOf } from '../protocol.ts'
-import type { Channel, Host } from '../transport.ts'
+import { createInputLayout, type InputLayout } from '../state/input.ts'
+import { createLayout } from '../state/layout.ts'
+import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type Greeting, WIRE_VERSION } from '../wire/control.ts'
-import { addDrops, createDrops } from '../wire/drops.ts'
-import { createConnection, unbind } from './connection.ts'
-import { releaseInputs } from './inputs.ts'
-import { dismiss, enterLobby, extendLobby, hangUp, type Lobby, serveLobby } from './lobby.ts'
-import { receiveDatagram, reportRoundTrip } from './receive.ts'
-import { sendSnapshot } from './send.ts'
-import { createSession, endSession, type Room, type Session, stallMsOf } from './session.ts'
-import { deliverMessages, fireShots, type Judging, lastInputFor, sendVerdicts } from './shots.ts'
-import type { Connection, LeaveReason } from './types.ts'
+import { createDrops } from '../wire/drops.ts'
+import { maxRecordBits } from '../wire/record.ts'
+import { DISTINCT_MS } from '../wire/serial.ts'
+import type { Handshakes } from './handshakes.ts'
+import type { ServerSettings } from './options.ts'
+import { type Catalog, createCatalog } from './replication/catalog.ts'
+import { createReplication } from './replication/index.ts'
+import type { OnOutOfRange } from './replication/quantise.ts'
+import type { Session } from './session.ts'
+import type { Connection, LeaveReason, Replicator } from './types.ts'
 
-/** A server's players and totals. */
+/** What all of a server's connections share. */
 export interface Driver {
-  readonly room: Room
+  readonly rewind: Rewind
+  readonly settings: ServerSettings
+  readonly inputLayout: InputLayout
+  readonly catalog: Catalog
+  readonly replicator: Replicator
+  /** Which holder of an id a connection was sent: 0 if none, and undefined under the game's own replicator. */
+  lifeSentTo(connection: Connection, eid: number): number | undefined
+  readonly tickMs: number
+  readonly ticksPerSnapshot: number
+  readonly mostBytesPerSecond: number
+  /** The room that state is always given, so that no entity is too large to send. */
+  readonly leastStateBytes: number
+
   /** Its `drops` also hold those of the players who have left. */
-  readonly lobby: Lobby
+  readonly handshakes: Handshakes
   readonly greeting: Greeting
-  readonly replicate: (eid: number) => void
-  /** Tells the game, once for each `topic`, so that no peer and no stuck value can flood its log. */
-  readonly warn: (topic: string, sentence: string) => void
   /** Replaced, never changed, so that a loop over either survives a join or a leave. */
   sessions: Session[]
   connections: Connection[]
-  readonly judging: Judging
+  /** The session that each entity is bound to. */
+  readonly owners: Map<number, Session>
+  /** The shots that the plugin has yet to judge, by shooter and number. */
+  readonly judging: Map<string, Session>
+
+  /** The ticks that were begun, and the last that was ended. */
+  ticks: number
+  sentTicks: number
+  /** When the last tick began. */
+  tickAt: number
+  /** When the server last woke from a stall. Packets that waited through it say nothing of their link. */
+  resumedAt: number
+  isClosed: boolean
+
   readonly leaves: Record<LeaveReason, number>
   joins: number
   hitches: number
   outOfRange: number
-  /** The last tick that was ended. */
-  sentTicks: number
-  isClosed: boolean
+  /** The topics that the game has been warned of. */
+  readonly warned: Set<string>
 }
 
-const HITCH_MS = 5000
-/** Handshakes in progress, beyond one for each free place. */
-const SPARE_GUESTS = 256
+const SNAPSHOTS_PER_VIEW_DELAY = 3
+const LEAST_SEND_RATE = 30
+/** Holds the largest record that a protocol can declare. */
+const MOST_RESERVED_BYTES = 700
 
 /** A driver with no players. */
-export function createDriver(room: Room, replicate: (eid: number) => void): Driver {
-  const { protocol, onWarning = console.warn } = room.settings
-  const { tickRate, viewDelayMs } = room.rewind.options
+export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
+  const { protocol } = settings
+  const { tickRate, viewDelayMs, now } = rewind.options
+  // Ticks that catch up may all read the same time from the clock.
+  roomOf(rewind).leastStepMs = DISTINCT_MS
+  const wantedRate = settings.sendRate ?? Math.max((1000 * SNAPSHOTS_PER_VIEW_DELAY) / viewDelayMs, LEAST_SEND_RATE)
+  const ticksPerSnapshot = Math.max(Math.round(tickRate / wantedRate), 1)
+
+  const warnOutOfRange: OnOutOfRange = ({ componentName, paths, columns }, field, eid) => {
+    const name = `${componentName}.${paths[field].join('.')}`
+    driver.outOfRange++
+    warn(
+      driver,
+      name,
+      `${name} of entity ${eid} is ${columns[field][eid]}, which the protocol cannot carry. The nearest value that it can, or the last, was sent.`,
+    )
+  }
+  const warnBare = (eid: number): void =>
+    warn(
+      driver,
+      'bare',
+      `entity ${eid} is replicated but has none of the protocol's components, so clients see nothing of it. Add them with addComponent.`,
+    )
+  const catalog = createCatalog(rewind, createLayout(protocol, settings.components), warnOutOfRange, warnBare)
+  const replication = createReplication(catalog, settings)
+  // The player's own entity and one more.
+  const twoRecordBytes = Math.ceil(maxRecordBits(catalog.layout.ends) / 4)
+
   const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol) }
-  const warned = new Set<string>()
-  return {
-    room,
-    lobby: { guests: new Map(), drops: createDrops() },
+  const driver: Driver = {
+    rewind,
+    settings,
+    inputLayout: createInputLayout(protocol),
+    catalog,
+    replicator: settings.replicator ?? replication,
+    lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
+    tickMs: 1000 / tickRate,
+    ticksPerSnapshot,
+    mostBytesPerSecond: Math.min(settings.bytesPerSecond ?? Infinity, (MAX_PACKET_BYTES * tickRate) / ticksPerSnapshot),
+    leastStateBytes: Math.min(twoRecordBytes, MOST_RESERVED_BYTES),
+    handshakes: { pending: new Map(), drops: createDrops() },
     greeting: { ...hello, tickRate, viewDelayMs, time: 0 },
-    replicate,
-    warn(topic, sentence) {
-      if (warned.has(topic)) return
-      warned.add(topic)
-      onWarning(`bitecs-rewind: ${sentence}`)
-    },
     sessions: [],
     connections: [],
+    owners: new Map(),
     judging: new Map(),
+    ticks: 0,
+    sentTicks: 0,
+    tickAt: now(),
+    resumedAt: -Infinity,
+    isClosed: false,
     leaves: { left: 0, timeout: 0, flood: 0, backlog: 0, kicked: 0, shutdown: 0 },
     joins: 0,
     hitches: 0,
     outOfRange: 0,
-    sentTicks: 0,
-
-    isClosed: false,
+    warned: new Set(),
   }
+  return driver
 }
 
-/** What a transport is given to bring channels in. */
-export function hostOf(driver: Driver): Host {
-  const { room, lobby } = driver
-  return {
-    isFull: () => isFull(driver),
-    accept(channel) {
-      if (driver.isClosed) hangUp(channel, { reason: 'shutdown', detail: '' })
-      else if (lobby.guests.size < room.settings.maxPlayers + SPARE_GUESTS)
-        // Counted from the last tick, since the next one adds any stall in between.
-        enterLobby(lobby, channel, room.tickAt + room.settings.timeoutMs)
-      else {
-        lobby.drops.flood++
-        hangUp(channel, { reason: 'full', detail: '' })
-      }
-    },
-  }
+/** Tells the game, once for each `topic`, so that no peer and no stuck value can flood its log. */
+export function warn({ settings, warned }: Driver, topic: string, sentence: string): void {
+  if (warned.has(topic)) return
+  warned.add(topic)
+  const { onWarning = console.warn } = settings
+  onWarning(`bitecs-rewind: ${sentence}`)
 }
 
-const isFull = ({ sessions, room }: Driver): boolean => sessions.length >= room.settings.maxPlayers
-
-/** The work of `TickDispatch`. */
-export function dispatchTick(driver: Driver): void {
-  const { room, lobby, greeting } = driver
-  const { settings } = room
-  const now = room.rewind.options.now()
-  const gapMs = now - room.tickAt
-  room.tickAt = greeting.time = now
-  room.ticks++
-  if (gapMs > stallMsOf(room)) forgiveStall(driver, gapMs)
-
-  for (const session of driver.sessions) {
-    if (now - session.heardAt > settings.timeoutMs) endSession(session, 'timeout')
-    // What a player said before it hung up still counts.
-    if (session.ending?.reason === 'left') deliverMessages(room, session, Infinity)
-    if (session.ending) removeSession(driver, session, session.ending.reason, session.ending.detail)
-  }
-  if (lobby.guests.size > 0) {
-    const refuse = (sentence: string): void => driver.warn('protocol', `a client was refused: ${sentence}`)
-    serveLobby(lobby, { isFull: () => isFull(driver), admit: (channel) => admit(driver, channel), refuse }, greeting)
-  }
-  for (const session of driver.sessions) {
-    reportRoundTrip(room, session)
-    session.inputs = releaseInputs(session.inputQueue, gapMs / room.tickMs, lastInputFor(session), session.drops)
-    fireShots(room, session, driver.judging)
-  }
-}
-
-/** Clients are not to blame for the server's silence: their time-outs stand still through it. */
-function forgiveStall(driver: Driver, gapMs: number): void {
-  const { room } = driver
-  room.resumedAt = room.tickAt
-  extendLobby(driver.lobby, gapMs)
-  for (const session of driver.sessions) session.heardAt = Math.min(session.heardAt + gapMs, room.tickAt)
-  if (gapMs <= HITCH_MS || room.ticks === 1) return
-  driver.hitches++
-  if (room.settings.onHitch) room.settings.onHitch(gapMs)
-  else driver.warn('hitch', `${Math.round(gapMs)} ms passed between two ticks. Find what blocked the server.`)
-}
-
-function admit(driver: Driver, channel: Channel): void {
-  const { room } = driver
-  const session = createSession(room, ++driver.joins, channel, (made) => createConnection(room, made, driver.replicate))
-  channel.onMessage = (bytes) => receiveDatagram(room, session, bytes)
-  channel.onClose = () => endSession(session, 'left')
-  setSessions(driver, [...driver.sessions, session])
-  room.settings.onJoin?.(session.connection)
-}
-
-function setSessions(driver: Driver, sessions: Session[]): void {
-  driver.sessions = sessions
-  driver.connections = sessions.map(({ connection }) => connection)
-}
-
-function removeSession(driver: Driver, session: Session, reason: LeaveReason, detail: string): void {
-  const { room, lobby } = driver
-  if (session.hasLeft) return
-  session.hasLeft = true
-  session.inputs = []
-  setSessions(
-    driver,
-    driver.sessions.filter((other) => other !== session),
-  )
-  driver.leaves[reason]++
-  addDrops(lobby.drops, session.drops)
-  if (reason === 'kicked' || reason === 'backlog') dismiss(lobby, session.channel, { reason, detail }, room.tickAt)
-  else hangUp(session.channel, { reason, detail })
-  room.replicator.forget?.(session.connection)
-  try {
-    room.settings.onLeave?.(session.connection, reason)
-  } finally {
-    unbind(room, session)
-  }
-}
-
-/** The work of `PostTickDispatch`. */
-export function postDispatchTick(driver: Driver): void {
-  const { room } = driver
-  const { time } = room.rewind
-  if (driver.sentTicks === room.ticks || !(time >= room.tickAt) || roomOf(room.rewind).lastSystem !== 'HitscanConfirm')
-    throw rewindError(
-      'PostTickDispatch ran out of order. The order is TickDispatch, MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch.',
-    )
-  driver.sentTicks = room.ticks
-  if (driver.isClosed) return
-  sendVerdicts(room, driver.judging)
-
-  room.replicator.capture?.(time)
-  for (const session of driver.sessions) if (!session.ending) sendSnapshot(room, session, time)
-}
-
-/** Removes every player and guest. */
-export function closeDriver(driver: Driver): void {
-  driver.isClosed = true
-  for (const session of driver.sessions) {
-    endSession(session, 'shutdown')
-    removeSession(driver, session, session.ending?.reason ?? 'shutdown', session.ending?.detail ?? '')
-  }
-  for (const [channel, { bye }] of driver.lobby.guests) {
-    if (bye) channel.send(bye)
-    hangUp(channel, bye ? undefined : { reason: 'shutdown', detail: '' })
-  }
-  driver.lobby.guests.clear()
-}
+/** A gap between ticks longer than this is a stall of the server. */
+export const stallMsOf = ({ tickMs }: Driver): number => Math.max(100, 3 * tickMs)

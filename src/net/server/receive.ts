@@ -5,13 +5,14 @@ import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type ClientPacket, MAX_HOLD_MS, readClientPacket } from '../wire/client-packet.ts'
 import { KIND, readBye } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
-import { isFresh, newsOf, packTime, recordArrival, restoreSerial, restoreTime } from '../wire/serial.ts'
+import { isFresh, newReceipts, packTime, recordArrival, restoreSerial, restoreTime } from '../wire/serial.ts'
 import { acknowledgeChunks, receiveChunks } from '../wire/stream.ts'
 import { allowanceOf, noteShot, raiseFloor, sampleLateness } from './corridor.ts'
+import { type Driver, stallMsOf } from './driver.ts'
 import { queueInput } from './inputs.ts'
 import { adjustPace } from './pacer.ts'
 import { boundRoundTrip } from './round-trip.ts'
-import { endSession, type Room, type Session, sentOf, stallMsOf } from './session.ts'
+import { endSession, type Session, sentOf } from './session.ts'
 
 /** Packets, shots and messages that a client may send each tick, on average, and at least in a second. */
 const TOKENS_PER_TICK = 16
@@ -22,18 +23,18 @@ const LONGEST_STALL_MS = 120_000
 const MAX_WAITING_SHOTS = 256
 
 /** Takes a datagram from a client that has joined. */
-export function receiveDatagram(room: Room, session: Session, bytes: Uint8Array): void {
+export function receiveDatagram(driver: Driver, session: Session, bytes: Uint8Array): void {
   if (session.ending) return
-  const now = room.rewind.options.now()
-  if (now - Math.max(room.tickAt, room.resumedAt) > stallMsOf(room)) room.resumedAt = now
+  const now = driver.rewind.options.now()
+  if (now - Math.max(driver.tickAt, driver.resumedAt) > stallMsOf(driver)) driver.resumedAt = now
   session.bytesReceived += bytes.length
-  const reason = spendToken(room, session, now) ? readDatagram(room, session, bytes, now) : 'flood'
+  const reason = spendToken(driver, session, now) ? readDatagram(driver, session, bytes, now) : 'flood'
   if (reason) session.drops[reason]++
   if (reason === 'flood') endSession(session, 'flood')
 }
 
-function spendToken(room: Room, session: Session, now: number): boolean {
-  const perMs = Math.max(TOKENS_PER_TICK / room.tickMs, LEAST_TOKENS_PER_SECOND / 1000)
+function spendToken(driver: Driver, session: Session, now: number): boolean {
+  const perMs = Math.max(TOKENS_PER_TICK / driver.tickMs, LEAST_TOKENS_PER_SECOND / 1000)
   const elapsedMs = Math.min(now - session.refilledAt, LONGEST_STALL_MS)
   const most = perMs * BURST_MS
   // A client that was silent, or unheard, has earned what it sent meanwhile. The surplus then drains away.
@@ -43,13 +44,13 @@ function spendToken(room: Room, session: Session, now: number): boolean {
   return session.tokens >= 0
 }
 
-function readDatagram(room: Room, session: Session, bytes: Uint8Array, now: number): DropReason | undefined {
+function readDatagram(driver: Driver, session: Session, bytes: Uint8Array, now: number): DropReason | undefined {
   if (bytes.length > MAX_PACKET_BYTES) return 'oversized'
   // Answers to the greetings that were still on their way when the client joined.
   if (bytes[0] === KIND.hello) return undefined
   if (readBye(bytes)) return void endSession(session, 'left')
-  const packet = readClientPacket(bytes, room.inputLayout.length)
-  if (!packet?.inputs.every((steps) => isInRange(room.inputLayout, steps))) return 'malformed'
+  const packet = readClientPacket(bytes, driver.inputLayout.length)
+  if (!packet?.inputs.every((steps) => isInRange(driver.inputLayout, steps))) return 'malformed'
   const number = restoreSerial(packet.number, session.arrivals.newest)
   if (!isFresh(session.arrivals, number)) return 'duplicate'
 
@@ -59,11 +60,11 @@ function readDatagram(room: Room, session: Session, bytes: Uint8Array, now: numb
   if (packet.acks.newest > session.snapshot || (echo !== undefined && echo > newestTime + 1)) return 'forged'
   recordArrival(session.arrivals, number)
 
-  readAcks(room, session, packet, now)
-  readInputs(room, session, packet)
+  readAcks(driver, session, packet, now)
+  readInputs(driver, session, packet)
   // Shots first: one that rode in lost packets is older than this packet's echo, and must not meet it as its floor.
-  readShots(room, session, packet, now)
-  if (echo !== undefined) readEcho(room, session, echo, now)
+  readShots(driver, session, packet, now)
+  if (echo !== undefined) readEcho(driver, session, echo, now)
   else session.corridor.isResting = true
   acknowledgeChunks(session.verdicts, packet.verdictChunksReceived)
   acknowledgeChunks(session.messages, packet.messageChunksReceived)
@@ -83,21 +84,21 @@ function restoreEcho(session: Session, packed: number, newest: number, now: numb
   return time
 }
 
-function readAcks(room: Room, session: Session, { acks, holdMs }: ClientPacket, now: number): void {
-  const news = newsOf(acks, session.lastAcks)
+function readAcks(driver: Driver, session: Session, { acks, holdMs }: ClientPacket, now: number): void {
+  const fresh = newReceipts(acks, session.lastAcks)
   session.lastAcks = acks
-  for (const snapshot of news) {
+  for (const snapshot of fresh) {
     const sent = sentOf(session, snapshot)
     if (sent?.ackedBy !== Infinity) continue
     sent.ackedBy = session.packets
     session.heardAt = now
     session.pacer.ackedBytes += sent.bytes
-    room.replicator.acknowledge?.(session.connection, snapshot)
+    driver.replicator.acknowledge?.(session.connection, snapshot)
   }
   const newest = acks.newest > session.newestAcked ? sentOf(session, acks.newest) : undefined
   if (!newest) return
   session.newestAcked = acks.newest
-  if (holdMs >= MAX_HOLD_MS || newest.time < room.resumedAt) return
+  if (holdMs >= MAX_HOLD_MS || newest.time < driver.resumedAt) return
   // Counted from the snapshot's own time, not from its sending, because that is the timeline the client follows.
   const measuredMs = Math.max(now - newest.time - holdMs, 0)
   adjustPace(session.pacer, measuredMs, newest.time, now)
@@ -105,25 +106,25 @@ function readAcks(room: Room, session: Session, { acks, holdMs }: ClientPacket, 
 }
 
 /** Reports the least round trip since the last tick. Packets that were held back arrive together, and count as one. */
-export function reportRoundTrip(room: Room, session: Session): void {
+export function reportRoundTrip(driver: Driver, session: Session): void {
   const { leastRttMs, bound, channel, entity } = session
   if (leastRttMs === Infinity) return
   session.leastRttMs = Infinity
   const loss = Math.max(session.lossDown, session.arrivals.loss)
-  const rttMs = room.settings.useTransportRtt
-    ? boundRoundTrip(bound, channel, leastRttMs, loss, room.tickAt)
+  const rttMs = driver.settings.useTransportRtt
+    ? boundRoundTrip(bound, channel, leastRttMs, loss, driver.tickAt)
     : leastRttMs
-  sampleRtt(session.ping, 0, rttMs, room.tickAt)
-  if (entity !== undefined) room.rewind.reportRtt(entity, rttMs)
+  sampleRtt(session.ping, 0, rttMs, driver.tickAt)
+  if (entity !== undefined) driver.rewind.reportRtt(entity, rttMs)
 }
 
-function readInputs({ inputLayout }: Room, { inputQueue, drops }: Session, packet: ClientPacket): void {
+function readInputs({ inputLayout }: Driver, { inputQueue, drops }: Session, packet: ClientPacket): void {
   let number = restoreSerial(packet.lastInput, inputQueue.received) - packet.inputs.length
   for (const steps of packet.inputs)
     if (++number > inputQueue.received) queueInput(inputQueue, number, restoreInput(inputLayout, steps), drops)
 }
 
-function readShots({ settings }: Room, session: Session, packet: ClientPacket, arrival: number): void {
+function readShots({ settings }: Driver, session: Session, packet: ClientPacket, arrival: number): void {
   const { corridor, inputQueue, shots } = session
   let number = restoreSerial(packet.firstShot, session.shotsReceived) - 1
   for (const { input, echo, had, origin, direction } of packet.shots) {
@@ -147,7 +148,7 @@ function readShots({ settings }: Room, session: Session, packet: ClientPacket, a
   }
 }
 
-function readEcho({ rewind, resumedAt }: Room, session: Session, echo: number, arrival: number): void {
+function readEcho({ rewind, resumedAt }: Driver, session: Session, echo: number, arrival: number): void {
   const { corridor, ping } = session
   const { viewDelayMs } = rewind.options
   // After the server's own stall every client is late, through no fault of its link.

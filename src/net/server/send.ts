@@ -6,8 +6,9 @@ import { SNAPSHOT_WINDOW } from '../wire/record.ts'
 import { foldLoss, packTime } from '../wire/serial.ts'
 import { MAX_HEADER_BYTES, writeServerHeader } from '../wire/server-packet.ts'
 import { bytesOf, MAX_CHUNK_BYTES, takeDueChunks } from '../wire/stream.ts'
+import type { Driver } from './driver.ts'
 import { paceOf } from './pacer.ts'
-import { type Room, type Session, sentOf } from './session.ts'
+import { type Session, sentOf } from './session.ts'
 
 /** Packets shrink to this before there are fewer of them, because a client needs snapshots to blend between. */
 const LEAST_BUDGET_BYTES = 200
@@ -24,18 +25,18 @@ const REORDER_SPAN = 8
 const writer = /* @__PURE__ */ createWriter(MAX_PACKET_BYTES)
 
 /** Sends a snapshot of the frame at `time`, if this tick is the connection's turn. */
-export function sendSnapshot(room: Room, session: Session, time: number): void {
+export function sendSnapshot(driver: Driver, session: Session, time: number): void {
   if (session.ticksToWait-- > 0) return
   // The second snapshot waits a share of the interval that differs by connection, which spreads them over the ticks.
-  session.ticksToWait = session.snapshot === 0 ? spreadOf(room, session) : room.ticksPerSnapshot - 1
-  const share = shareOf(room, session)
+  session.ticksToWait = session.snapshot === 0 ? spreadOf(driver, session) : driver.ticksPerSnapshot - 1
+  const share = shareOf(driver, session)
   const isOwing = session.owedBytes >= share
   session.sentShare += ((isOwing ? 0 : 1) - session.sentShare) / 16
   session.owedBytes -= share
   if (isOwing) return
   const snapshot = ++session.snapshot
   const budget = Math.min(Math.max(Math.round(-session.owedBytes), LEAST_BUDGET_BYTES), MAX_PACKET_BYTES)
-  const length = writePacket(room, session, snapshot, time, budget)
+  const length = writePacket(driver, session, snapshot, time, budget)
   session.owedBytes = Math.max(session.owedBytes + length, 0)
 
   countLoss(session)
@@ -56,23 +57,23 @@ function countLoss(session: Session): void {
   }
 }
 
-function spreadOf({ ticks, ticksPerSnapshot }: Room, { id }: Session): number {
+function spreadOf({ ticks, ticksPerSnapshot }: Driver, { id }: Session): number {
   return (((id - ticks) % ticksPerSnapshot) + ticksPerSnapshot) % ticksPerSnapshot
 }
 
 /** Sets the connection's byte rate, and returns one turn's share of it. */
-function shareOf(room: Room, session: Session): number {
+function shareOf(driver: Driver, session: Session): number {
   const loss = session.lossDown + PRESUMED_LOSS * Math.exp(-session.snapshot / PRESUMED_SNAPSHOTS)
-  const windowLoss = session.channel.rttMs && room.settings.useTransportRtt ? loss : undefined
+  const windowLoss = session.channel.needsPacing ? loss : undefined
   const fill = session.lossDown > REAL_LOSS ? LOSSY_FILL : 1
-  session.bytesPerSecond = paceOf(session.pacer, room.tickAt - session.heardAt, windowLoss, fill)
-  return (session.bytesPerSecond * room.tickMs * room.ticksPerSnapshot) / 1000
+  session.bytesPerSecond = paceOf(session.pacer, driver.tickAt - session.heardAt, windowLoss, fill)
+  return (session.bytesPerSecond * driver.tickMs * driver.ticksPerSnapshot) / 1000
 }
 
-function writePacket(room: Room, session: Session, snapshot: number, time: number, budget: number): number {
-  const { tickAt, leastStateBytes } = room
+function writePacket(driver: Driver, session: Session, snapshot: number, time: number, budget: number): number {
+  const { tickAt, leastStateBytes } = driver
   const rttMs = session.ping.rtt[0]
-  const resendMs = rttMs + 4 * session.ping.jitter[0] + 2 * room.ticksPerSnapshot * room.tickMs
+  const resendMs = rttMs + 4 * session.ping.jitter[0] + 2 * driver.ticksPerSnapshot * driver.tickMs
   const chunkRoom = Math.min(
     Math.max(budget / 2, 2 * MAX_CHUNK_BYTES),
     MAX_PACKET_BYTES - MAX_HEADER_BYTES - leastStateBytes,
@@ -90,7 +91,7 @@ function writePacket(room: Room, session: Session, snapshot: number, time: numbe
     messages: takeDueChunks(session.messages, tickAt, resendMs, chunkRoom - bytesOf(verdicts)),
   })
   const out = writer.bytes.subarray(offset, Math.max(budget, offset + leastStateBytes))
-  const used = room.replicator.write(session.connection, snapshot, out)
+  const used = driver.replicator.write(session.connection, snapshot, out)
   if (Number.isInteger(used) && used >= 0 && used <= out.length) return offset + used
   throw rewindError(`the replicator's write returned ${used}. Return the bytes used, from 0 to ${out.length}.`)
 }

@@ -1,18 +1,14 @@
 import { observe, onRemove, type World } from 'bitecs'
-import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
-import { createLayout } from '../state/layout.ts'
 import type { ServerTransport } from '../transport.ts'
 import { addDrops, createDrops, type Drops } from '../wire/drops.ts'
-import { DISTINCT_MS } from '../wire/serial.ts'
-import { lineOf } from '../wire/stream.ts'
+import { encodeMessage } from '../wire/stream.ts'
 import { sendLine, unbind } from './connection.ts'
-import { closeDriver, createDriver, type Driver, dispatchTick, hostOf, postDispatchTick } from './driver.ts'
+import { createDriver, type Driver } from './driver.ts'
 import { checkServerOptions } from './options.ts'
-import { addEntry, createCatalog, removeEntry } from './replication/catalog.ts'
-import type { OnOutOfRange } from './replication/quantise.ts'
-import { createRoom } from './room.ts'
+import { addEntry, removeEntry } from './replication/catalog.ts'
+import { closeDriver, dispatchTick, hostOf, postDispatchTick } from './tick.ts'
 import type { Connection, NetServer, NetServerOptions } from './types.ts'
 
 /** Makes the server's side of the net driver for one `rewind`, on whose clock it runs. */
@@ -20,28 +16,11 @@ export function createNetServer<Components extends string, Inputs extends string
   rewind: Rewind,
   options: NetServerOptions<Components, Inputs>,
 ): NetServer<Inputs> {
-  const settings = checkServerOptions(options)
-  // Ticks that catch up may all read the same time from the clock.
-  roomOf(rewind).leastStepMs = DISTINCT_MS
-  const report: OnOutOfRange = ({ componentName, paths, columns }, field, eid) => {
-    const name = `${componentName}.${paths[field].join('.')}`
-    driver.outOfRange++
-    driver.warn(
-      name,
-      `${name} of entity ${eid} is ${columns[field][eid]}, which the protocol cannot carry. The nearest value that it can, or the last, was sent.`,
-    )
-  }
-  const reportBare = (eid: number): void =>
-    driver.warn(
-      'bare',
-      `entity ${eid} is replicated but has none of the protocol's components, so clients see nothing of it. Add them with addComponent.`,
-    )
-  const catalog = createCatalog(rewind, createLayout(settings.protocol, settings.components), report, reportBare)
-  const room = createRoom(rewind, settings, catalog)
-  const driver = createDriver(room, (eid) => addEntry(catalog, eid))
+  const driver = createDriver(rewind, checkServerOptions(options))
+  const { catalog } = driver
   const stopUnbinding = observe(rewind.world, onRemove(catalog.tag), (eid) => {
-    const session = room.owners.get(eid)
-    if (session) unbind(room, session)
+    const session = driver.owners.get(eid)
+    if (session) unbind(driver, session)
   })
   const transports = new Set<ServerTransport>()
 
@@ -78,12 +57,12 @@ export function createNetServer<Components extends string, Inputs extends string
     },
     replicate: (eid) => addEntry(catalog, eid),
     unreplicate(eid) {
-      const owner = room.owners.get(eid)
+      const owner = driver.owners.get(eid)
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Bind another to it first.`)
       removeEntry(catalog, eid)
     },
     broadcast(message) {
-      const line = lineOf(message)
+      const line = encodeMessage(message)
       for (const session of driver.sessions) sendLine(session, line)
     },
     async close() {
@@ -106,8 +85,8 @@ const system =
     return world
   }
 
-function totalDrops({ lobby, sessions }: Driver): Drops {
+function totalDrops({ handshakes, sessions }: Driver): Drops {
   const total = createDrops()
-  for (const { drops } of [lobby, ...sessions]) addDrops(total, drops)
+  for (const { drops } of [handshakes, ...sessions]) addDrops(total, drops)
   return total
 }

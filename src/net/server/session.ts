@@ -1,11 +1,8 @@
-// The state of a server, and of each of its connections.
-
+// What the server keeps for each connection.
 import { growColumns } from '../../components/columns.ts'
 import { createPingStat, type PingStat } from '../../components/PingStat.ts'
-import type { Rewind } from '../../plugin.ts'
 import type { Sight } from '../../query/sight.ts'
 import type { Input } from '../protocol.ts'
-import type { InputLayout } from '../state/input.ts'
 import type { Channel } from '../transport.ts'
 import type { WireShot } from '../wire/client-packet.ts'
 import { createDrops, type Drops } from '../wire/drops.ts'
@@ -13,33 +10,11 @@ import { SNAPSHOT_WINDOW } from '../wire/record.ts'
 import { type Arrivals, createArrivals, type Receipts } from '../wire/serial.ts'
 import { createInflow, createOutflow, type Inflow, type Outflow } from '../wire/stream.ts'
 import { type Corridor, createCorridor } from './corridor.ts'
+import type { Driver } from './driver.ts'
 import { createInputQueue, type InputQueue } from './inputs.ts'
-import type { ServerSettings } from './options.ts'
 import { createPacer, type Pacer } from './pacer.ts'
 import { createTransportBound, type TransportBound } from './round-trip.ts'
-import type { Connection, LeaveReason, Replicator, TimeRule } from './types.ts'
-
-/** What all of a server's connections share. */
-export interface Room {
-  readonly rewind: Rewind
-  readonly settings: ServerSettings
-  readonly inputLayout: InputLayout
-  readonly replicator: Replicator
-  /** Which holder of an id a connection was sent: 0 if none, and undefined under the game's own replicator. */
-  lifeSentTo(connection: Connection, eid: number): number | undefined
-  readonly tickMs: number
-  readonly ticksPerSnapshot: number
-  readonly mostBytesPerSecond: number
-  /** The room that state is always given, so that no entity is too large to send. */
-  readonly leastStateBytes: number
-  /** The session that each entity is bound to. */
-  readonly owners: Map<number, Session>
-  ticks: number
-  /** When the last tick began. */
-  tickAt: number
-  /** When the server last woke from a stall. Packets that waited through it say nothing of their link. */
-  resumedAt: number
-}
+import type { Connection, LeaveReason, TimeRule } from './types.ts'
 
 /** A snapshot that was sent. */
 export interface Sent {
@@ -117,12 +92,12 @@ export interface Session {
 
 /** A session on a channel whose handshake has just ended. */
 export function createSession(
-  room: Room,
+  driver: Driver,
   id: number,
   channel: Channel,
   connect: (session: Session) => Connection,
 ): Session {
-  const now = room.tickAt
+  const now = driver.tickAt
   const ping = createPingStat()
   growColumns(ping, 1)
   const state: Omit<Session, 'connection'> = {
@@ -142,8 +117,8 @@ export function createSession(
     ping,
     leastRttMs: Infinity,
     bound: createTransportBound(),
-    corridor: createCorridor(room.tickMs),
-    inputQueue: createInputQueue(room.tickMs),
+    corridor: createCorridor(driver.tickMs),
+    inputQueue: createInputQueue(driver.tickMs),
     inputs: [],
     shotsReceived: 0,
     shots: [],
@@ -155,8 +130,8 @@ export function createSession(
     lossDown: 0,
     lossCounted: 0,
     bytesSent: 0,
-    pacer: createPacer(room.mostBytesPerSecond),
-    bytesPerSecond: room.mostBytesPerSecond,
+    pacer: createPacer(driver.mostBytesPerSecond),
+    bytesPerSecond: driver.mostBytesPerSecond,
     sentShare: 1,
     ticksToWait: 0,
     owedBytes: 0,
@@ -176,6 +151,3 @@ export function sentOf({ sent }: Session, snapshot: number): Sent | undefined {
 export function endSession(session: Session, reason: LeaveReason, detail = ''): void {
   session.ending ??= { reason, detail }
 }
-
-/** A gap between ticks longer than this is a stall of the server. */
-export const stallMsOf = ({ tickMs }: Room): number => Math.max(100, 3 * tickMs)

@@ -1,13 +1,12 @@
 // Hands shots to the plugin once their input has been applied, and tells each shooter the outcome.
+import type { ShotHit } from '../../combat/shot.ts'
 import type { Sight } from '../../query/sight.ts'
 import { hasReceipt, RECEIPT_SPAN } from '../wire/serial.ts'
-import { drainMessages, lineOf, queueLine } from '../wire/stream.ts'
+import { drainMessages, encodeMessage, queueLine } from '../wire/stream.ts'
 import type { WireVerdict } from '../wire/verdict.ts'
+import type { Driver } from './driver.ts'
 import { isPast } from './inputs.ts'
-import { endSession, type Room, type Session, sentOf, type WaitingShot } from './session.ts'
-
-/** The shots that the plugin has yet to judge, by shooter and number. */
-export type Judging = Map<string, Session>
+import { endSession, type Session, sentOf, type WaitingShot } from './session.ts'
 
 const keyOf = (shooter: number, shot: number | undefined): string => `${shooter} ${shot}`
 
@@ -25,22 +24,22 @@ export function lastInputFor({ shots, inputQueue }: Session): number {
  * Fires the shots whose inputs are past, and hands over the messages in their place between them: a reload must not
  * overtake the last shot, nor a shot the change of weapon before it.
  */
-export function fireShots(room: Room, session: Session, judging: Judging): void {
+export function fireShots(driver: Driver, session: Session): void {
   const { shots, inputQueue } = session
   for (;;) {
-    deliverMessages(room, session, session.shotsReceived - shots.length)
+    deliverMessages(driver, session, session.shotsReceived - shots.length)
     if (shots.length === 0 || !isPast(inputQueue, shots[0].input)) return
     const [shot] = shots.splice(0, 1)
     const { number, shooter, origin, direction } = shot
     if (shooter === undefined) sendVerdict(session, [number, 'rejected', 'unbound', []])
-    else if (room.rewind.fire(shooter, { origin, direction }, { ...sightOf(room, session, shot), id: number }))
-      judging.set(keyOf(shooter, number), session)
+    else if (driver.rewind.fire(shooter, { origin, direction }, { ...sightOf(driver, session, shot), id: number }))
+      driver.judging.set(keyOf(shooter, number), session)
     else sendVerdict(session, [number, 'rejected', 'queue-full', []])
   }
 }
 
 /** Hands the game the messages that a client sent before its next shot. */
-export function deliverMessages({ settings }: Room, session: Session, shotsFired: number): void {
+export function deliverMessages({ settings }: Driver, session: Session, shotsFired: number): void {
   if (session.inflow.lines.length === 0) return
   const deliver = (message: unknown): void => {
     if (session.ending?.reason !== 'kicked') settings.onMessage?.(session.connection, message)
@@ -50,38 +49,55 @@ export function deliverMessages({ settings }: Room, session: Session, shotsFired
 
 /** What the plugin is told of a client's picture, under the connection's rule. */
 export function sightOf(
-  room: Room,
+  driver: Driver,
   session: Session,
   { sight, had, packetsBefore }: Pick<WaitingShot, 'sight' | 'had' | 'packetsBefore'>,
 ): Sight {
   const { arrival } = sight
   if (session.rule === 'off') return { arrival, echo: arrival, allowanceMs: Infinity }
-  if (session.rule === 'ping' || room.settings.maxAllowanceMs === 0) return { arrival }
+  if (session.rule === 'ping' || driver.settings.maxAllowanceMs === 0) return { arrival }
   // A shot cannot disown what earlier packets acknowledged. Its own list covers the latest snapshots only.
   const wasDrawnFrom = (snapshot: number): boolean => {
     const ackedBy = sentOf(session, snapshot)?.ackedBy ?? Infinity
     return hasReceipt(had, snapshot) || ackedBy < (snapshot < had.newest - RECEIPT_SPAN ? Infinity : packetsBefore)
   }
-  return { ...sight, ...room.replicator.drawn?.(session.connection, wasDrawnFrom) }
+  return { ...sight, ...driver.replicator.drawn?.(session.connection, wasDrawnFrom) }
 }
 
 /** Queues a verdict for each of this tick's results that answers a client's shot. */
-export function sendVerdicts(room: Room, judging: Judging): void {
-  for (const { shooter, id, status, reason, hits } of judging.size > 0 ? room.rewind.results : []) {
+export function sendVerdicts(driver: Driver): void {
+  const { judging } = driver
+  for (const { shooter, id, status, reason, hits } of judging.size > 0 ? driver.rewind.results : []) {
     const session = judging.get(keyOf(shooter, id))
     if (!session || id === undefined) continue
     judging.delete(keyOf(shooter, id))
-    const told: WireVerdict[3] = []
-    for (const { entity, zone, damage } of hits) {
-      const life = room.lifeSentTo(session.connection, entity)
-      const earlier = told.find(([eid, , toldZone]) => eid === entity && toldZone === zone)
-      if (earlier) earlier[3] += damage
-      else if (life !== 0) told.push([entity, life ?? 0, zone, damage])
-    }
-    sendVerdict(session, [id, status, reason ?? '', told])
+    const told = hitsKnownTo(driver, session, hits)
+    sendVerdict(session, [id, status === 'hit' && told.length === 0 ? 'miss' : status, reason ?? '', told])
   }
 }
 
+/** The hits on entities that the client was sent, one for each entity and zone. */
+function hitsKnownTo(driver: Driver, session: Session, hits: ShotHit[]): WireVerdict[3] {
+  const known: (ShotHit & { life: number })[] = []
+  for (const hit of hits) {
+    const life = driver.lifeSentTo(session.connection, hit.entity)
+    const earlier = known.find(({ entity, zone }) => entity === hit.entity && zone === hit.zone)
+    if (earlier) earlier.damage += hit.damage
+    else if (life !== 0) known.push({ ...hit, life: life ?? 0 })
+  }
+  return known.map(({ entity, life, zone, damage, bone, point: [x, y, z] }) => [
+    entity,
+    life,
+    zone,
+    damage,
+    bone,
+    [rounded(x), rounded(y), rounded(z)],
+  ])
+}
+
+/** Four decimals keep a verdict short, and are finer than a decal in any units that a game uses. */
+const rounded = (value: number): number => Math.round(value * 1e4) / 1e4
+
 function sendVerdict(session: Session, verdict: WireVerdict): void {
-  if (!queueLine(session.verdicts, lineOf(verdict))) endSession(session, 'backlog')
+  if (!queueLine(session.verdicts, encodeMessage(verdict))) endSession(session, 'backlog')
 }

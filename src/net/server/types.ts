@@ -37,6 +37,8 @@ export interface Connection<Inputs extends string = string> {
   readonly id: number
   /** What the transport's authorisation step learnt about the player. */
   readonly identity: unknown
+  /** What carries this player now: `'webrtc'`, `'websocket'`, or the name that a game's own channel gives. */
+  readonly transport: string | undefined
   /** The bound entity. Undefined before `bind`, and once that entity is removed. */
   readonly entity: number | undefined
   /** The inputs to apply on this tick, oldest first: mostly one, none after a loss, and several after that. */

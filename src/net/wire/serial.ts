@@ -33,15 +33,15 @@ export function hasReceipt({ newest, mask }: Receipts, number: number): boolean 
 }
 
 /** The packets that `receipts` lists and `before` does not, oldest first. */
-export function newsOf(receipts: Receipts, before: Receipts): number[] {
+export function newReceipts(receipts: Receipts, before: Receipts): number[] {
   const ahead = receipts.newest - before.newest
   const known =
     ahead > 0 && ahead < RECEIPT_SPAN ? (before.mask << ahead) | (1 << (ahead - 1)) : ahead === 0 ? before.mask : 0
-  const news: number[] = []
+  const fresh: number[] = []
   for (let bits = receipts.mask & ~known; bits !== 0; bits ^= 1 << (31 - Math.clz32(bits)))
-    news.push(receipts.newest - RECEIPT_SPAN + Math.clz32(bits))
-  if (ahead !== 0) news.push(receipts.newest)
-  return news
+    fresh.push(receipts.newest - RECEIPT_SPAN + Math.clz32(bits))
+  if (ahead !== 0) fresh.push(receipts.newest)
+  return fresh
 }
 
 /** Whether packet `number` is certainly one that has not arrived before. */

@@ -67,7 +67,7 @@ export const createInflow = (): Inflow => ({
 })
 
 /** A message as a line of a stream. Throws if it is no JSON value, or too long. */
-export function lineOf(message: unknown): string {
+export function encodeMessage(message: unknown): string {
   const line = JSON.stringify(message)
   if (line === undefined) throw rewindError(`a message of type ${typeof message} cannot be sent. Send a JSON value.`)
   if (line.length > MAX_MESSAGE_LENGTH)

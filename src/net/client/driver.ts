@@ -12,17 +12,17 @@ import {
   writeHello,
 } from '../wire/control.ts'
 import { createDrops, type DropReason, type Drops } from '../wire/drops.ts'
-import { createLink, type Link, type ReadState, receivePacket, sendPacket } from './link.ts'
 import type { ClientSettings } from './options.ts'
+import { type ClientSession, createClientSession, type ReadState, receivePacket, sendPacket } from './session.ts'
 import type { CloseReason, NetClient } from './types.ts'
 
 /** A client, apart from its world. */
-export interface Peer {
+export interface ClientDriver {
   readonly settings: ClientSettings
   readonly readState: ReadState
   state: NetClient['state']
   channel: Channel | undefined
-  link: Link | undefined
+  session: ClientSession | undefined
   /** Ends the wait of `connect`. */
   settle: ((error?: ConnectError) => void) | undefined
   /** Why a client that had joined was closed, until the game is told. */
@@ -38,12 +38,12 @@ export interface Peer {
 const KEEP_ALIVE_MS = 200
 
 /** A client that has not begun to connect. */
-export const createPeer = (settings: ClientSettings, readState: ReadState): Peer => ({
+export const createClientDriver = (settings: ClientSettings, readState: ReadState): ClientDriver => ({
   settings,
   readState,
   state: 'idle',
   channel: undefined,
-  link: undefined,
+  session: undefined,
   settle: undefined,
   closing: undefined,
   heardAt: 0,
@@ -54,77 +54,78 @@ export const createPeer = (settings: ClientSettings, readState: ReadState): Peer
 })
 
 /** Waits on an open channel for the server's greeting and its first snapshot. */
-export function join(peer: Peer, channel: Channel): Promise<void> {
+export function join(driver: ClientDriver, channel: Channel): Promise<void> {
   return new Promise((resolve, reject) => {
     // A game that awaits this is not yet calling `update`, which is where the injected clock is read.
-    const timer = setTimeout(() => closePeer(peer, 'timeout'), peer.settings.timeoutMs)
-    peer.settle = (error) => {
+    const timer = setTimeout(() => disconnect(driver, 'timeout'), driver.settings.timeoutMs)
+    driver.settle = (error) => {
       clearTimeout(timer)
-      peer.settle = undefined
+      driver.settle = undefined
       if (error) reject(error)
       else resolve()
     }
-    peer.channel = channel
-    peer.heardAt = peer.settings.now()
-    channel.onClose = () => closePeer(peer, 'lost')
+    driver.channel = channel
+    driver.heardAt = driver.settings.now()
+    channel.onClose = () => disconnect(driver, 'lost')
     channel.onMessage = (bytes) => {
-      peer.bytesReceived += bytes.length
-      const reason = readDatagram(peer, channel, bytes)
-      if (reason) peer.drops[reason]++
+      driver.bytesReceived += bytes.length
+      const reason = readDatagram(driver, channel, bytes)
+      if (reason) driver.drops[reason]++
     }
   })
 }
 
-function readDatagram(peer: Peer, channel: Channel, bytes: Uint8Array): DropReason | undefined {
+function readDatagram(driver: ClientDriver, channel: Channel, bytes: Uint8Array): DropReason | undefined {
   if (bytes.length > MAX_PACKET_BYTES) return 'oversized'
-  if (bytes[0] === KIND.greeting) return peer.state === 'connecting' ? answerGreeting(peer, channel, bytes) : undefined
+  if (bytes[0] === KIND.greeting)
+    return driver.state === 'connecting' ? answerGreeting(driver, channel, bytes) : undefined
   const bye = readBye(bytes)
-  if (bye) return void closePeer(peer, bye.reason === 'left' ? 'lost' : bye.reason, bye.detail)
-  const { link } = peer
-  if (!link) return 'malformed'
-  const now = peer.settings.now()
-  const reason = receivePacket(link, bytes, now, peer.readState)
+  if (bye) return void disconnect(driver, bye.reason === 'left' ? 'lost' : bye.reason, bye.detail)
+  const { session } = driver
+  if (!session) return 'malformed'
+  const now = driver.settings.now()
+  const reason = receivePacket(session, bytes, now, driver.readState)
   if (reason) return reason
-  peer.heardAt = now
-  if (peer.state === 'connecting') {
-    peer.state = 'connected'
-    peer.settle?.()
+  driver.heardAt = now
+  if (driver.state === 'connecting') {
+    driver.state = 'connected'
+    driver.settle?.()
   }
-  if (now - link.sentAt >= KEEP_ALIVE_MS && now - peer.updatedAt >= KEEP_ALIVE_MS) flush(peer)
+  if (now - session.sentAt >= KEEP_ALIVE_MS && now - driver.updatedAt >= KEEP_ALIVE_MS) flush(driver)
   return undefined
 }
 
-function answerGreeting(peer: Peer, channel: Channel, bytes: Uint8Array): DropReason | undefined {
+function answerGreeting(driver: ClientDriver, channel: Channel, bytes: Uint8Array): DropReason | undefined {
   const greeting = readGreeting(bytes)
   if (!greeting) return 'malformed'
-  const { protocol } = peer.settings
+  const { protocol } = driver.settings
   const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol) }
   const mismatch = mismatchOf(greeting, hello)
-  peer.link ??= mismatch ? undefined : createLink(channel, greeting)
+  driver.session ??= mismatch ? undefined : createClientSession(channel, greeting)
   channel.send(writeHello(hello))
-  if (mismatch) closePeer(peer, 'protocol', mismatch)
+  if (mismatch) disconnect(driver, 'protocol', mismatch)
   return undefined
 }
 
 /** Sends a packet now, if the client has joined. */
-export function flush(peer: Peer): void {
-  if (peer.state !== 'connected' || !peer.link) return
-  const now = peer.settings.now()
-  peer.bytesSent += sendPacket(peer.link, now, now - peer.updatedAt < KEEP_ALIVE_MS)
+export function flush(driver: ClientDriver): void {
+  if (driver.state !== 'connected' || !driver.session) return
+  const now = driver.settings.now()
+  driver.bytesSent += sendPacket(driver.session, now, now - driver.updatedAt < KEEP_ALIVE_MS)
 }
 
 /** Closes the channel, and either fails `connect` or leaves the reason for the next `update`. */
-export function closePeer(peer: Peer, reason: Bye['reason'] | 'lost', detail = ''): void {
-  const { state, channel } = peer
+export function disconnect(driver: ClientDriver, reason: Bye['reason'] | 'lost', detail = ''): void {
+  const { state, channel } = driver
   if (state === 'closed') return
-  peer.state = 'closed'
+  driver.state = 'closed'
   if (channel) {
     channel.onMessage = channel.onClose = undefined
     if (state === 'connected') channel.send(writeBye({ reason: 'left', detail: '' }))
     channel.close()
   }
-  if (state !== 'connected') peer.settle?.(connectErrorOf(reason, detail))
-  else peer.closing = { reason: reason === 'full' || reason === 'protocol' ? 'kicked' : reason, detail }
+  if (state !== 'connected') driver.settle?.(connectErrorOf(reason, detail))
+  else driver.closing = { reason: reason === 'full' || reason === 'protocol' ? 'kicked' : reason, detail }
 }
 
 /** The error for a handshake that ended for `reason`. */

@@ -31,7 +31,7 @@ import {
 import { createViewClock, noteSnapshot, type ViewClock } from './view-clock.ts'
 
 /** The state of one connection. */
-export interface Link {
+export interface ClientSession {
   readonly channel: Channel
   readonly tickRate: number
   readonly clock: ViewClock
@@ -69,8 +69,8 @@ export type ReadState = (bytes: Uint8Array, snapshot: number, time: number) => D
 const REPEAT_INPUT_MS = 200
 const MESSAGE_ROOM = 6 * MAX_CHUNK_BYTES
 
-/** A link on which nothing has been heard but the greeting. */
-export const createLink = (channel: Channel, { tickRate, viewDelayMs, time }: Greeting): Link => ({
+/** A session on which nothing has been heard but the greeting. */
+export const createClientSession = (channel: Channel, { tickRate, viewDelayMs, time }: Greeting): ClientSession => ({
   channel,
   tickRate,
   clock: createViewClock(viewDelayMs),
@@ -96,85 +96,85 @@ export const createLink = (channel: Channel, { tickRate, viewDelayMs, time }: Gr
 
 /** Takes in a server's packet, or says why it was dropped. */
 export function receivePacket(
-  link: Link,
+  session: ClientSession,
   bytes: Uint8Array,
   now: number,
   readState: ReadState,
 ): DropReason | undefined {
   const packet = readServerPacket(bytes)
   if (!packet) return 'malformed'
-  const snapshot = restoreSerial(packet.snapshot, link.arrivals.newest)
-  if (!isFresh(link.arrivals, snapshot)) return 'duplicate'
-  const time = restoreTime(packet.time, link.serverTime)
-  const appliedInput = restoreSerial(packet.appliedInput, link.appliedInput)
-  const newShots = restoreSerial(packet.shotsReceived, link.shotsReceived) - link.shotsReceived
-  if (appliedInput > link.lastInput || newShots > link.shots.length) return 'forged'
+  const snapshot = restoreSerial(packet.snapshot, session.arrivals.newest)
+  if (!isFresh(session.arrivals, snapshot)) return 'duplicate'
+  const time = restoreTime(packet.time, session.serverTime)
+  const appliedInput = restoreSerial(packet.appliedInput, session.appliedInput)
+  const newShots = restoreSerial(packet.shotsReceived, session.shotsReceived) - session.shotsReceived
+  if (appliedInput > session.lastInput || newShots > session.shots.length) return 'forged'
   const refusal = readState(packet.state, snapshot, time)
   if (refusal) return refusal
 
-  recordArrival(link.arrivals, snapshot)
-  acknowledgeChunks(link.outflow, packet.chunksReceived)
-  receiveChunks(link.verdicts, packet.verdicts)
-  receiveChunks(link.messages, packet.messages)
-  if (snapshot < link.arrivals.newest) return undefined
-  noteSnapshot(link.clock, time, now)
-  link.newestAt = now
-  link.serverTime = time
-  link.rttMs = packet.rttMs
-  link.entity = packet.entity
-  link.appliedInput = Math.max(link.appliedInput, appliedInput)
-  while (link.inputs.length > link.lastInput - link.appliedInput) link.inputs.shift()
-  if (newShots > 0) link.shotsReceived += link.shots.splice(0, newShots).length
+  recordArrival(session.arrivals, snapshot)
+  acknowledgeChunks(session.outflow, packet.chunksReceived)
+  receiveChunks(session.verdicts, packet.verdicts)
+  receiveChunks(session.messages, packet.messages)
+  if (snapshot < session.arrivals.newest) return undefined
+  noteSnapshot(session.clock, time, now)
+  session.newestAt = now
+  session.serverTime = time
+  session.rttMs = packet.rttMs
+  session.entity = packet.entity
+  session.appliedInput = Math.max(session.appliedInput, appliedInput)
+  while (session.inputs.length > session.lastInput - session.appliedInput) session.inputs.shift()
+  if (newShots > 0) session.shotsReceived += session.shots.splice(0, newShots).length
   return undefined
 }
 
 /** Whether the server will have time for one more input. After a hitch it has not, and the rest must not be predicted. */
-export function affordInput(link: Link, now: number): boolean {
-  const tickMs = 1000 / link.tickRate
-  const paidAt = Math.max(link.paidAt, now) + tickMs
+export function spendInputCredit(session: ClientSession, now: number): boolean {
+  const tickMs = 1000 / session.tickRate
+  const paidAt = Math.max(session.paidAt, now) + tickMs
   if (paidAt > now + (catchUpTicks(tickMs) + 0.5) * tickMs) return false
-  link.paidAt = paidAt
+  session.paidAt = paidAt
   return true
 }
 
 /** Queues a message behind the shots so far. Returns false if the server is too far behind. */
-export function queueMessage(link: Link, line: string): boolean {
-  const shots = link.shotsReceived + link.shots.length
-  const marked = shots > link.shotsMarked ? `${markOf(shots)}\n${line}` : line
-  link.shotsMarked = shots
-  return queueLine(link.outflow, marked)
+export function queueMessage(session: ClientSession, line: string): boolean {
+  const shots = session.shotsReceived + session.shots.length
+  const marked = shots > session.shotsMarked ? `${markOf(shots)}\n${line}` : line
+  session.shotsMarked = shots
+  return queueLine(session.outflow, marked)
 }
 
 /** Sends a packet with all that is unacknowledged and fits. Returns its length. */
-export function sendPacket(link: Link, now: number, isDrawing: boolean): number {
-  const { tickRate, shots } = link
+export function sendPacket(session: ClientSession, now: number, isDrawing: boolean): number {
+  const { tickRate, shots } = session
   const inputCount = Math.min(Math.ceil((REPEAT_INPUT_MS * tickRate) / 1000), MAX_INPUTS)
   // A short message rides with the shots after it, so that none of them arrives first.
-  const resendMs = shots.length > 0 && link.outflow.chunkBytes <= MAX_CHUNK_BYTES ? 0 : 1.25 * link.rttMs + 100
+  const resendMs = shots.length > 0 && session.outflow.chunkBytes <= MAX_CHUNK_BYTES ? 0 : 1.25 * session.rttMs + 100
   const packet: ClientPacket = {
-    number: ++link.packets,
-    acks: link.arrivals,
-    holdMs: now - link.newestAt,
-    echo: isDrawing && link.drawnFrom ? packTime(link.clock.time) : undefined,
-    verdictChunksReceived: link.verdicts.received,
-    messageChunksReceived: link.messages.received,
-    lastInput: link.lastInput,
-    inputs: link.inputs.slice(-inputCount).map(({ steps }) => steps),
-    firstShot: link.shotsReceived + 1,
+    number: ++session.packets,
+    acks: session.arrivals,
+    holdMs: now - session.newestAt,
+    echo: isDrawing && session.drawnFrom ? packTime(session.clock.time) : undefined,
+    verdictChunksReceived: session.verdicts.received,
+    messageChunksReceived: session.messages.received,
+    lastInput: session.lastInput,
+    inputs: session.inputs.slice(-inputCount).map(({ steps }) => steps),
+    firstShot: session.shotsReceived + 1,
     shots: shots.slice(0, MAX_SHOTS),
     messages: [],
   }
   let bytes = writeToFit(packet, shots)
   packet.messages = takeDueChunks(
-    link.outflow,
+    session.outflow,
     now,
     resendMs,
     Math.min(MAX_PACKET_BYTES - bytes.length - 2, MESSAGE_ROOM),
   )
   if (packet.messages.length > 0) bytes = writeClientPacket(packet)
-  link.sentAt = now
+  session.sentAt = now
   const { length } = bytes
-  link.channel.send(bytes)
+  session.channel.send(bytes)
   return length
 }
 
