@@ -24,6 +24,8 @@ export interface Channel {
   rttMs?(): number | undefined
   /** What the server's authorisation step learnt about this peer. It is never sent to the peer. */
   readonly identity?: unknown
+  /** On the server, the network that the peer comes from. Where there are too many handshakes, the greediest loses one. */
+  readonly address?: string
 }
 
 /** What a listening driver offers to its transport. */
@@ -32,6 +34,8 @@ export interface Host {
   accept(channel: Channel): void
   /** Whether a further player would be refused, so that a transport can say so before it opens a channel. */
   isFull(): boolean
+  /** Counts a request that the transport turned away itself: past a limit, for want of room, or for its login or origin. */
+  countDrop?(reason: 'flood' | 'full' | 'refused'): void
 }
 
 /** The server's side of a transport. */
