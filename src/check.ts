@@ -86,6 +86,15 @@ export const triple = (item: v.GenericSchema<number>): v.GenericSchema<[number, 
     v.tuple([item, item, item]),
   )
 
+/** A rotation, at any length but 0. */
+export const quaternion = v.pipe(
+  v.custom<[number, number, number, number]>(
+    (value) => Array.isArray(value) && value.length === 4 && value.some((part) => part !== 0),
+    'a quaternion, [x, y, z, w], such as [0, 0, 0, 1]',
+  ),
+  v.tuple([finite, finite, finite, finite]),
+)
+
 /** A plain object of `item`s by name. A list or a Map would otherwise read as one with the wrong names, or none. */
 export const byName = <Input, Output>(
   item: v.GenericSchema<Input, Output>,

@@ -31,3 +31,4 @@ export {
   poseFromVectors,
   type SceneNode,
 } from './rig/writers.ts'
+export { createWalls, type WallBox, type Walls } from './walls/walls.ts'

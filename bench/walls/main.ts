@@ -37,7 +37,9 @@ printTable('A ray of 200 m from eye height to the first wall, in µs (and how ma
       .filter(({ origin, direction }) => occluder(origin, direction, 200)?.distance !== 0)
       .slice(0, RAYS)
     for (const { ray, origin, direction } of rays) {
-      const gap = (occluder(origin, direction, 200)?.distance ?? 200) - (bvh.raycastFirst(ray, FrontSide, 0, 200)?.distance ?? 200)
+      const gap =
+        (occluder(origin, direction, 200)?.distance ?? 200) -
+        (bvh.raycastFirst(ray, FrontSide, 0, 200)?.distance ?? 200)
       if (Math.abs(gap) > 0.01) throw new Error(`The two disagree by ${gap} m among ${count} boxes.`)
     }
     const { library, mesh } = race({

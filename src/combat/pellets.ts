@@ -62,6 +62,14 @@ const start = blankVec3()
 
 /** A share of the way flown that outweighs an occluder's rounding. */
 const HAIR = 1e-4
+/** The same for an occluder that works in doubles. */
+const GRAIN = 1e-9
+
+/**
+ * Where to look from for the wall after a pierced one, until a new one is found. From just inside, an occluder of faces
+ * finds a wall that abuts it. From the exit itself, an exact one finds a sheet thinner than a hair. Beyond, any is clear.
+ */
+const STEPS_FROM_EXIT = [-HAIR, GRAIN, HAIR]
 
 /** Follows a ray through the walls that the weapon can pierce, and ends it at the first that it cannot. */
 function pierceWalls(occluder: Occluder, { beam }: Cast, ray: Ray, weapon: WeaponSpec): Pierced[] {
@@ -81,10 +89,12 @@ function pierceWalls(occluder: Occluder, { beam }: Cast, ray: Ray, weapon: Weapo
       break
     }
     pierced.push({ distance, keep })
-    // Looking from just inside finds a wall that abuts this one. If it finds only this one again, look from just beyond.
     const exit = distance + thickness
-    wall = wallAfter(exit * (1 - HAIR))
-    if (wall.material === material && wall.distance <= exit * (1 + HAIR)) wall = wallAfter(exit * (1 + HAIR))
+    for (const step of STEPS_FROM_EXIT) {
+      wall = wallAfter(exit * (1 + step))
+      const isSame = wall.material === material && wall.distance <= exit * (1 + HAIR)
+      if (!(isSame || wall.distance + wall.thickness <= exit * (1 + GRAIN))) break
+    }
   }
   return pierced
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { check, fields, finite, name, positive, rewindError, triple } from '../check.ts'
+import { check, fields, finite, name, positive, quaternion, rewindError, triple } from '../check.ts'
 
 /** What every hitbox has. Its sizes are in world units, in its bone's own frame. */
 interface OnBone {
@@ -66,14 +66,6 @@ export const BONE_STRIDE = 7
 
 /** The most bones, and the most hitboxes, that a rig may have. */
 export const MAX_RIG_PARTS = 1024
-
-const quaternion = v.pipe(
-  v.custom<[number, number, number, number]>(
-    (value) => Array.isArray(value) && value.length === 4 && value.some((part) => part !== 0),
-    'a quaternion, [x, y, z, w], such as [0, 0, 0, 1]',
-  ),
-  v.tuple([finite, finite, finite, finite]),
-)
 
 const onBone = { bone: name, zone: name, material: v.optional(name) }
 const point = triple(finite)

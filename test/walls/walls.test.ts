@@ -20,7 +20,9 @@ const wall = (distance: number, thickness: number, material = 'wall') => ({
 /** Shoots each box from both ends of the line with three, and reads the materials off between the faces. */
 function bruteForce(boxes: WallBox[], origin: Vector3, direction: Vector3, range: number, far: number) {
   const chords = boxes.flatMap(({ center, halfExtents, rotation = [0, 0, 0, 1], material }) => {
-    const toBox = new Matrix4().compose(new Vector3(...center), new Quaternion(...rotation), new Vector3(1, 1, 1)).invert()
+    const toBox = new Matrix4()
+      .compose(new Vector3(...center), new Quaternion(...rotation), new Vector3(1, 1, 1))
+      .invert()
     const box = new Box3(new Vector3(...halfExtents).negate(), new Vector3(...halfExtents))
     const [from, to] = [-1, 1].map((end) => {
       const ray = new Ray(origin.clone().addScaledVector(direction, end * far), direction.clone().multiplyScalar(-end))
