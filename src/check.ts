@@ -1,8 +1,23 @@
 import * as v from 'valibot'
 
+const MAX_MESSAGE_LENGTH = 800
+
+/** Keeps both ends, since a message begins with the fault and ends with the remedy. */
+const shortened = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, 0.7 * length)}…${text.slice(-0.3 * length)}` : text
+
+/** Text as one short line that cannot steer a terminal or forge a line of a log, whatever a file or a peer put in it. */
+export function printable(text: string): string {
+  const escaped = shortened(text, MAX_MESSAGE_LENGTH).replace(
+    /[^\S ]|\p{C}/gu,
+    (unseen) => `\\u${unseen.codePointAt(0)?.toString(16).padStart(4, '0')}`,
+  )
+  return shortened(escaped, MAX_MESSAGE_LENGTH + 1)
+}
+
 /** An error in the library's own voice. `sentence` says what was wrong, where, and what to do. */
 export const rewindError = (sentence: string, options?: ErrorOptions): Error =>
-  new Error(`bitecs-rewind: ${sentence}`, options)
+  new Error(`bitecs-rewind: ${printable(sentence)}`, options)
 
 /**
  * Returns `value` as `schema` reads it, defaults filled in, or throws an error that names the field and the remedy.
@@ -13,10 +28,10 @@ export function check<Schema extends v.GenericSchema>(
   schema: Schema,
   value: unknown,
 ): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, value)
+  // A long list may have a fault in every item, and to describe them all would fill the memory.
+  const result = v.safeParse(schema, value, { abortEarly: true })
   if (result.success) return result.output
-  // A misspelt key also leaves the right one missing, and the misspelling is the better clue.
-  const issue = result.issues.find(({ expected }) => expected === 'never') ?? result.issues[0]
+  const [issue] = result.issues
   const path = v.getDotPath(issue)
   const subject = path === null ? what : `${JSON.stringify(path)} in ${what}`
   if (issue.expected === 'never') throw rewindError(`${subject} is unknown. Only ${issue.message} is understood there.`)
@@ -39,8 +54,12 @@ export function fields<const Entries extends v.ObjectEntries>(
 ): v.StrictObjectSchema<Entries, v.ErrorMessage<v.StrictObjectIssue>> {
   const names = Object.entries(entries).map(([key, { type }]) => (type === 'optional' ? `${key}?` : key))
   const layout = `an object { ${names.join(', ')} }`
-  // A missing key is best described by its own schema.
   return v.strictObject(entries, (issue) => {
+    // A misspelt key also leaves the right one missing, and the misspelling is the better clue.
+    const [step] = issue.path ?? []
+    const unknown = step && Object.keys(step.input as object).find((key) => !Object.hasOwn(entries, key))
+    if (unknown !== undefined) Object.assign(issue, { expected: 'never', path: [{ ...step, key: unknown }] })
+    // A missing key is best described by its own schema.
     const missing = issue.expected === 'never' ? undefined : entries[String(issue.path?.[0].key)]
     const message = missing && 'message' in missing ? missing.message : layout
     return typeof message === 'string' ? message : layout

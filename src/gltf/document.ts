@@ -1,10 +1,21 @@
-import { readFile } from 'node:fs/promises'
-import { fileURLToPath } from 'node:url'
-import { type Document, GLB_BUFFER, type JSONDocument, Logger, NodeIO } from '@gltf-transform/core'
+import { stat } from 'node:fs/promises'
+import { dirname, resolve } from 'node:path'
+import {
+  BufferUtils,
+  type Document,
+  GLB_BUFFER,
+  type GLTF,
+  type JSONDocument,
+  Logger,
+  NodeIO,
+} from '@gltf-transform/core'
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions'
 import { MeshoptDecoder } from 'meshoptimizer/decoder'
 import * as v from 'valibot'
-import { rewindError } from '../check.ts'
+import { pathOf, readBytes, readError, refuseLookalikes } from './files.ts'
+import { checkJsonBytes, checkKeys, checkStatedSizes, MAX_MODEL_BYTES } from './limits.ts'
+
+export { labelOf } from './files.ts'
 
 /** The path or file URL of a `.glb` or `.gltf` file, or the bytes of a `.glb`. */
 export type GltfSource = string | URL | Uint8Array
@@ -15,66 +26,97 @@ export const gltfSource = v.custom<GltfSource>(
   'the path of a glTF file, or the bytes of a .glb',
 )
 
-const pathOf = (source: string | URL): string => (source instanceof URL ? fileURLToPath(source) : source)
+const DRACO = 'KHR_draco_mesh_compression'
+const MESHOPT = 'EXT_meshopt_compression'
 
-/** What to call a source in a message. */
-export const labelOf = (source: GltfSource): string =>
-  source instanceof Uint8Array ? 'the .glb data' : JSON.stringify(pathOf(source))
-
-/** Reads glTF, or throws one sentence that names the cause. Textures may be missing, and nothing is downloaded. */
+/** Reads the nodes, meshes and clips of glTF, or throws one sentence that names the cause. No image is opened. */
 export async function readDocument(source: GltfSource): Promise<Document> {
   try {
-    const io = new NodeIO()
-      .setLogger(new Logger(Logger.Verbosity.SILENT))
-      .setStrictResources(false)
-      .registerExtensions(ALL_EXTENSIONS)
-    const bytes = source instanceof Uint8Array ? source : await readFile(source)
-    checkGlbLength(bytes)
-    // The parser needs its bytes aligned, which a copy is.
-    const parsed = await (source instanceof Uint8Array
-      ? io.binaryToJSON(new Uint8Array(bytes))
-      : io.readAsJSON(pathOf(source)))
-    checkBuffers(parsed)
-    await MeshoptDecoder.ready
-    io.registerDependencies({ 'meshopt.decoder': MeshoptDecoder })
-    if (parsed.json.extensionsUsed?.includes('KHR_draco_mesh_compression')) {
-      const { default: draco } = await import('draco3dgltf')
-      io.registerDependencies({ 'draco3d.decoder': await draco.createDecoderModule() })
-    }
-    return await io.readJSON(parsed)
-  } catch (cause) {
-    throw rewindError(`cannot read ${labelOf(source)}: ${explainFailure(cause as Error, source)}.`, { cause })
+    const bytes = source instanceof Uint8Array ? source : await readBytes(source, MAX_MODEL_BYTES)
+    refuseLookalikes(bytes)
+    const { text, binary } = chunksOf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+    const heapBytes = checkJsonBytes(text)
+    const json = withoutLooks(JSON.parse(new TextDecoder().decode(text)))
+    const file = { json, resources: await readBuffers(json, binary, source) }
+    checkStatedSizes(file)
+    const document = await unpack(file)
+    checkKeys(document, heapBytes)
+    return document
+  } catch (error) {
+    throw readError(error, source)
   }
 }
 
-function checkGlbLength(bytes: Uint8Array): void {
-  const header = Buffer.from(bytes.subarray(0, 12))
-  if (header.length < 12) throw new Error(`it is cut off, at ${bytes.length} bytes; copy or export it again`)
-  if (header.toString('latin1', 0, 4) !== 'glTF') return
-  if (header.readUInt32LE(4) !== 2) throw new Error('it is not glTF 2.0; export it again')
-  if (header.readUInt32LE(8) > bytes.length)
-    throw new Error(`it is cut off, at ${bytes.length} of ${header.readUInt32LE(8)} bytes; copy or export it again`)
+/** Offsets in a `.glb`. Each chunk has its length and its type in front. */
+const GLB = { version: 4, length: 8, firstChunk: 12, chunkHeader: 8 }
+
+/** The library's own reader would open every image, and parse the JSON before its size can be checked. */
+function chunksOf(bytes: Buffer): { text: Buffer; binary?: Buffer } {
+  const cutOff = (of: string): Error =>
+    new Error(`it is cut off, at ${bytes.length}${of} bytes; copy or export it again`)
+  if (bytes.length < GLB.firstChunk) throw cutOff('')
+  if (bytes.toString('latin1', 0, GLB.version) !== 'glTF') return { text: bytes }
+  if (bytes.readUInt32LE(GLB.version) !== 2) throw new Error('it is not glTF 2.0; export it again')
+  if (bytes.readUInt32LE(GLB.length) > bytes.length) throw cutOff(` of ${bytes.readUInt32LE(GLB.length)}`)
+  const textEnd = GLB.firstChunk + GLB.chunkHeader + bytes.readUInt32LE(GLB.firstChunk)
+  return {
+    text: bytes.subarray(GLB.firstChunk + GLB.chunkHeader, textEnd),
+    binary: bytes.subarray(textEnd + GLB.chunkHeader),
+  }
 }
 
-function checkBuffers({ json, resources }: JSONDocument): void {
-  if (!json.asset) throw new Error('it is JSON, but not glTF')
-  for (const { uri, byteLength, extensions } of json.buffers ?? []) {
+/** Drops materials, images, cameras, and every extension but those that pack data. */
+function withoutLooks(json: GLTF.IGLTF | null): GLTF.IGLTF {
+  if (!json?.asset) throw new Error('it is JSON, but not glTF')
+  const extensionsUsed = [DRACO, MESHOPT].filter((name) => json.extensionsUsed?.includes(name))
+  return { ...json, extensionsUsed, materials: [], textures: [], images: [], cameras: [] }
+}
+
+async function readBuffers(
+  { buffers = [] }: GLTF.IGLTF,
+  binary: Uint8Array | undefined,
+  source: GltfSource,
+): Promise<JSONDocument['resources']> {
+  const resources: Record<string, Uint8Array> = Object.create(null)
+  resources[GLB_BUFFER] = binary ?? new Uint8Array()
+  let room = MAX_MODEL_BYTES
+  for (const { uri, byteLength, extensions } of buffers) {
     // A meshopt file also declares the buffer that its data unpacks into.
     if (extensions && !uri) continue
-    const length = resources[uri ?? GLB_BUFFER]?.length ?? 0
-    if (length >= byteLength) continue
-    const buffer = uri && !uri.startsWith('__') ? JSON.stringify(uri) : 'its binary data'
-    throw new Error(`${buffer} is cut off, at ${length} of ${byteLength} bytes; copy or export it again`)
+    const isFile = uri && !uri.startsWith('data:')
+    if (uri) resources[uri] ??= isFile ? await readBeside(source, uri, room) : BufferUtils.createBufferFromDataURI(uri)
+    const { length } = resources[uri || GLB_BUFFER]
+    room -= length
+    const label = isFile ? JSON.stringify(uri) : 'its binary data'
+    if (length < byteLength)
+      throw new Error(`${label} is cut off, at ${length} of ${byteLength} bytes; copy or export it again`)
+  }
+  return resources as JSONDocument['resources']
+}
+
+async function readBeside(source: GltfSource, uri: string, maxBytes: number): Promise<Uint8Array> {
+  const needs = `it needs ${JSON.stringify(uri)}`
+  if (/^\w+:\/\//.test(uri)) throw new Error(`${needs}, and nothing is downloaded; export it as one .glb`)
+  if (source instanceof Uint8Array) throw new Error(`${needs}; give the model's path in place of its bytes`)
+  const path = resolve(dirname(pathOf(source)), decodeURIComponent(uri))
+  // To open a pipe or a device could wait for ever.
+  if (!(await stat(path)).isFile()) throw new Error(`${needs}, which is not a plain file`)
+  try {
+    const bytes = await readBytes(path, maxBytes)
+    refuseLookalikes(bytes)
+    return bytes
+  } catch (error) {
+    throw new Error(`${needs}, but ${(error as Error).message}`)
   }
 }
 
-/** Why a file could not be read, as the end of a sentence. */
-export function explainFailure(error: NodeJS.ErrnoException, source: GltfSource): string {
-  const isSource = !(source instanceof Uint8Array) && error.path === pathOf(source)
-  if (error.code === 'ENOENT')
-    return isSource ? 'there is no such file' : `it needs the file ${JSON.stringify(error.path)}, which is missing`
-  if (error.code === 'EISDIR') return 'it is a folder'
-  if (error instanceof SyntaxError) return 'it is cut off, or is not a .glb or .gltf file'
-  const detail = error.message.split('\n')[0].replace(/^bitecs-rewind: |\.$/g, '')
-  return error instanceof TypeError || error instanceof RangeError ? `it is damaged (${detail})` : detail
+async function unpack(file: JSONDocument): Promise<Document> {
+  const io = new NodeIO().setLogger(new Logger(Logger.Verbosity.SILENT)).registerExtensions(ALL_EXTENSIONS)
+  await MeshoptDecoder.ready
+  io.registerDependencies({ 'meshopt.decoder': MeshoptDecoder })
+  if (file.json.extensionsUsed?.includes(DRACO)) {
+    const { default: draco } = await import('draco3dgltf')
+    io.registerDependencies({ 'draco3d.decoder': await draco.createDecoderModule() })
+  }
+  return io.readJSON(file)
 }

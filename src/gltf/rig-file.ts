@@ -1,8 +1,6 @@
-import { readFile } from 'node:fs/promises'
-import { rewindError } from '../check.ts'
-import { parseJson } from '../json.ts'
+import { MAX_JSON_BYTES, parseJson } from '../json.ts'
 import { checkRig, type Rig } from '../rig/format.ts'
-import { explainFailure, labelOf } from './document.ts'
+import { readBytes, readError, refuseLookalikes } from './files.ts'
 
 /**
  * Reads and checks a rig file, as a person may have saved it: with comments, trailing commas, any line ends, and in
@@ -10,9 +8,11 @@ import { explainFailure, labelOf } from './document.ts'
  */
 export async function readRig(file: string | URL): Promise<Rig> {
   try {
-    return checkRig(parseJson(await readFile(file)))
-  } catch (cause) {
-    throw rewindError(`cannot read ${labelOf(file)}: ${explainFailure(cause as Error, file)}.`, { cause })
+    const bytes = await readBytes(file, MAX_JSON_BYTES)
+    refuseLookalikes(bytes)
+    return checkRig(parseJson(bytes))
+  } catch (error) {
+    throw readError(error, file)
   }
 }
 

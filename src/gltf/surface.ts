@@ -1,6 +1,7 @@
 import { type Node, Primitive } from '@gltf-transform/core'
 import { mat4, type ReadonlyMat4, vec3 } from 'gl-matrix'
 import { rewindError } from '../check.ts'
+import { checkMeshes } from './limits.ts'
 import { type Model, numbersOf } from './skeleton.ts'
 
 /** The triangles of one node's mesh, and the bones that move them. */
@@ -21,16 +22,9 @@ export interface Surface {
   triangles: number[][]
 }
 
-/** Far more than a game draws for one character. A fit needs about 1 kB for each. */
-const MAX_TRIANGLES = 2_000_000
-
 /** Every mesh of a model that has triangles. */
 export function surfacesOf({ nodes }: Model): Surface[] {
-  const corners = nodes
-    .flatMap((node) => node.getMesh()?.listPrimitives() ?? [])
-    .reduce((sum, one) => sum + ((one.getIndices() ?? one.getAttribute('POSITION'))?.getCount() ?? 0), 0)
-  if (corners > 3 * MAX_TRIANGLES)
-    throw rewindError(`the model has more than ${MAX_TRIANGLES} triangles; fit a simplified copy of it.`)
+  checkMeshes(nodes)
   const indices = new Map(nodes.map((node, index) => [node, index]))
   return nodes.map((node, index) => surfaceOf(node, index, indices)).filter(({ triangles }) => triangles.length > 0)
 }

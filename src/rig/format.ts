@@ -70,7 +70,7 @@ export const MAX_RIG_PARTS = 1024
 const onBone = { bone: name, zone: name, material: v.optional(name) }
 const point = triple(finite)
 
-const hitbox = v.variant(
+const shapes = v.variant(
   'shape',
   [
     fields({ ...onBone, shape: v.literal('sphere'), center: point, radius: positive }),
@@ -85,6 +85,13 @@ const hitbox = v.variant(
   ],
   'a "shape" of "sphere", "capsule" or "box"',
 )
+
+function withLowerCaseShape(hitbox: unknown): unknown {
+  const { shape } = Object(hitbox)
+  return typeof shape === 'string' ? { ...(hitbox as object), shape: shape.trim().toLowerCase() } : hitbox
+}
+
+const hitbox = v.pipe(v.unknown(), v.transform(withLowerCaseShape), shapes) as v.GenericSchema<RigHitbox>
 
 function listOf<Item>(item: v.GenericSchema<Item>, items: string): v.GenericSchema<Item[]> {
   const message = `a list of 1 to ${MAX_RIG_PARTS} ${items}`

@@ -31,6 +31,7 @@ test.each([
   ['CRLF and tabs', text.replaceAll('\n', '\r\n').replaceAll('  ', '\t')],
   ['comments', `// The hero\n${text.replace('0.11', '0.11 /* was 0.1 */')}`],
   ['trailing commas', text.replace('0.11 }', '0.11, },')],
+  ['a shape in capitals', text.replace('sphere', 'Sphere')],
 ])('a rig file with %s reads the same', async (_, content) => expect(await read(content)).toEqual(rig))
 
 test.each([
@@ -49,7 +50,7 @@ test.each([
   ['its end cut off', text.slice(0, -8), 'it is cut off'],
   ['nothing in it', '\n', 'it is empty.'],
   ['only a comment', '// soon', 'it is cut off'],
-  ['endless nesting', '['.repeat(100_000), 'cannot read'],
+  ['endless nesting', '['.repeat(100_000), 'line 1, column 65 is nested over the limit of 64 deep'],
 ])('a rig file with %s names the cause', async (_, content, message) => {
   await expect(read(content)).rejects.toThrow(message)
 })
