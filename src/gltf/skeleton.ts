@@ -92,18 +92,20 @@ function clipOf(animation: Animation, index: number, indices: Map<Node | null, n
   const clip: Clip = { name: animation.getName() || `animation_${index}`, durationSeconds: 0, tracks: [] }
   for (const channel of animation.listChannels()) {
     const sampler = channel.getSampler()
-    const bone = indices.get(channel.getTargetNode())
-    const path = channel.getTargetPath()
-    if (!sampler || bone === undefined || path === null) continue
+    const node = channel.getTargetNode()
+    if (!sampler || !node) continue
     const times = numbersOf(sampler.getInput())
+    // A channel that moves no bone, such as a morph's or that of a node in another scene, still counts to the length.
     clip.durationSeconds = Math.max(clip.durationSeconds, times.at(-1) ?? 0)
-    if (path === 'weights') continue
+    const bone = indices.get(node)
+    const path = channel.getTargetPath()
+    if (bone === undefined || path === null || path === 'weights') continue
     const interpolation = sampler.getInterpolation()
     const raw = numbersOf(sampler.getOutput())
     const values = path === 'rotation' && interpolation !== 'CUBICSPLINE' ? unitQuaternions(raw) : raw
     const track = { bone, path, interpolation, times, values }
     if (!isSound(track)) {
-      const where = `the ${path} of ${JSON.stringify(channel.getTargetNode()?.getName())}`
+      const where = `the ${path} of ${JSON.stringify(node.getName())}`
       throw rewindError(`${label} has broken keys for ${where} in ${JSON.stringify(clip.name)}; export it again.`)
     }
     clip.tracks.push(track)

@@ -121,3 +121,15 @@ test('both sides find a joint that three renames, and that shares its name with 
   update(0)
   expect(compare(poseOf(writer, named), bones).millimetres).toBeLessThan(1)
 })
+
+test("a clip's length counts a channel on a node in another scene, as three's does", async () => {
+  const figure = createFigure()
+  figure.bones.camera = figure.document.createNode('camera')
+  figure.document.createScene().addChild(figure.bones.camera)
+  figure.addClip('pan', { only: ['hips', 'camera'] })
+  const [pan] = figure.document.getRoot().listAnimations()
+  pan.listSamplers().at(-1).getInput().setScalar(3, 2)
+  const glb = await figure.glb()
+  expect((await loadWithThree(glb)).animations[0].duration).toBe(2)
+  expect((await readSkeleton(glb)).clips[0].durationSeconds).toBe(2)
+})
