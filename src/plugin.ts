@@ -30,8 +30,7 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
         `${call} was called after resetWorld, which cut this room off from its world. Call createRewind again.`,
       )
     }
-    if (bitecs.entityExists(world, eid)) return
-    throw rewindError(`${call} got entity ${eid}, which is not in this world. Give it an id from addEntity.`)
+    checkEntity(world, call, eid)
   }
 
   // bitecs hands a removed id to the very next entity, so polling could not tell the two apart.
@@ -62,6 +61,14 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
     },
   }
   return Object.assign(rewind, bound)
+}
+
+/** Throws unless `eid` is an entity whose removal bitecs will report. */
+export function checkEntity(world: bitecs.World, call: string, eid: number): void {
+  if (!(eid >= 0 && bitecs.entityExists(world, eid)))
+    throw rewindError(`${call} got entity ${eid}, which is not in this world. Give it an id from addEntity.`)
+  if (bitecs.hasComponent(world, eid, bitecs.Prefab))
+    throw rewindError(`${call} got entity ${eid}, which is a prefab. Call it for each instance instead.`)
 }
 
 /** The world's table of entity ids, which `resetWorld` replaces. Throws if this is not a world that the plugin can serve. */

@@ -4,6 +4,7 @@ import type { Fairness } from './combat/fairness.ts'
 import type { Aim, Shot, ShotResult } from './combat/shot.ts'
 import type { WeaponSpec } from './combat/weapon.ts'
 import { createBoneHistory } from './components/BoneHistory.ts'
+import type { Frame } from './components/Frame.ts'
 import { createHitbox } from './components/Hitbox.ts'
 import { createPingStat, type PingStat } from './components/PingStat.ts'
 import { createWeapon, type Weapon } from './components/Weapon.ts'
@@ -13,6 +14,14 @@ import type { Sight } from './query/sight.ts'
 
 /** The four systems, in their order. */
 export const SYSTEM_ORDER = ['MovementCommit', 'SnapshotCommit', 'RewindQuery', 'HitscanConfirm'] as const
+
+/** Records the replicated fields in the same step as the bones. The net driver adds one. */
+export interface FieldRecorder {
+  /** Called with each frame as soon as it is whole. */
+  record(frame: Frame): void
+  /** Makes an entity's next record a cut. False if it is not replicated. */
+  cut(eid: number): boolean
+}
 
 /** All the state of one `createRewind`. */
 export interface Room extends Scene {
@@ -29,6 +38,7 @@ export interface Room extends Scene {
   pendingTime: number
   /** The least time between two frames. The net driver raises it, because it tells snapshots apart by their time. */
   leastStepMs: number
+  fieldRecorders: FieldRecorder[]
   /** Shots that wait for `RewindQuery`, in the order of their arrival. */
   queue: Shot[]
   unarmedQueued: number
@@ -62,6 +72,7 @@ export function createRoom(given: RewindOptions): Room {
     lastSystem: undefined,
     pendingTime: -Infinity,
     leastStepMs: 0,
+    fieldRecorders: [],
     queue: [],
     unarmedQueued: 0,
     shotSerial: 0,

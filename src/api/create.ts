@@ -32,10 +32,18 @@ export function createRewindCore(options: RewindOptions): RewindCore {
   const components = { BoneHistory: history, Hitbox: room.hitbox, PingStat: room.ping, Weapon: room.weapon }
   rooms.set(components, room)
 
+  let isRunning = false
   const system =
     (run: (room: Room) => void): System =>
     (world) => {
-      run(room)
+      if (isRunning || history.isPosing)
+        throw rewindError('a system was called from a hook or a pose writer. Call the systems from the tick alone.')
+      isRunning = true
+      try {
+        run(room)
+      } finally {
+        isRunning = false
+      }
       rewind.results = room.results
       rewind.time = presentFrame(history).time
       return world

@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { callback, check, fields, flag, layerMask, rewindError, whole } from '../check.ts'
 import { equip } from '../combat/trigger.ts'
 import { checkWeapon, type WeaponOptions } from '../combat/weapon.ts'
-import { freeSlot, hasRecord, rigOf, slotOf, wearRig } from '../components/BoneHistory.ts'
+import { hasRecord, removeBody, rigOf, setRig, slotOf } from '../components/BoneHistory.ts'
 import { clearRow, growColumns } from '../components/columns.ts'
 import { sampleRtt } from '../components/PingStat.ts'
 import { presentFrame } from '../query/moment.ts'
@@ -47,6 +47,7 @@ export function track(room: Room, eid: number, rig: number, options: TrackOption
   if (typeof rig !== 'number' || rigOf(history, rig) === undefined) {
     throw rewindError(`track got a rig that this room does not know. Give it what this room's defineRig returned.`)
   }
+  if (history.isPosing) throw rewindError('track was called inside a pose writer. Call it before SnapshotCommit.')
   const { layers, cover } = check('the options of track', trackSchema, options)
   reserve(room, eid)
   if (hitbox.rig[eid] === 0) {
@@ -57,12 +58,12 @@ export function track(room: Room, eid: number, rig: number, options: TrackOption
   hitbox.cover[eid] = Number(cover ?? hitbox.cover[eid])
   room.hasCover ||= cover === true
   hitbox.rig[eid] = rig
-  wearRig(history, eid, rig)
+  setRig(history, eid, rig)
 }
 
-/** Forgets an entity's history and all that can be hit of it. */
+/** Ends an entity's records. Nothing can damage it again. */
 export function dropBody(room: Room, eid: number): void {
-  freeSlot(room.history, eid)
+  removeBody(room.history, eid, room.hitbox.layers[eid])
   clearRow(room.hitbox, eid)
 }
 
@@ -104,7 +105,12 @@ function trackedSlot({ history }: Room, eid: number, call: string): number {
 
 /** Keeps an entity's next record from blending with its last. */
 export function teleport(room: Room, eid: number): void {
-  room.history.slots.cut[trackedSlot(room, eid, 'teleport')] = 1
+  const slot = slotOf(room.history, eid)
+  let isKnown = slot !== 0
+  if (isKnown) room.history.slots.cut[slot] = 1
+  for (const recorder of room.fieldRecorders) isKnown = recorder.cut(eid) || isKnown
+  if (isKnown) return
+  throw rewindError(`teleport got entity ${eid}, which is not tracked or replicated. Call track first, or replicate.`)
 }
 
 /** Notes an entity's death. */

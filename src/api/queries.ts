@@ -2,10 +2,10 @@ import * as v from 'valibot'
 import { check, fields, flag, layerMask, numberWhere, rewindError, whole } from '../check.ts'
 import { rigOf, slotOf } from '../components/BoneHistory.ts'
 import { blankVec3, readDirection, readPoint, type Vec3, type Vec3Like } from '../geometry/vector.ts'
+import { type BonePose, bodyAt, boneOf } from '../query/body.ts'
 import { ALL_LAYERS, addRay, type Cast, closeCast, type Hit, openCast } from '../query/cast.ts'
 import { type Flight, flyToPresent } from '../query/flight.ts'
-import { type BonePose, blendBone, rigAt } from '../query/moment.ts'
-import { shiftOf } from '../query/narrow.ts'
+import { momentAt } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight, nearestHit } from '../query/queries.ts'
 import { freeRange } from '../query/scene.ts'
 import type { View } from '../query/view.ts'
@@ -128,7 +128,7 @@ export function sweep(
   if (!cast) return null
   const hit = nearestHit(room, cast)
   closeCast(cast)
-  return hit
+  return hit !== null && hit.entity >= 0 ? hit : null
 }
 
 /** Each entity's first hit along a ray. */
@@ -193,7 +193,7 @@ export function catchUp(
     Math.hypot(...launch) > MAX_SIZE
   )
     return refuse(room, 'catchUp') ?? null
-  return flyToPresent(room, timeOf(when), position, launch, {
+  return flyToPresent(room, when, position, launch, {
     gravity: [gravity[0], gravity[1], gravity[2]],
     radius: Math.min(radius, MAX_SIZE),
     range,
@@ -208,12 +208,10 @@ export function boneAt(room: Room, when: number | View, eid: number, bone: strin
   const { history } = room
   const slot = slotOf(history, eid)
   if (slot === 0) return null
-  const cast = openCast(room, when)
-  const index = rigAt(history, cast.moment, slot)?.source.bones.indexOf(bone) ?? -1
-  const pose = index < 0 ? null : blendBone(cast.moment, slot, index * BONE_STRIDE)
-  const moved = shiftOf(cast, eid)
-  closeCast(cast)
-  if (pose) for (let axis = 0; axis < 3; axis++) pose.position[axis] += moved[axis]
+  const moment = momentAt(history, timeOf(when))
+  const body = bodyAt(history, moment, slot, typeof when === 'number' ? undefined : when)
+  const index = body?.rig.source.bones.indexOf(bone) ?? -1
+  const pose = body && index >= 0 ? { ...boneOf(body, index * BONE_STRIDE), time: moment.time } : null
   const { bones } = rigOf(history, history.slots.rig[slot]).source
   if (pose || history.rigs.some(({ source }) => source.bones.includes(bone))) return pose
   throw rewindError(

@@ -8,9 +8,9 @@ import type { PingStat } from '../components/PingStat.ts'
 import type { Weapon } from '../components/Weapon.ts'
 import type { Vec3Like } from '../geometry/vector.ts'
 import type { ResolvedOptions } from '../options.ts'
+import type { BonePose } from '../query/body.ts'
 import type { Hit } from '../query/cast.ts'
 import type { Flight } from '../query/flight.ts'
-import type { BonePose } from '../query/moment.ts'
 import type { Sight } from '../query/sight.ts'
 import type { View } from '../query/view.ts'
 import type { PoseWriter, Rig, RigJson } from '../rig/format.ts'
@@ -28,7 +28,7 @@ export interface RewindCore {
   readonly systems: {
     /** After the game's movement: notes the moment that this tick describes. */
     MovementCommit: System
-    /** After physics and animation: records every tracked entity's bones under that moment. */
+    /** After physics and animation: records every tracked entity's bones, and the replicated fields, under that moment. */
     SnapshotCommit: System
     /** Checks each queued shot, and gathers the entities near its rays at the moment that its shooter saw. */
     RewindQuery: System
@@ -50,7 +50,7 @@ export interface RewindCore {
   track(eid: number, rig: number, options?: TrackOptions): void
   /** Forgets an entity: its history, its weapon, its round trip and its queued shots. */
   untrack(eid: number): void
-  /** The entity's next record is not blended with its last. */
+  /** The next record of a tracked or replicated entity is not blended with its last. */
   teleport(eid: number): void
   /** The entity is dead until `respawn`: it cannot be hit from its next record on, and cannot start a shot. */
   kill(eid: number): void
@@ -58,7 +58,7 @@ export interface RewindCore {
   respawn(eid: number): void
   /** The longest side of the box round an entity's hitboxes, in world units; 0 if it is not tracked. */
   extentOf(eid: number): number
-  /** A count that rises with each record that does not blend with the one before, for replication to follow. */
+  /** A count that rises with each teleport, respawn and jump of a tracked entity, for a game's own replication. */
   cutsOf(eid: number): number
 
   /** Hands an entity a weapon, in place of any that it had. */

@@ -3,8 +3,9 @@ import * as v from 'valibot'
 import { fields, flag, nonNegative, oneOf } from '../check.ts'
 import { INVULNERABLE } from '../components/Frame.ts'
 import { blankVec3, crossAxes, readDirection, type Vec3 } from '../geometry/vector.ts'
+import { bodyAt, boneOf } from '../query/body.ts'
 import type { Cast, Hit } from '../query/cast.ts'
-import { blendBone, momentAt, presentFrame, rigAt } from '../query/moment.ts'
+import { momentAt, presentFrame } from '../query/moment.ts'
 import { isOutOfSight } from '../query/queries.ts'
 import type { Scene } from '../query/scene.ts'
 import type { DeniedHit } from './shot.ts'
@@ -63,10 +64,10 @@ function isHidden(scene: Scene, time: number, eye: Vec3, seer: number, entity: n
   const [corner, ahead, across, upward, point] = Array.from({ length: 5 }, blankVec3)
   const isSeen = (place: Vec3): boolean => !isOutOfSight(scene, moment.time, eye, place, seer, entity)
 
-  const hitboxes = rigAt(scene.history, moment, slot)?.hitboxes
-  if (!hitboxes) return false
-  for (const { shape, corners, boneOffset } of hitboxes) {
-    const { position, rotation } = blendBone(moment, slot, boneOffset)
+  const body = bodyAt(scene.history, moment, slot)
+  if (!body) return false
+  for (const { shape, corners, boneOffset } of body.rig.hitboxes) {
+    const { position, rotation } = boneOf(body, boneOffset)
     for (const local of [shape.center, ...corners]) {
       vec3.add(corner, vec3.transformQuat(corner, local, rotation), position)
       if (isSeen(corner)) return false

@@ -47,7 +47,7 @@ export function judgeShot(scene: Scene, fairness: Fairness, shot: Shot, weapon: 
 
 function flyPellets(
   scene: Scene,
-  { origin }: Shot,
+  { origin, view }: Shot,
   cast: Cast,
   { range }: WeaponSpec,
   { speed, gravity }: { speed: number; gravity: Vec3 },
@@ -55,11 +55,13 @@ function flyPellets(
   const ballistics = { gravity, range, radius: cast.radius, ignore: cast.ignore, layers: cast.layers }
   return cast.rays.slice(0, cast.rayCount).map(({ direction }) => {
     const velocity = vec3.scale(blankVec3(), direction, speed) as Vec3
-    return flyToPresent(scene, cast.moment.time, [...origin], velocity, ballistics)
+    return flyToPresent(scene, view, [...origin], velocity, ballistics)
   })
 }
 
 function award(scene: Scene, fairness: Fairness, cast: Cast, result: ShotResult, hit: ShotHit): void {
+  // A removed body stops the bullet, and that is all.
+  if (hit.entity < 0) return
   // A projectile hits later than it was fired.
   const moment = hit.time === cast.moment.time ? cast.moment : momentAt(scene.history, hit.time)
   const reason = denialOf(scene, fairness, cast, hit, moment.older.flags[scene.history.slot[hit.entity]])

@@ -5,16 +5,20 @@ import { createFrame, type Frame } from './Frame.ts'
 
 /** What is known of the entity in each slot. Slots are dense, and slot 0 is never used. */
 export interface Slots {
+  /** The entity's id, or once it is removed the slot's complement, which is negative. */
   entity: Int32Array
-  /** The rig of its next record; 0 while the slot is free. */
+  /** The rig of its next record; 0 if it will have none. */
   rig: Uint16Array
   /** The serial of its first frame; Infinity while the slot is free. */
   trackedAt: Float64Array
   /** The serial of the first frame of this life; Infinity while the slot is free. */
   bornAt: Float64Array
-  /** 1 if its next record must not blend with the last. */
+  /** Of a removed entity: the serial of the first frame without it, and the layers that it was on. */
+  removedAt: Float64Array
+  layers: Uint32Array
+  /** 1 if its next record is a cut. */
   cut: Uint8Array
-  /** How many of its records did not blend with the one before. */
+  /** How many of its records were cuts. */
   cuts: Uint32Array
   /** The square of its last step's length. */
   step2: Float32Array
@@ -31,6 +35,8 @@ export interface BoneHistory {
   slots: Slots
   slotCount: number
   freeSlots: number[]
+  /** The slots of removed entities that a frame still holds, in order of removal. */
+  removedSlots: number[]
   /** How many numbers the poses of one frame take. */
   poseLength: number
   /** By rig id, from 1. */
@@ -43,6 +49,8 @@ export interface BoneHistory {
   treeAge: number
   /** Trees that no frame uses any more. */
   spareTrees: BoxTree[]
+  /** Whether a pose writer is running. */
+  isPosing: boolean
 }
 
 /** An empty `BoneHistory` component. */
@@ -53,6 +61,8 @@ export const createBoneHistory = (): BoneHistory => ({
     rig: new Uint16Array(1),
     trackedAt: new Float64Array(1),
     bornAt: new Float64Array(1),
+    removedAt: new Float64Array(1),
+    layers: new Uint32Array(1),
     cut: new Uint8Array(1),
     cuts: new Uint32Array(1),
     step2: new Float32Array(1),
@@ -61,12 +71,14 @@ export const createBoneHistory = (): BoneHistory => ({
   },
   slotCount: 1,
   freeSlots: [],
+  removedSlots: [],
   poseLength: 0,
   rigs: [],
   frames: [],
   nextSerial: 1,
   treeAge: 0,
   spareTrees: [],
+  isPosing: false,
 })
 
 /** The rig with this id. */
@@ -80,7 +92,7 @@ export const hasRecord = (history: BoneHistory, frame: Frame, slot: number): boo
   slot !== 0 && history.slots.trackedAt[slot] <= frame.serial && frame.rigs[slot] !== 0
 
 /** Gives an entity a slot, if it has none, and the rig of its coming records. */
-export function wearRig(history: BoneHistory, eid: number, rig: number): void {
+export function setRig(history: BoneHistory, eid: number, rig: number): void {
   const { slots } = history
   let slot = history.slot[eid]
   if (slot === 0) {
@@ -90,22 +102,41 @@ export function wearRig(history: BoneHistory, eid: number, rig: number): void {
     history.slot[eid] = slot
     slots.entity[slot] = eid
     slots.trackedAt[slot] = slots.bornAt[slot] = history.nextSerial
+    slots.cut[slot] = 1
   } else history.poseLength -= rigOf(history, slots.rig[slot]).pose.length
-  if (slots.rig[slot] !== rig) slots.cut[slot] = 1
   slots.rig[slot] = rig
   history.poseLength += rigOf(history, rig).pose.length
 }
 
-/** Frees an entity's slot. Its records stay in the frames, but nothing reaches them again. */
-export function freeSlot(history: BoneHistory, eid: number): void {
+/** Parts an entity from its slot. Its records still stop the bullets of those who saw it, until they leave the ring. */
+export function removeBody(history: BoneHistory, eid: number, layers: number): void {
   const { slots } = history
   const slot = slotOf(history, eid)
   if (slot === 0) return
   history.poseLength -= rigOf(history, slots.rig[slot]).pose.length
-  slots.rig[slot] = 0
+  history.slot[eid] = slots.rig[slot] = 0
+  slots.entity[slot] = ~slot
+  slots.layers[slot] = layers
+  slots.removedAt[slot] = history.nextSerial
+  if (slots.trackedAt[slot] === history.nextSerial) freeSlot(history, slot)
+  else history.removedSlots.push(slot)
+}
+
+function freeSlot({ slots, freeSlots }: BoneHistory, slot: number): void {
   slots.trackedAt[slot] = slots.bornAt[slot] = Infinity
-  history.slot[eid] = 0
-  history.freeSlots.push(slot)
+  freeSlots.push(slot)
+}
+
+/** Has a rig's writer write an entity's pose to `rig.pose`. What the writer throws comes through. */
+export function writePose(history: BoneHistory, rig: CompiledRig, eid: number): void {
+  // A writer made for fewer bones leaves this in place.
+  rig.pose[rig.pose.length - 1] = NaN
+  history.isPosing = true
+  try {
+    rig.write(eid, rig.pose)
+  } finally {
+    history.isPosing = false
+  }
 }
 
 /** Frames kept beyond the window. They cover a shot's wait for its tick. */
@@ -114,22 +145,32 @@ const SPARE_FRAMES = 4
 /** The fastest tick for which the ring grows to hold the whole window. It bounds memory if the clock stands still. */
 export const MAX_TICK_RATE = 1000
 
-/** Returns the frame to overwrite, now the newest: the oldest if the window can spare it, or else a new one. */
-export function advanceRing(history: BoneHistory, windowMs: number, tickRate: number): Frame {
-  const { frames } = history
-  const count = frames.length
-  const isShort =
-    count < Math.ceil((windowMs * tickRate) / 1000) + SPARE_FRAMES ||
-    (frames[count - 2].time - frames[1].time < windowMs - 1e-3 &&
-      count < (windowMs * MAX_TICK_RATE) / 1000 + SPARE_FRAMES)
-  if (isShort) {
-    frames.push(createFrame(count === 0 ? createTree() : frames[count - 1].tree))
-    return frames[count]
+/**
+ * A frame to record into, which is not yet in the ring: the oldest if the window can spare it, or else a new one.
+ * Frames that a run of quick ticks added are given back as the window passes them.
+ */
+export function takeFrame(history: BoneHistory, windowMs: number, tickRate: number): Frame {
+  const { frames, spareTrees } = history
+  const usual = Math.ceil((windowMs * tickRate) / 1000) + SPARE_FRAMES
+  const most = (windowMs * MAX_TICK_RATE) / 1000 + SPARE_FRAMES
+  let spare: Frame | undefined
+  for (let count = frames.length; count >= usual; count--) {
+    if (count < most && frames[count - 2].time - frames[1].time < windowMs - 1e-3) break
+    spare = frames.shift() as Frame
+    if (spare.tree !== frames[0].tree && spareTrees.length === 0) spareTrees.push(spare.tree)
   }
-  const frame = frames[0]
-  if (frame.tree !== frames[1].tree) history.spareTrees.push(frame.tree)
-  frame.tree = frames[count - 1].tree
-  for (let index = 1; index < count; index++) frames[index - 1] = frames[index]
-  frames[count - 1] = frame
-  return frame
+  const tree = frames.length > 0 ? frames[frames.length - 1].tree : createTree()
+  if (spare === undefined) return createFrame(tree)
+  spare.tree = tree
+  return spare
+}
+
+/** Makes a recorded frame the newest, and frees the slots that no frame holds any more. */
+export function addFrame(history: BoneHistory, frame: Frame): void {
+  const { frames, removedSlots, slots } = history
+  frames.push(frame)
+  let count = 0
+  while (count < removedSlots.length && slots.removedAt[removedSlots[count]] <= frames[0].serial)
+    freeSlot(history, removedSlots[count++])
+  if (count > 0) removedSlots.splice(0, count)
 }

@@ -5,6 +5,8 @@ import type { BoxTree } from '../geometry/tree.ts'
 export const CONTINUES = 1
 export const INVULNERABLE = 2
 export const DEAD = 4
+/** The entity did not travel here from its last record: it teleported, respawned or jumped. */
+export const CUT = 8
 
 /** One tick's record of every tracked entity, by slot. It is whole in itself, so no change of rig disturbs it. */
 export interface Frame {

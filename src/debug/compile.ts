@@ -1,16 +1,15 @@
-import type { Shot, ShotHit } from '../combat/shot.ts'
+import type { ShotHit } from '../combat/shot.ts'
 import { damageOf, type WeaponSpec } from '../combat/weapon.ts'
 import { slotOf } from '../components/BoneHistory.ts'
-import type { Vec3 } from '../geometry/vector.ts'
-import { momentAt, presentFrame } from '../query/moment.ts'
-import { shiftOf } from '../query/narrow.ts'
+import { type Body, bodyAt } from '../query/body.ts'
+import { type Moment, momentAt, presentFrame } from '../query/moment.ts'
 import type { Rig } from '../rig/format.ts'
 import { gatherEvidence } from './evidence.ts'
 import { findApproaches, findNearest } from './nearest.ts'
 import type { Judged } from './notes.ts'
 import { type Path, pathsOf } from './path.ts'
 import { toPlain } from './plain.ts'
-import { postureAt } from './posture.ts'
+import { postureOf } from './posture.ts'
 import type { Candidate, NearMiss, ReportTiming, ShotReport } from './report.ts'
 
 /** Writes a shot's report. It shares nothing with the room. */
@@ -18,15 +17,15 @@ export function compileReport(judged: Judged): ShotReport {
   const { room, shot, result, notes } = judged
   const { history } = room
   const paths = pathsOf(shot, result)
-  const { nearest, passed } = survey(judged, paths)
+  const { nearest, passed, removed } = survey(judged, paths)
   const rigs: Rig[] = []
   const present = momentAt(history, Infinity)
   const candidates = [...passed].flatMap(([entity, time]): Candidate[] => {
     const slot = slotOf(history, entity)
-    const rewound = postureAt(history, momentAt(history, time), slot, testedShift(shot, entity), rigs)
-    return rewound ? [{ entity, time, rewound, present: postureAt(history, present, slot, [0, 0, 0], rigs) }] : []
+    const [then, now] = [judgedBody(judged, momentAt(history, time), slot), bodyAt(history, present, slot)]
+    return then ? [{ entity, time, rewound: postureOf(then, rigs), present: now && postureOf(now, rigs) }] : []
   })
-  const evidence = gatherEvidence(judged, candidates, nearest, rigs)
+  const evidence = gatherEvidence(judged, candidates, nearest, removed, rigs)
   const { slope: _, ...weapon } = shot.weapon ?? { slope: 0 }
   return toPlain({
     version: 1,
@@ -57,29 +56,43 @@ function keptOf(weapon: WeaponSpec, hit: ShotHit): ShotReport['kept'][number] {
   return { falloff: pointBlank === 0 ? 1 : fallen / pointBlank, penetration: fallen === 0 ? 1 : hit.damage / fallen }
 }
 
-/** A projectile meets entities where they truly were. */
-function testedShift({ cast, weapon }: Shot, entity: number): Vec3 {
+/** The body that the shot met, or would have. A projectile meets no `shift`, and a removed body is not shown. */
+function judgedBody(
+  { room: { history }, shot: { cast, weapon } }: Judged,
+  moment: Moment,
+  slot: number,
+): Body | undefined {
+  if (history.slots.entity[slot] < 0) return undefined
   try {
-    return cast && !weapon?.projectile ? ([...shiftOf(cast, entity)] as Vec3) : [0, 0, 0]
+    return bodyAt(history, moment, slot, cast && weapon?.projectile ? { ...cast, shift: undefined } : cast)
   } catch {
     // Asking about an entity that was never tested must not cost the report.
-    return [0, 0, 0]
+    return bodyAt(history, moment, slot)
   }
 }
 
-/** The nearest hitbox of a miss, and each entity worth showing with the time at which to show it. */
-function survey({ room, shot, result }: Judged, paths: Path[]): { nearest?: NearMiss; passed: Map<number, number> } {
+interface Survey {
+  /** The nearest hitbox of a miss. */
+  nearest?: NearMiss
+  /** Each entity worth showing, with the time at which to show it. */
+  passed: Map<number, number>
+  /** The slots of the removed bodies that may have stopped a pellet. */
+  removed: number[]
+}
+
+function survey(judged: Judged, paths: Path[]): Survey {
+  const { room, shot, result } = judged
   const { cast, weapon, view } = shot
   const passed = new Map<number, number>()
   // Where the shooter stood is the answer to why its origin was refused.
   if (result.reason?.startsWith('origin')) passed.set(view.viewer, result.time)
-  if (result.status === 'rejected' || !cast || !weapon) return { passed }
+  if (result.status === 'rejected' || !cast || !weapon) return { passed, removed: [] }
 
   const isMiss = result.status === 'miss'
   const stretches = isMiss || weapon.projectile ? paths.flatMap((path) => path.stretches) : []
-  const approaches = findApproaches(room, cast, stretches, weapon.projectile ? 0 : cast.maxShift)
+  const approaches = findApproaches(room, cast, stretches, weapon.projectile && !cast.picture ? 0 : cast.maxShift)
   const nearest = isMiss
-    ? findNearest(room.history, approaches, cast.radius, (eid) => testedShift(shot, eid))
+    ? findNearest(approaches, cast.radius, (moment, slot) => judgedBody(judged, moment, slot))
     : undefined
   const { entity: entityIn, rig: rigIn } = room.history.slots
   const others = weapon.projectile
@@ -93,5 +106,5 @@ function survey({ room, shot, result }: Judged, paths: Path[]): { nearest?: Near
   ]) {
     if (!passed.has(entity)) passed.set(entity, time)
   }
-  return { nearest, passed }
+  return { nearest, passed, removed: others.map(({ slot }) => slot).filter((slot) => entityIn[slot] < 0) }
 }

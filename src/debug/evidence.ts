@@ -5,7 +5,7 @@ import { BOX_STRIDE, emptyBox, growBox } from '../geometry/box.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Scene } from '../query/scene.ts'
 import type { Rig } from '../rig/format.ts'
-import type { Judged } from './notes.ts'
+import type { Judged, Notes } from './notes.ts'
 import { pointAlong } from './path.ts'
 import { shortFloat } from './plain.ts'
 import { numberRig } from './posture.ts'
@@ -17,6 +17,7 @@ export function gatherEvidence(
   judged: Judged,
   candidates: Candidate[],
   nearest: NearMiss | undefined,
+  removedSlots: number[],
   rigs: Rig[],
 ): Evidence {
   const { room, shot, result, notes } = judged
@@ -37,13 +38,16 @@ export function gatherEvidence(
     growRound(sight, history, slot, frames)
   const cover = slotsIn(history, sight, frames, (slot) => room.hitbox.cover[history.slots.entity[slot]] !== 0)
   const followed = slotsOf(shot.weapon?.projectile ? candidates : nearest ? [nearest] : [])
-  const whole = new Set([...shooter, ...struck, ...followed, ...cover])
+  const whole = new Set([...shooter, ...struck, ...followed, ...cover, ...removedSlots])
   const bodies = [...new Set([...whole, ...slotsOf(candidates)])]
     .filter((slot) => slot !== 0)
     .map((slot) => ({
       ...copyBody(room, slot, frames, whole.has(slot), rigs),
       shift: notes.shifts.get(history.slots.entity[slot]),
+      drawn: copyDrawn(notes, history.slots.entity[slot], rigs),
     }))
+  let unused = Math.max(shot.view.viewer | 0, ...bodies.map(({ entity }) => entity))
+  for (const body of bodies) if (body.removed) body.entity = ++unused
   return {
     shooter: { ...notes.shooter, removed },
     serial: shot.serial,
@@ -56,6 +60,18 @@ export function gatherEvidence(
     walls: room.occluder && distinctWalls(notes.walls),
     bodies,
   }
+}
+
+function copyDrawn({ drawn }: Notes, entity: number, rigs: Rig[]): Body['drawn'] {
+  const answers = drawn.get(entity)
+  return (
+    answers &&
+    [...answers].map(([time, answer]) =>
+      'shift' in answer
+        ? { time, ...answer }
+        : { time, rig: numberRig(rigs, answer.rig), pose: Array.from(answer.pose, shortFloat) },
+    )
+  )
 }
 
 /** An entity and its records in `frames`: in all if `isWhole`, or else in the first two and the last. */
@@ -79,9 +95,10 @@ function copyBody({ history, hitbox }: Scene, slot: number, frames: Frame[], isW
   }
   return {
     entity,
-    layers: hitbox.layers[entity],
-    cover: hitbox.cover[entity] !== 0,
-    invulnerable: hitbox.invulnerable[entity] !== 0,
+    removed: entity < 0 || undefined,
+    layers: entity < 0 ? history.slots.layers[slot] : hitbox.layers[entity],
+    cover: hitbox.cover[entity] > 0,
+    invulnerable: hitbox.invulnerable[entity] > 0,
     bornIn: Math.max(0, history.slots.bornAt[slot] - frames[0].serial),
     records,
   }

@@ -1,17 +1,14 @@
 // Looks at every entity, since the one that a miss came nearest to is seldom among the broad phase's candidates.
 import { quat, vec3 } from 'gl-matrix'
-import type { BoneHistory } from '../components/BoneHistory.ts'
-
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { offsetFromCore, type Shape } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, type Vec3 } from '../geometry/vector.ts'
+import { type Body, type BonePose, boneOf } from '../query/body.ts'
 import { canMeet } from '../query/broad.ts'
 import type { Cast } from '../query/cast.ts'
-import { type BonePose, frameAhead, type Moment, momentAt, rigAt } from '../query/moment.ts'
+import { frameAhead, type Moment, momentAt } from '../query/moment.ts'
 import type { Scene } from '../query/scene.ts'
-import { BONE_STRIDE } from '../rig/format.ts'
 import { pointAlong, type Stretch } from './path.ts'
-import { bonesAt, type ShiftOf } from './posture.ts'
 import type { NearMiss } from './report.ts'
 
 /** The nearest that one stretch can have come to one entity, going by its bounds. */
@@ -44,7 +41,7 @@ export function findApproaches(scene: Scene, cast: Cast, stretches: Stretch[], m
       const gap =
         Math.sqrt(vec3.squaredLength(vec3.scaleAndAdd(center, center, stretch.direction, -along))) - cast.radius
       const reach = Math.sqrt(vec3.squaredLength(half)) + maxShift
-      mostGap = Math.min(mostGap, Math.max(0, gap + reach))
+      if (history.slots.entity[slot] >= 0) mostGap = Math.min(mostGap, Math.max(0, gap + reach))
       if (gap - reach <= mostGap) approaches.push({ slot, stretch, moment, leastGap: gap - reach })
     }
   }
@@ -53,18 +50,18 @@ export function findApproaches(scene: Scene, cast: Cast, stretches: Stretch[], m
 
 /** The hitbox that a bullet of `radius` came nearest to. */
 export function findNearest(
-  history: BoneHistory,
   approaches: Approach[],
   radius: number,
-  shiftOf: ShiftOf,
+  bodyOf: (moment: Moment, slot: number) => Body | undefined,
 ): NearMiss | undefined {
   let nearest: NearMiss | undefined
   for (const { slot, stretch, moment, leastGap } of approaches) {
     if (nearest && leastGap > nearest.gap) break
-    const entity = history.slots.entity[slot]
-    const bones = bonesAt(history, moment, slot, shiftOf(entity))
-    for (const { shape, boneOffset, bone, zone } of rigAt(history, moment, slot)?.hitboxes ?? []) {
-      const { from, point } = closestPoints(stretch, shape, bones[boneOffset / BONE_STRIDE])
+    const body = bodyOf(moment, slot)
+    if (!body) continue
+    const { entity } = body
+    for (const { shape, boneOffset, bone, zone } of body.rig.hitboxes) {
+      const { from, point } = closestPoints(stretch, shape, boneOf(body, boneOffset))
       const gap = Math.max(0, vec3.distance(from, point) - radius)
       // With no check of the origin, a client can put it so far off that distances overflow.
       if (!Number.isFinite(gap)) continue
@@ -78,7 +75,7 @@ export function findNearest(
 /** Enough to pin a place along a stretch to a double's precision. */
 const HALVINGS = 52
 
-function closestPoints(stretch: Stretch, shape: Shape, bone: BonePose): { from: Vec3; point: Vec3 } {
+function closestPoints(stretch: Stretch, shape: Shape, bone: Omit<BonePose, 'time'>): { from: Vec3; point: Vec3 } {
   const turn = quat.multiply(blankQuat(), bone.rotation, shape.rotation)
   const unturn = quat.conjugate(blankQuat(), turn)
   const [origin, direction, place, offset] = [blankVec3(), blankVec3(), blankVec3(), blankVec3()]

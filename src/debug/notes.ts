@@ -1,7 +1,9 @@
 // What a shot finds on its way to the verdict that would be gone by then.
 import type { Aim, Shot, ShotResult } from '../combat/shot.ts'
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
+import type { Picture } from '../query/body.ts'
 import type { Shift, Sight } from '../query/sight.ts'
+import type { Rig } from '../rig/format.ts'
 import type { Room } from '../room.ts'
 import type { Shooter, WallAnswer } from './report.ts'
 
@@ -14,6 +16,8 @@ export interface Notes {
   walls: WallAnswer[]
   /** The answers of the sight's `shift`, by entity. */
   shifts: Map<number, Vec3>
+  /** The answers of the sight's `picture`, by entity and time. */
+  drawn: Map<number, Map<number, { shift: Vec3 } | { rig: Rig; pose: Float32Array }>>
 }
 
 /** A shot that has just got its verdict. Its cast is still open. */
@@ -30,13 +34,15 @@ const numberIn = (value: unknown): number | undefined =>
 /** `value` may be anything that a client sent, so nothing but numbers is kept of it. */
 const numbersIn = (value: Vec3Like | undefined): Vec3 => [0, 1, 2].map((axis) => numberIn(value?.[axis]) ?? NaN) as Vec3
 
-/** Notes a shot as it arrives, before it draws on the weapon. From here on its `shift` is noted too. */
+/** Notes a shot as it arrives, before it draws on the weapon. From here on its `shift` and its `picture` are noted too. */
 export function noteArrival(room: Room, shot: Shot, aim: Aim | undefined, sight: Sight | undefined): Notes {
   const { view } = shot
   const { ammo, readyAt, reloadedAt, queued } = room.weapon
   const entity = view.viewer
   const shifts: Notes['shifts'] = new Map()
+  const drawn: Notes['drawn'] = new Map()
   view.shift &&= noteShifts(view.shift, shifts)
+  view.picture &&= notePicture(view.picture, drawn)
   return {
     aim: { origin: numbersIn(aim?.origin), direction: numbersIn(aim?.direction) },
     sight: { echo: numberIn(sight?.echo), floor: numberIn(sight?.floor), allowanceMs: numberIn(sight?.allowanceMs) },
@@ -52,6 +58,7 @@ export function noteArrival(room: Room, shot: Shot, aim: Aim | undefined, sight:
       : { entity: numberIn(entity) ?? NaN, ammo: 0, readyAt: 0, reloadedAt: 0, queued: room.unarmedQueued - 1 },
     walls: [],
     shifts,
+    drawn,
   }
 }
 
@@ -63,6 +70,16 @@ export function noteCheck(room: Room, { view: { viewer }, reason }: Shot, notes:
 
 const lifeOf = ({ hitbox }: Room, eid: number): Pick<Notes['shooter'], 'life'> =>
   hitbox.rig[eid] ? { life: { dead: hitbox.dead[eid] !== 0, diedAt: hitbox.diedAt[eid] } } : {}
+
+function notePicture(picture: Picture, drawn: Notes['drawn']): Picture {
+  return (body, moment, beam) => {
+    picture(body, moment, beam)
+    const { entity, rig, from, shift } = body
+    const answer =
+      from === body.drawn ? { rig: rig.source, pose: from.slice(0, rig.pose.length) } : { shift: numbersIn(shift) }
+    drawn.set(entity, (drawn.get(entity) ?? new Map()).set(moment.time, answer))
+  }
+}
 
 function noteShifts(shift: Shift, shifts: Notes['shifts']): Shift {
   return (entity, time, out) => {

@@ -51,12 +51,12 @@ function rayPath({ origin, pierced }: Shot, cast: Cast, weapon: WeaponSpec, resu
   const struck = [...result.hits, ...result.denied].filter((hit) => hit.pellet === pellet).map(({ entity }) => entity)
   const stops = nearest
     ? [nearest]
-    : all.filter(({ entity, material }) => struck.includes(entity) && !weapon.penetration.get(material))
+    : all.filter(({ entity, material }) => (entity < 0 || struck.includes(entity)) && !weapon.penetration.get(material))
   const length = stops.reduce((least, { distance }) => Math.min(least, distance), range)
   return {
     ray: {
       points: [origin, pointAlong(origin, direction, length)],
-      end: stops.length > 0 ? 'hit' : length < weapon.range ? 'wall' : 'spent',
+      end: stops.some(({ entity }) => entity >= 0) ? 'hit' : length < weapon.range ? 'wall' : 'spent',
       pierced: pierced?.[pellet].filter(({ distance }) => distance < length) ?? [],
     },
     stretches: [{ pellet, origin, direction, length, time: cast.moment.time }],

@@ -71,7 +71,9 @@ function checkReferences({ verdict, kept, rigs, candidates, evidence: { frames, 
     if (present) checkPosture(present, `candidates.${index}.present`)
   }
   const seen = new Set<number>()
-  for (const [index, { entity, records }] of bodies.entries()) {
+  for (const [index, { entity, records, drawn = [] }] of bodies.entries()) {
+    for (const [at, answer] of drawn.entries())
+      if ('pose' in answer) checkPosture(answer, `evidence.bodies.${index}.drawn.${at}`)
     need(!seen.has(entity), `evidence.bodies.${index}.entity`, 'an entity that no other body has')
     seen.add(entity)
     for (const [at, record] of records.entries()) {

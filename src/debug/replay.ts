@@ -3,7 +3,8 @@ import * as v from 'valibot'
 import { createRewindCore, roomOf } from '../api/create.ts'
 import type { RewindCore } from '../api/types.ts'
 import { callback, check, fields } from '../check.ts'
-import { MAX_TICK_RATE } from '../components/BoneHistory.ts'
+import { MAX_TICK_RATE, rigOf } from '../components/BoneHistory.ts'
+import { type Picture, showPose } from '../query/body.ts'
 import type { Occluder } from '../query/scene.ts'
 import { readReport } from './read.ts'
 import { recordShots } from './recorder.ts'
@@ -104,9 +105,23 @@ function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport, clock:
     rewind.systems.MovementCommit(undefined)
     rewind.systems.SnapshotCommit(undefined)
   }
-  for (const { entity, bornIn, invulnerable } of bodies) {
+  for (const { entity, bornIn, invulnerable, removed } of bodies) {
     if (bornIn >= evidence.frames.length) rewind.respawn(entity)
     Hitbox.invulnerable[entity] = Number(invulnerable)
+    if (removed) rewind.untrack(entity)
+  }
+}
+
+/** The picture that the net driver gave, if it gave one. The report's rigs were defined first, and in order. */
+function recallPicture({ components }: RewindCore, { bodies }: ShotReport['evidence']): Picture | undefined {
+  const answers = new Map(
+    bodies.flatMap(({ entity, drawn = [] }) => drawn.map((answer) => [`${entity} ${answer.time}`, answer] as const)),
+  )
+  if (answers.size === 0) return undefined
+  return (body, { time }) => {
+    const answer = answers.get(`${body.entity} ${time}`)
+    if (answer && 'shift' in answer) body.shift.set(answer.shift)
+    else if (answer) showPose(body, rigOf(components.BoneHistory, answer.rig + 1), answer.pose)
   }
 }
 
@@ -139,6 +154,7 @@ function fireShot(rewind: RewindCore, { aim, weapon, timing, verdict, evidence }
       floor: Number(evidence.floor),
       allowanceMs: Number(timing.allowanceMs),
       maxShift: Number(evidence.maxShift),
+      picture: recallPicture(rewind, evidence),
       shift: (body, _time, out) => out.set(shifts.get(body) ?? []),
     },
   )

@@ -115,6 +115,10 @@ export interface Body {
   bornIn: number
   /** How far from its true place the shooter's client drew it, before the cap. */
   shift?: JsonVec3
+  /** How the net driver found it drawn, at each time at which the shot came near it. */
+  drawn?: ({ time: number } & (Posture | { shift: Vec3 }))[]
+  /** Set if it had been removed, and so could only stop a bullet. Its `entity` is then a number that no other body has. */
+  removed?: true
   records: BodyRecord[]
 }
 

@@ -116,6 +116,15 @@ function evidenceSchema(): v.GenericSchema {
         invulnerable: flag,
         bornIn: index(),
         shift: v.optional(anyVector()),
+        drawn: v.optional(
+          listOf(
+            v.union(
+              [fields({ time: finite, ...postureFields() }), fields({ time: finite, shift: triple(finite) })],
+              'an object { time, rig, pose } or { time, shift }',
+            ),
+          ),
+        ),
+        removed: v.optional(v.literal(true, 'true')),
         records: listOf(record),
       }),
     ),

@@ -52,6 +52,10 @@ export function growBox(boxes: Float32Array, box: number, others: Float32Array, 
   return grew
 }
 
+/** Whether a point is inside a box. */
+export const holdsPoint = (boxes: Float32Array, box: number, point: Vec3): boolean =>
+  point.every((place, axis) => place >= boxes[box * BOX_STRIDE + axis] && place <= boxes[box * BOX_STRIDE + axis + 3])
+
 /** 1 if the beam may meet the box, or 0 if it is clear of the box: some direction across the axis, or the axis itself, separates them. */
 export function meetsBox(beam: Beam, boxes: Float32Array, box: number): number {
   const { origin, axis, padding } = beam

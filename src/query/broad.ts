@@ -1,6 +1,6 @@
 import type { BoneHistory } from '../components/BoneHistory.ts'
 import { CONTINUES, DEAD, type Frame } from '../components/Frame.ts'
-import { meetsBox } from '../geometry/box.ts'
+import { holdsPoint, meetsBox } from '../geometry/box.ts'
 import { findLeaves } from '../geometry/search.ts'
 import { addLeaf, buildTree, createTree, growLeaf } from '../geometry/tree.ts'
 import type { Cast } from './cast.ts'
@@ -48,7 +48,14 @@ export function indexFrame(history: BoneHistory, frame: Frame, previous: Frame):
 export function canMeet({ history, hitbox }: Scene, cast: Cast, frame: Frame, slot: number): boolean {
   if (history.slots.bornAt[slot] > frame.serial || frame.rigs[slot] === 0 || frame.flags[slot] & DEAD) return false
   const eid = history.slots.entity[slot]
+  if (eid < 0) return stopsAfterRemoval(history, cast, frame, slot)
   return eid !== cast.ignore && (hitbox.layers[eid] & cast.layers) !== 0 && (!cast.onlyCover || hitbox.cover[eid] !== 0)
+}
+
+/** One that holds the cast's origin does not: it is most likely the shooter's own, which the game has replaced. */
+function stopsAfterRemoval({ slots }: BoneHistory, cast: Cast, frame: Frame, slot: number): boolean {
+  if (!cast.meetsRemoved || (slots.layers[slot] & cast.layers) === 0) return false
+  return !holdsPoint(frame.bounds, slot, cast.beam.origin)
 }
 
 /** The broad phase: lists the entities that the cast may hit and whose bounds, at its moment, its beam meets. */

@@ -1,9 +1,9 @@
 import { vec3 } from 'gl-matrix'
 import { type Beam, createBeam } from '../geometry/box.ts'
 import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
+import { type Body, createBody, releaseBody, type Viewing } from './body.ts'
 import { createMoment, findMoment, type Moment, NO_FRAME } from './moment.ts'
 import type { Scene } from './scene.ts'
-import type { Shift } from './sight.ts'
 import type { View } from './view.ts'
 
 /** Where a query met a hitbox. */
@@ -39,8 +39,10 @@ export interface Ray {
 }
 
 /** A query under way: rays or spheres from one origin, at one moment. Every query and every shot is one of these. */
-export interface Cast {
+export interface Cast extends Viewing {
   moment: Moment
+  /** The candidate under test. */
+  body: Body
   /** Holds all the rays. Its origin is theirs. */
   beam: Beam
   rays: Ray[]
@@ -55,8 +57,8 @@ export interface Cast {
   layers: number
   /** Meet only entities that are cover. */
   onlyCover: boolean
-  shift: Shift | undefined
-  maxShift: number
+  /** Meet removed bodies too, as a player saw them. Their hits have a negative `entity`, and never reach the game. */
+  meetsRemoved: boolean
   /** The slots that the broad phase found, and for each a distance before which it has no hit. */
   candidates: number[]
   entries: number[]
@@ -73,6 +75,7 @@ const MAX_IDLE = 1024
 export function openCast(scene: Scene, when: number | View): Cast {
   const cast = idle.pop() ?? {
     moment: createMoment(),
+    body: createBody(),
     beam: createBeam(),
     rays: [],
     rayCount: 0,
@@ -82,6 +85,8 @@ export function openCast(scene: Scene, when: number | View): Cast {
     ignore: -1,
     layers: ALL_LAYERS,
     onlyCover: false,
+    meetsRemoved: false,
+    picture: undefined,
     shift: undefined,
     maxShift: NaN,
     candidates: [],
@@ -96,6 +101,8 @@ export function openCast(scene: Scene, when: number | View): Cast {
   cast.isOverlap = cast.keepsAll = cast.onlyCover = false
   cast.ignore = view ? view.viewer : -1
   cast.layers = ALL_LAYERS
+  cast.meetsRemoved = view !== undefined
+  cast.picture = view?.picture
   cast.shift = view?.shift
   cast.maxShift = view ? view.maxShift : 0
   return cast
@@ -104,7 +111,8 @@ export function openCast(scene: Scene, when: number | View): Cast {
 /** Ends a cast. It lets go of the room's frames, so that the pool keeps no closed room alive. */
 export function closeCast(cast: Cast): void {
   cast.moment.older = cast.moment.newer = NO_FRAME
-  cast.shift = undefined
+  cast.picture = cast.shift = undefined
+  releaseBody(cast.body)
   if (idle.length < MAX_IDLE) idle.push(cast)
 }
 

@@ -4,10 +4,11 @@ import { addRay, closeCast, type Hit, openCast } from './cast.ts'
 import { findMoment, presentFrame } from './moment.ts'
 import { nearestHit } from './queries.ts'
 import { freeRange, type Scene } from './scene.ts'
+import type { View } from './view.ts'
 
 /** A projectile after it has caught up. */
 export interface Flight {
-  /** `flying`: spawn it in this state. Otherwise it ended on an entity, on a wall, or at the end of its range. */
+  /** `flying`: spawn it in this state. Otherwise it ended on an entity, on a wall or a removed body, or at the end of its range. */
   status: 'flying' | 'hit' | 'wall' | 'spent'
   /** What it hit. The hit's `distance` is the whole way flown. */
   hit: Hit | null
@@ -36,16 +37,18 @@ export const STRETCH_MS = 4
 
 const step = blankVec3()
 
-/** Flies a projectile from `time` to the newest frame, each stretch against the world of its own moment. */
+/** Flies a projectile from `when` to the newest frame, each stretch against the world of its own moment. */
 export function flyToPresent(
   scene: Scene,
-  time: number,
+  when: number | View,
   position: Vec3,
   velocity: Vec3,
   ballistics: Ballistics,
 ): Flight {
   const { gravity, range } = ballistics
-  const cast = openCast(scene, time)
+  const cast = openCast(scene, when)
+  // A `shift` describes one moment, and a flight spans many.
+  cast.shift = undefined
   const { beam, moment } = cast
   cast.radius = ballistics.radius
   cast.ignore = ballistics.ignore
@@ -73,9 +76,11 @@ export function flyToPresent(
       const flown = hit ? hit.distance : free
       share = flown / length
       flight.distance += flown
-      flight.hit = hit
-      if (hit) hit.distance = flight.distance
-      if (hit || free < length) flight.status = hit ? 'hit' : free < inRange ? 'wall' : 'spent'
+      if (hit && hit.entity >= 0) {
+        hit.distance = flight.distance
+        flight.hit = hit
+        flight.status = 'hit'
+      } else if (hit || free < length) flight.status = hit || free < inRange ? 'wall' : 'spent'
       // It ends a hair short of a wall, so that a blast from there is plainly on this side.
       if (flight.status === 'wall') share -= 1e-3
     }

@@ -1,13 +1,13 @@
 import { vec3 } from 'gl-matrix'
-import { rigOf } from '../components/BoneHistory.ts'
 import { createBeam, meetsBox } from '../geometry/box.ts'
 import { gapToShape, surfaceNormal } from '../geometry/shape.ts'
 import { sweepShape } from '../geometry/sweep.ts'
 import { blankQuat, blankVec3, turn, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledHitbox } from '../rig/compile.ts'
 import { BONE_STRIDE, MAX_RIG_PARTS } from '../rig/format.ts'
+import { boneRotation, findBody } from './body.ts'
 import { byApproach, type Cast, type Hit, MAX_RAYS, type Ray } from './cast.ts'
-import { blendBounds, blendRotation, frameAhead } from './moment.ts'
+import { blendBounds } from './moment.ts'
 import { isWalledOff, type Scene } from './scene.ts'
 
 // The loops here are unrolled by hand, and share this scratch in place of arguments, which the engine would box.
@@ -15,7 +15,6 @@ import { isWalledOff, type Scene } from './scene.ts'
 /** Shrinks a squared distance by more than its rounding, so that a far bone is never wrongly ruled out. */
 const ROUNDED_DOWN = 1 - 1e-14
 
-const shift = new Float64Array(3)
 /** The rays that may meet the candidate under test, by index, and their directions. */
 const liveRays = new Int32Array(MAX_RAYS)
 const liveWays = new Float64Array(3 * MAX_RAYS)
@@ -23,7 +22,7 @@ const rayBeam = createBeam()
 /** The candidate's bones that the beam comes near, and the way from each to the origin. */
 const nearBones = new Int32Array(MAX_RIG_PARTS)
 const fromBones = new Float64Array(3 * MAX_RIG_PARTS)
-const boneRotation = blankQuat()
+const rotation = blankQuat()
 /** The origin and a ray's direction, in the frame of the bone under test and then in that of its shape. */
 const boneOrigin = blankVec3()
 const boneDirection = blankVec3()
@@ -37,40 +36,24 @@ export function testCandidates(scene: Scene, cast: Cast): void {
   for (let index = 0; index < cast.candidateCount; index++) testCandidate(scene, cast, index)
 }
 
-/** How far the viewer's client drew an entity from where it was, within the cap. The array is reused. */
-export function shiftOf(cast: Pick<Cast, 'shift' | 'maxShift' | 'moment'>, entity: number): Float64Array {
-  shift[0] = shift[1] = shift[2] = 0
-  if (cast.shift === undefined) return shift
-  cast.shift(entity, cast.moment.time, shift)
-  const length = Math.sqrt(shift[0] * shift[0] + shift[1] * shift[1] + shift[2] * shift[2])
-  if (!(length < Infinity)) return shift.fill(0)
-  if (length > cast.maxShift) for (let axis = 0; axis < 3; axis++) shift[axis] *= cast.maxShift / length
-  return shift
-}
-
 /** Tests the cast's rays against one candidate. */
 export function testCandidate(scene: Scene, cast: Cast, index: number): void {
   const slot = cast.candidates[index]
   const { history } = scene
   const { older } = cast.moment
   if (cast.rayCount === 1 && cast.entries[index] > cast.rays[0].range) return
-  // The game may have removed it since the broad phase.
-  if (history.slots.bornAt[slot] > older.serial) return
+  // The game may have respawned or removed it since the broad phase.
+  if (history.slots.bornAt[slot] > older.serial || (history.slots.entity[slot] < 0 && !cast.meetsRemoved)) return
+  // First, because it may call the game, whose own query would overwrite the scratch.
+  const body = findBody(cast.body, history, cast.moment, slot, cast, cast.beam)
   const liveCount = findLiveRays(cast, slot)
   if (liveCount === 0) return
 
-  const entity = history.slots.entity[slot]
-  const { reaches, hitboxesOn } = rigOf(history, older.rigs[slot])
-  shiftOf(cast, entity)
+  const { entity } = body
+  const { reaches, hitboxesOn } = body.rig
   // A lone live ray is a far narrower beam than the cone round all of them.
   const isLone = liveCount === 1
-  const nearCount = findNearBones(
-    cast,
-    slot,
-    reaches,
-    isLone ? cast.rays[liveRays[0]].direction : cast.beam.axis,
-    isLone,
-  )
+  const nearCount = findNearBones(cast, isLone ? cast.rays[liveRays[0]].direction : cast.beam.axis, isLone)
   for (let near = 0; near < nearCount; near++) {
     let isTurned = false
     const reach = reaches[nearBones[near]] + cast.radius
@@ -86,11 +69,11 @@ export function testCandidate(scene: Scene, cast: Cast, index: number): void {
       if (along + reach < 0 || along - reach > ray.range) continue
       if (!isTurned) {
         isTurned = true
-        blendRotation(boneRotation, cast.moment, slot, hitboxes[0].boneOffset)
+        boneRotation(rotation, body, hitboxes[0].boneOffset)
         boneOrigin[0] = x
         boneOrigin[1] = y
         boneOrigin[2] = z
-        turn(boneOrigin, boneOrigin, boneRotation, -1)
+        turn(boneOrigin, boneOrigin, rotation, -1)
       }
       testBone(scene, cast, ray, entity, hitboxes)
     }
@@ -137,17 +120,9 @@ function findLiveRays(cast: Cast, slot: number): number {
 }
 
 /** Rules out most bones by their position alone, before any rotation is read. */
-function findNearBones(
-  { moment, beam, radius }: Cast,
-  slot: number,
-  reaches: Float64Array,
-  axis: Vec3,
-  isThin: boolean,
-): number {
-  const { older, blend } = moment
-  const newer = frameAhead(moment, slot)
-  const from = older.poses
-  const to = newer.poses
+function findNearBones({ body, beam, radius }: Cast, axis: Vec3, isThin: boolean): number {
+  const { from, to, blend, shift } = body
+  const { reaches } = body.rig
   const originX = beam.origin[0] - shift[0]
   const originY = beam.origin[1] - shift[1]
   const originZ = beam.origin[2] - shift[2]
@@ -155,8 +130,8 @@ function findNearBones(
   const axisY = axis[1]
   const axisZ = axis[2]
   const slope = isThin ? 0 : beam.slope
-  let a = older.offsets[slot]
-  let b = newer.offsets[slot]
+  let a = body.fromOffset
+  let b = body.toOffset
   // Touching each cache line of the two poses first fetches them all at once, not one after another.
   let touched = 0
   for (let at = 0; at < reaches.length * BONE_STRIDE; at += 16) touched += from[a + at] + to[b + at]
@@ -181,7 +156,7 @@ function findNearBones(
 }
 
 function testBone(scene: Scene, cast: Cast, ray: Ray, entity: number, hitboxes: CompiledHitbox[]): void {
-  turn(boneDirection, ray.direction, boneRotation, -1)
+  turn(boneDirection, ray.direction, rotation, -1)
   for (let index = 0; index < hitboxes.length; index++) {
     const { shape } = hitboxes[index]
     const { center } = shape
@@ -216,7 +191,7 @@ function describeHit(cast: Cast, ray: Ray, entity: number, hitbox: CompiledHitbo
     for (let axis = 0; axis < 3; axis++) origin[axis] += direction[axis] * travelled
     surfaceNormal(outward, shape, origin)
     turn(outward, outward, shape.rotation, 1)
-    turn(outward, outward, boneRotation, 1)
+    turn(outward, outward, rotation, 1)
   } else for (let axis = 0; axis < 3; axis++) outward[axis] = 0 - way[axis]
   const start = cast.beam.origin
   const point: Vec3 = [

@@ -17,6 +17,7 @@ export function hitPerEntity(scene: Scene, cast: Cast, counts?: (hit: Hit) => bo
   const { range } = ray
   const hits: Hit[] = []
   cast.keepsAll = counts !== undefined
+  cast.meetsRemoved = false
   gatherCandidates(scene, cast)
   for (let index = 0; index < cast.candidateCount; index++) {
     testCandidate(scene, cast, index)

@@ -1,3 +1,5 @@
+import type { Picture } from './body.ts'
+
 /** Writes to `out` how far from its true place at `time` a client drew `entity`. `out` comes filled with zeros. */
 export type Shift = (entity: number, time: number, out: Float64Array) => void
 
@@ -16,6 +18,8 @@ export interface Sight {
   allowanceMs?: number
   /** Moves each rewound entity onto the line that the client drew. */
   shift?: Shift
+  /** Set by the net driver, in place of `shift`: poses each rewound entity as the client drew it. */
+  picture?: Picture
   /** The longest shift allowed, in world units. A longer one is cut to this length. Default 0. */
   maxShift?: number
   /** Comes back as `id` in the shot's result. */

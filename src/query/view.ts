@@ -1,4 +1,5 @@
-import type { Shift, Sight } from './sight.ts'
+import type { Viewing } from './body.ts'
+import type { Sight } from './sight.ts'
 
 /** The server's settings that decide which moment a player saw. */
 export interface Timing {
@@ -15,7 +16,7 @@ export interface Timing {
 export type Clamp = 'window' | 'corridor' | 'floor' | 'history'
 
 /** The world as one player saw it. Every query takes one in place of a time. */
-export interface View {
+export interface View extends Viewing {
   /** The player, whose own body rays and sweeps pass through. */
   viewer: number
   /** The moment that the player saw. */
@@ -30,8 +31,6 @@ export interface View {
   echo: number
   /** What moved `time` last, if anything did. */
   clamp: Clamp | undefined
-  shift: Shift | undefined
-  maxShift: number
 }
 
 const numberOr = (value: number | undefined, fallback: number): number =>
@@ -52,6 +51,7 @@ export function decideView(timing: Timing, viewer: number, rttMs: number, sight:
     expected,
     echo: expected,
     clamp,
+    picture: sight?.picture,
     shift: undefined,
     maxShift: 0,
   }
@@ -63,7 +63,7 @@ function admitEcho(view: View, sight: Sight, oldest: number): void {
   const { expected } = view
   const allowanceMs = Math.max(0, numberOr(sight.allowanceMs, 0))
   view.echo = numberOr(sight.echo, expected)
-  view.maxShift = sight.shift ? Math.max(0, numberOr(sight.maxShift, 0)) : 0
+  view.maxShift = sight.shift || sight.picture ? Math.max(0, numberOr(sight.maxShift, 0)) : 0
   view.shift = view.maxShift > 0 ? sight.shift : undefined
   if (allowanceMs === 0) return
 

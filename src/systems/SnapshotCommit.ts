@@ -1,5 +1,5 @@
-import { advanceRing, type BoneHistory, rigOf } from '../components/BoneHistory.ts'
-import { CONTINUES, DEAD, type Frame, fitFrame, INVULNERABLE } from '../components/Frame.ts'
+import { addFrame, type BoneHistory, rigOf, takeFrame, writePose } from '../components/BoneHistory.ts'
+import { CONTINUES, CUT, DEAD, type Frame, fitFrame, INVULNERABLE } from '../components/Frame.ts'
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { indexFrame } from '../query/broad.ts'
 import { presentFrame } from '../query/moment.ts'
@@ -9,13 +9,14 @@ import { boundPose, measureExtent } from '../rig/pose.ts'
 import { type Room, reportError } from '../room.ts'
 import { enterSystem } from './order.ts'
 
-/** Reads every tracked entity's bones, and stores them under the time that `MovementCommit` noted. */
+/** Makes the tick's one record, under the time that `MovementCommit` noted: the bones, then the replicated fields. */
 export function SnapshotCommit(room: Room): void {
   enterSystem(room, 'SnapshotCommit', 'MovementCommit')
   const { history, hitbox, options } = room
   const { slots, slotCount } = history
   const previous = presentFrame(history)
-  const frame = advanceRing(history, options.maxRewindMs, options.tickRate)
+  // Kept out of the ring until it is whole, since a pose writer may run a query.
+  const frame = takeFrame(history, options.maxRewindMs, options.tickRate)
   frame.serial = history.nextSerial++
   frame.time = room.pendingTime
   fitFrame(frame, slotCount, history.poseLength)
@@ -26,31 +27,35 @@ export function SnapshotCommit(room: Room): void {
     frame.rigs[slot] = frame.flags[slot] = 0
     if (rigId === 0) continue
     const rig = rigOf(history, rigId)
-    if (!readPose(room, rig, frame, slot)) continue
+    const eid = slots.entity[slot]
+    const isPosed = readPose(room, rig, frame, slot, eid)
+    const wasPosed = slots.trackedAt[slot] <= previous.serial && previous.rigs[slot] !== 0
+    const isCut = slots.cut[slot] !== 0 || (isPosed && wasPosed && hasJumped(history, rig, frame, previous, slot))
+    slots.cut[slot] = 0
+    if (isCut) slots.cuts[slot]++
+    frame.flags[slot] = isCut ? CUT : 0
+    if (!isPosed) continue
 
     frame.poses.set(rig.pose, offset)
     frame.offsets[slot] = offset
     offset += rig.pose.length
-    const eid = slots.entity[slot]
-    const continues = slots.cut[slot] === 0 && !hasJumped(history, rig, frame, previous, slot)
-    if (!continues) slots.cuts[slot]++
-    slots.cut[slot] = 0
     frame.rigs[slot] = rigId
-    frame.flags[slot] =
-      (continues ? CONTINUES : 0) | (hitbox.invulnerable[eid] ? INVULNERABLE : 0) | (hitbox.dead[eid] ? DEAD : 0)
+    frame.flags[slot] |=
+      (!isCut && previous.rigs[slot] === rigId ? CONTINUES : 0) |
+      (hitbox.invulnerable[eid] ? INVULNERABLE : 0) |
+      (hitbox.dead[eid] ? DEAD : 0)
   }
   indexFrame(history, frame, previous)
+  addFrame(history, frame)
+  for (const recorder of room.fieldRecorders) recorder.record(frame)
 }
 
 /** Has the game write a pose, and bounds it. A bad one is reported, and leaves the entity out of this frame. */
-function readPose(room: Room, rig: CompiledRig, frame: Frame, slot: number): boolean {
+function readPose(room: Room, rig: CompiledRig, frame: Frame, slot: number, eid: number): boolean {
   const { slots } = room.history
-  const eid = slots.entity[slot]
   let cause: unknown
   try {
-    // A writer made for fewer bones leaves this in place.
-    rig.pose[rig.pose.length - 1] = NaN
-    rig.write(eid, rig.pose)
+    writePose(room.history, rig, eid)
     if (boundPose(frame.bounds, slot, rig)) {
       slots.faulty[slot] = 0
       return true
@@ -59,7 +64,6 @@ function readPose(room: Room, rig: CompiledRig, frame: Frame, slot: number): boo
     cause = error
   }
   room.counters.badPoses++
-  slots.cut[slot] = 1
   if (slots.faulty[slot] === 0) {
     slots.faulty[slot] = 1
     reportError(room, `entity ${eid} cannot be hit until its pose is mended: ${describeFault(rig, cause)}`, cause)

@@ -65,7 +65,7 @@ export function createCrowd({ seed, entities, unit, up, pace, churn, startMs = 0
     onError: () => {},
   })
   const actors = new Map<number, Actor>()
-  const ledger: Ledger = { times: [], subjects: [] }
+  const ledger: Ledger = { times: [], subjects: [], removed: [] }
   const rigs = [1, 3, 3, 7].map((boneCount, index) => randomRig(dice, unit, 'abcd'[index], boneCount))
   const rigIds = rigs.map((rig) => rewind.defineRig(rig, (eid, out) => writePose(actors.get(eid) as Actor, out)))
 
@@ -109,7 +109,9 @@ export function createCrowd({ seed, entities, unit, up, pace, churn, startMs = 0
   }
 
   const upsets: ((actor: Actor) => void)[] = [
-    function leave({ eid }) {
+    function leave(actor) {
+      const { eid } = actor
+      ledger.removed?.push(actor)
       actors.delete(eid)
       if (dice.chance(0.2)) rewind.untrack(eid)
       removeEntity(world, eid)

@@ -11,6 +11,8 @@ const HAIR = 5e-5
 
 export interface Question {
   targets: Target[]
+  /** The hitboxes of removed bodies. They stop a ray, unless it starts close to one. */
+  removed?: Target[]
   time: number
   unit: number
   origin: Vector3
@@ -51,9 +53,13 @@ export function judgeHit(question: Question, hit: Hit) {
 /** The hit is the nearest of all, or there is none. */
 export function judgeNearest(question: Question, hit: Hit | null | undefined) {
   if (hit) judgeHit(question, hit)
+  const { removed = [], origin, unit } = question
+  for (const body of removed.filter(({ center }) => center.distanceTo(origin) > 5 * unit))
+    assert(!hit || hit.distance <= distanceTo(body, question, -1), 'the ray went through a removed body')
+  const end = Math.min(hit?.distance ?? question.range, ...removed.map((body) => distanceTo(body, question, 1)))
   for (const target of question.targets) {
     const distance = distanceTo(target, question, -1)
-    if (distance >= (hit?.distance ?? question.range)) continue
+    if (distance >= end) continue
     assert.fail(`missed "${target.hitbox.zone}" of entity ${target.entity} at ${distance}; got ${JSON.stringify(hit)}`)
   }
 }
@@ -69,6 +75,6 @@ export function judgeEach(question: Question, hits: Hit[]) {
   for (const target of question.targets) byEntity.set(target.entity, [...(byEntity.get(target.entity) ?? []), target])
   for (const [eid, targets] of byEntity) {
     const hit = hits.find(({ entity }) => entity === eid)
-    judgeNearest({ ...question, targets }, hit)
+    judgeNearest({ ...question, targets, removed: [] }, hit)
   }
 }

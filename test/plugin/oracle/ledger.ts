@@ -31,6 +31,7 @@ export interface Ledger {
   /** By tick. */
   times: number[]
   subjects: Subject[]
+  removed?: Subject[]
 }
 
 export interface Target extends Solid {

@@ -19,7 +19,8 @@ export function randomScene(crowd: Crowd) {
   const shift = (eid: number, _: number, out: Float64Array) => out.set(drawnAside(eid).toArray())
   const sight = { echo: time, allowanceMs: WINDOW_MS, shift, maxShift }
   const when = maxShift > 0 ? crowd.rewind.viewOf(0, sight) : time
-  return { time, when, sight, shiftOf, targets: targetsAt(ledger, time, shiftOf) }
+  const removed = targetsAt({ times: ledger.times, subjects: ledger.removed ?? [] }, time)
+  return { time, when, sight, shiftOf, removed, targets: targetsAt(ledger, time, shiftOf) }
 }
 
 export type Scene = ReturnType<typeof randomScene>
@@ -58,6 +59,7 @@ function randomQuery(crowd: Crowd, scene: Scene) {
   )
   const question = {
     targets: within(scene.targets, filter),
+    removed: typeof scene.when === 'number' ? [] : within(scene.removed, { layers: filter.layers }),
     time: scene.time,
     unit,
     origin,

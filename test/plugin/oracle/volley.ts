@@ -47,7 +47,7 @@ export function createVolley(crowd: Crowd) {
     rewind.equip(shooter, weapon)
     rewind.fire(shooter, { origin: origin.toArray(), direction: direction.toArray() }, scene.sight)
     const targets = within(scene.targets, { ignore: shooter, layers })
-    const question = { targets, time: scene.time, unit, origin, radius }
+    const question = { targets, removed: within(scene.removed, { layers }), time: scene.time, unit, origin, radius }
     return { shooter, weapon, question, aim: direction, directions: patternOf(weapon, direction) }
   }
 
