@@ -1,11 +1,25 @@
-import { AnimationClip, AnimationMixer, type Object3D, Quaternion, Vector3 } from 'three'
-import { type ClipControls, checkControls, LAYER_STRIDE, readLayers } from '../rig/clips/controls.ts'
-import { findBone, findClip } from '../rig/clips/skeleton.ts'
+import {
+  AdditiveAnimationBlendMode,
+  type AnimationAction,
+  AnimationClip,
+  AnimationMixer,
+  AnimationUtils,
+  type KeyframeTrack,
+  type Object3D,
+  PropertyBinding,
+  Quaternion,
+  Vector3,
+} from 'three'
+import { rewindError } from '../check.ts'
+import { createBends, readBends } from '../rig/clips/bends.ts'
+import { type CharacterControls, checkControls, createPlaying, readPlaying } from '../rig/clips/controls.ts'
+import { LAYER_OFFSET, LAYER_STRIDE, type Pass, type Playing } from '../rig/clips/layers.ts'
+import { bonesUnder, findBone, findClip, lineOf } from '../rig/clips/skeleton.ts'
 import { BONE_STRIDE, checkRig, type Rig } from '../rig/format.ts'
 
 /** A three.js model that follows the same numbers as the server's hitboxes. */
 export interface AnimatedCharacter {
-  /** Places and poses the model as this entity, and brings its world matrices up to date. */
+  /** Places and poses the model afresh as this entity, and brings its world matrices up to date. */
   update: (eid: number) => void
   /** The model's bones, in the rig's order. */
   bones: Object3D[]
@@ -14,21 +28,20 @@ export interface AnimatedCharacter {
 const UP = new Vector3(0, 1, 0)
 const root = new Float32Array(BONE_STRIDE)
 const turn = new Quaternion()
-const right = new Vector3()
-const axis = new Vector3()
+const parentTurn = new Quaternion()
 
 /**
- * Drives `model`, a loaded `gltf.scene` or a clone of one, through an `AnimationMixer` of its own, into the pose that
+ * Drives `model`, a loaded `gltf.scene` or a clone of one, through `AnimationMixer`s of its own, into the pose that
  * `poseFromClips` gives for the same rig and controls. It owns the model's position, rotation and scale.
  */
 export function animateCharacter(
   rig: Rig,
   model: Object3D,
   clips: AnimationClip[],
-  controls: ClipControls,
+  controls: CharacterControls,
 ): AnimatedCharacter {
   const { bones, modelScale = 1 } = checkRig(rig)
-  checkControls(controls)
+  const chosen = checkControls(controls).map((name) => findPlainClip(clips, name))
   const nodes: Object3D[] = []
   for (const child of model.children) child.traverse((node) => nodes.push(node))
   const named = nodes.map((node) => ({
@@ -37,51 +50,122 @@ export function animateCharacter(
     parent: nodes.indexOf(node.parent as Object3D),
     joint: node.type === 'Bone',
   }))
-  const aims = Object.entries(controls.aim ?? {})
-    .map(([name, share]) => ({ index: findBone(named, name, '"aim"'), share }))
-    .sort((a, b) => a.index - b.index)
-    .map(({ index, share }) => ({ bone: nodes[index], share, unbent: nodes[index].quaternion.clone() }))
-  const play = createPlayer(model, clips, controls)
+  const carriers = bones.map((name) => findBone(named, name, 'the rig'))
+  const bends = createBends(named, controls)
+  const playing = createPlaying(
+    controls,
+    chosen.map((clip) => clip.duration),
+  )
+  const players = playing.passes.map((pass) => {
+    const masked = pass.mask && new Set([...bonesUnder(named, pass.mask)].map((index) => nodes[index]))
+    const reference = typeof pass.additive === 'string' ? findPlainClip(clips, pass.additive) : undefined
+    return createPlayer(model, pass, (clip) => clipFor(model, chosen[clip], pass, masked, reference))
+  })
+  const posed = new Set([...carriers, ...bends.bent.map(({ bone }) => bone)].flatMap((bone) => lineOf(named, bone)))
+  const rests = nodes
+    .filter((_, index) => named[index].joint || posed.has(index))
+    .map((node) => ({
+      node,
+      position: node.position.clone(),
+      rotation: node.quaternion.clone(),
+      scale: node.scale.clone(),
+    }))
   model.scale.setScalar(modelScale)
 
+  /** Undoes the last pose, and whatever the game has done to the bones since. */
+  function rest(): void {
+    for (let index = players.length - 1; index >= 0; index--) players[index].undo()
+    for (const { node, position, rotation, scale } of rests) {
+      node.position.copy(position)
+      node.quaternion.copy(rotation)
+      node.scale.copy(scale)
+    }
+  }
+
+  function bend(eid: number): void {
+    model.getWorldQuaternion(turn).normalize().toArray(bends.axes)
+    readBends(controls, eid, bends)
+    for (const [index, { bone }] of bends.bent.entries()) {
+      const { parent, quaternion } = nodes[bone]
+      parent?.getWorldQuaternion(parentTurn).normalize()
+      quaternion
+        .premultiply(parentTurn)
+        .premultiply(turn.fromArray(bends.turns, 4 * index))
+        .premultiply(parentTurn.invert())
+    }
+  }
+
   function update(eid: number): void {
+    rest()
+    readPlaying(controls, eid, playing)
+    for (const player of players) player.apply(playing)
     controls.root(eid, root)
     const yaw = (controls.yaw ? controls.yaw[eid] : 0) + (controls.yawOffset ?? 0)
     model.position.fromArray(root)
     model.quaternion.fromArray(root, 3).normalize().multiply(turn.setFromAxisAngle(UP, yaw))
-    // The mixer writes a bone only when its clips change it, so last frame's aim must be undone first.
-    for (const { bone, unbent } of aims) bone.quaternion.copy(unbent)
-    play(eid)
-    right.set(-1, 0, 0).applyQuaternion(model.getWorldQuaternion(turn))
-    for (const { bone, share, unbent } of aims) {
-      unbent.copy(bone.quaternion)
-      axis.copy(right).applyQuaternion((bone.parent as Object3D).getWorldQuaternion(turn).normalize().invert())
-      bone.quaternion.premultiply(turn.setFromAxisAngle(axis, share * (controls.pitch?.[eid] ?? 0)))
-    }
+    bend(eid)
     model.updateMatrixWorld(true)
   }
-  return { update, bones: bones.map((name) => nodes[findBone(named, name, 'the rig')]) }
+  return { update, bones: carriers.map((index) => nodes[index]) }
 }
 
-/** Returns a function that sets a mixer to an entity's layers. The mixer's own clock never runs. */
-function createPlayer(model: Object3D, clips: AnimationClip[], controls: ClipControls): (eid: number) => void {
-  const mixer = new AnimationMixer(model)
-  const chosen = controls.clips.map((name) => findClip(clips, name))
-  // A mixer has one action for a clip, and blends actions in the order in which they were started. So each layer
-  // starts its own copies, which share their tracks.
-  const actions = controls.layers.map(() =>
-    chosen.map(({ name, duration, tracks }) => mixer.clipAction(new AnimationClip(name, duration, tracks)).play()),
+function findPlainClip(clips: AnimationClip[], name: string): AnimationClip {
+  const clip = findClip(clips, name)
+  if (clip.blendMode !== AdditiveAnimationBlendMode) return clip
+  throw rewindError(
+    `the clip ${JSON.stringify(name)} has been made additive, which the server cannot know. Pass it as it was loaded, and give its layer "additive: true".`,
   )
-  const layers = new Float64Array(actions.length * LAYER_STRIDE)
-  return (eid: number): void => {
-    readLayers(controls, eid, layers)
-    for (const [layer, choices] of actions.entries()) {
-      const [clip, phase, weight] = layers.subarray(layer * LAYER_STRIDE)
-      for (const action of choices) action.weight = 0
+}
+
+/** A clip as a pass plays it: cut down to the `masked` nodes, and perhaps made additive. */
+function clipFor(
+  model: Object3D,
+  { name, duration, tracks }: AnimationClip,
+  { additive }: Pass,
+  masked: Set<unknown> | undefined,
+  reference: AnimationClip | undefined,
+): AnimationClip {
+  const kept = tracks.filter((track) => {
+    const node = PropertyBinding.findNode(model, PropertyBinding.parseTrackName(track.name).nodeName)
+    return masked ? masked.has(node) : node
+  })
+  if (!additive) return new AnimationClip(name, duration, kept)
+  const baseOf = (track: KeyframeTrack): KeyframeTrack =>
+    reference?.tracks.find((other) => other.name === track.name) ?? track
+  const copy = new AnimationClip(
+    name,
+    duration,
+    kept.map((track) => track.clone()),
+  )
+  return AnimationUtils.makeClipAdditive(copy, 0, new AnimationClip(name, duration, kept.map(baseOf)))
+}
+
+/** Lays one pass on the pose that the model is in, and takes it off again. */
+interface Player {
+  apply: (playing: Playing) => void
+  undo: () => void
+}
+
+/**
+ * A mixer notes the pose as its actions start, makes up short weights from that, and puts it back as they stop. So each
+ * pass has a mixer, whose actions last for one frame. Its clock never runs.
+ */
+function createPlayer(model: Object3D, { start, end }: Pass, clipOf: (clip: number) => AnimationClip): Player {
+  const mixer = new AnimationMixer(model)
+  // By layer and then by clip, since two layers may play one clip at different phases.
+  const actions = Array.from({ length: end - start }, (): AnimationAction[] => [])
+  function apply({ values, durationsSeconds }: Playing): void {
+    for (const [index, byClip] of actions.entries()) {
+      const at = (start + index) * LAYER_STRIDE
+      const clip = values[at + LAYER_OFFSET.clip]
+      const weight = values[at + LAYER_OFFSET.weight]
       if (weight === 0) continue
-      choices[clip].weight = weight
-      choices[clip].time = phase * chosen[clip].duration
+      byClip[clip] ??= mixer.clipAction(clipOf(clip))
+      byClip[clip].weight = weight
+      byClip[clip].time = values[at + LAYER_OFFSET.phase] * durationsSeconds[clip]
+      byClip[clip].play()
     }
     mixer.update(0)
   }
+  return { apply, undo: () => mixer.stopAllAction() }
 }

@@ -1,5 +1,7 @@
 import { groupBy } from './group-by.ts'
-import type { Clip, SkeletonBone, Track } from './skeleton.ts'
+import { LAYER_STRIDE, type Pass } from './layers.ts'
+import { multiply } from './mix.ts'
+import { bonesUnder, type Clip, findClip, type SkeletonBone, type Track } from './skeleton.ts'
 
 /** Numbers in a bone's local transform: translation, rotation, scale. */
 export const LOCAL_STRIDE = 10
@@ -33,12 +35,21 @@ export interface Group extends Batch {
   timelines: Timeline[][]
 }
 
+/** What the layers of one pass can move. `start` and `end` are places in the values of a `Playing`. */
+export interface PreparedPass {
+  start: number
+  end: number
+  /** If so, its timelines hold differences. */
+  isAdditive: boolean
+  groups: Group[]
+}
+
 /** Clips cut down to the properties that they move from rest, on some chosen bones. */
 export interface Channels {
   /** The local transforms at rest. */
   rest: Float64Array
   durationsSeconds: Float64Array
-  groups: Group[]
+  passes: PreparedPass[]
   /** Whether every scale is always positive and the same along all three axes. */
   evenlyScaled: boolean
 }
@@ -48,19 +59,39 @@ type Placed = Track & { target: number }
 
 const sizeOf = ({ path }: Track): number => (path === 'rotation' ? 4 : 3)
 
+const isTangent = (track: Track, at: number): boolean =>
+  track.interpolation === 'CUBICSPLINE' && Math.floor(at / sizeOf(track)) % 3 !== 1
+
 /** Whether a track never strays from one value. */
 function staysAt(track: Track, value: number[]): boolean {
   const tolerance = NOISE * Math.hypot(...value)
-  const isTangent = (at: number): boolean =>
-    track.interpolation === 'CUBICSPLINE' && Math.floor(at / value.length) % 3 !== 1
-  return track.values.every((part, at) => Math.abs(part - (isTangent(at) ? 0 : value[at % value.length])) <= tolerance)
+  return track.values.every(
+    (part, at) => Math.abs(part - (isTangent(track, at) ? 0 : value[at % value.length])) <= tolerance,
+  )
+}
+
+function firstValue(track: Track): number[] {
+  const start = track.interpolation === 'CUBICSPLINE' ? sizeOf(track) : 0
+  return track.values.slice(start, start + sizeOf(track))
 }
 
 /** A track that holds still needs only one key. */
 function shortened(track: Placed): Placed {
-  const start = track.interpolation === 'CUBICSPLINE' ? sizeOf(track) : 0
-  const first = track.values.slice(start, start + sizeOf(track))
+  const first = firstValue(track)
   return staysAt(track, first) ? { ...track, interpolation: 'STEP', times: [0], values: first } : track
+}
+
+/** How a track differs from the first key of the same property in `reference`, or else from its own. */
+function differenceOf(track: Placed, reference: Clip | undefined): Placed {
+  const base = firstValue(
+    reference?.tracks.find(({ bone, path }) => bone === track.bone && path === track.path) ?? track,
+  )
+  if (track.path !== 'rotation')
+    return { ...track, values: track.values.map((part, at) => (isTangent(track, at) ? part : part - base[at % 3])) }
+  const inverse = Float64Array.from(base, (part, at) => (at < 3 ? -part : part) / Math.hypot(...base))
+  const values = Float64Array.from(track.values)
+  for (let at = 0; at < values.length; at += 4) multiply(values, at, inverse, 0, values, at)
+  return { ...track, values: [...values] }
 }
 
 const isEven = (scales: number[]): boolean =>
@@ -86,33 +117,68 @@ function timelineOf(tracks: Placed[]): Timeline {
 function groupOf(properties: Placed[], tracksOf: Map<number, Placed>[]): Group {
   const targets = Int32Array.from(properties, ({ target }) => target)
   const timelines = tracksOf.map((tracks) => {
-    const own = properties.flatMap(({ target }) => tracks.get(target) ?? []).map(shortened)
+    const own = properties.flatMap(({ target }) => tracks.get(target) ?? [])
     return [...groupBy(own, ({ interpolation, times }) => `${interpolation} ${times}`).values()].map(timelineOf)
   })
   return { size: sizeOf(properties[0]), targets, sources: targets, timelines }
 }
 
-/** Prepares `clips` for the bones at the indices `posed`, whose local transforms are laid out in that order. */
-export function prepareChannels(bones: SkeletonBone[], posed: number[], clips: Clip[]): Channels {
+const byTarget = (tracks: Placed[]): Map<number, Placed> => new Map(tracks.map((track) => [track.target, track]))
+
+/** Sorts the properties of each clip's tracks into groups. */
+function groupsOf(tracksOfClips: Placed[][]): Group[] {
+  const tracksOf = tracksOfClips.map(byTarget)
+  const kindOf = (track: Placed): string => `${sizeOf(track)} ${tracksOf.map((tracks) => tracks.has(track.target))}`
+  return [...groupBy(byTarget(tracksOfClips.flat()).values(), kindOf).values()].map((alike) => groupOf(alike, tracksOf))
+}
+
+/**
+ * Prepares `clips` for the bones at the indices `posed`, whose local transforms are laid out in that order. An additive
+ * pass finds the clip that it names among `references`. With no passes given, there is one plain layer.
+ */
+export function prepareChannels(
+  bones: SkeletonBone[],
+  posed: number[],
+  clips: Clip[],
+  passes: Pass[] = [{ start: 0, end: 1 }],
+  references: Clip[] = clips,
+): Channels {
   const starts = new Map(posed.map((bone, place) => [bone, place * LOCAL_STRIDE]))
-  const byTarget = (tracks: Placed[]): Map<number, Placed> => new Map(tracks.map((track) => [track.target, track]))
-  const placed = clips.map(({ tracks }) =>
+  const place = ({ tracks }: Clip): Placed[] =>
     tracks.flatMap((track) => {
       const start = starts.get(track.bone)
-      return start === undefined ? [] : { ...track, target: start + LOCAL_OFFSET[track.path] }
-    }),
+      return start === undefined ? [] : shortened({ ...track, target: start + LOCAL_OFFSET[track.path] })
+    })
+  const referenceOf = ({ additive }: Pass): Clip | undefined =>
+    typeof additive === 'string' ? findClip(references, additive) : undefined
+  const placed = clips.map(place)
+  const moving = [...placed.flat(), ...passes.flatMap((pass) => referenceOf(pass) ?? []).flatMap(place)].filter(
+    (track) => !staysAt(track, bones[track.bone][track.path]),
   )
-  const tracksOf = placed.map(byTarget)
-  const moving = placed.flat().filter((track) => !staysAt(track, bones[track.bone][track.path]))
-  const kindOf = (track: Placed): string => `${sizeOf(track)} ${tracksOf.map((tracks) => tracks.has(track.target))}`
+  const movingTargets = byTarget(moving)
+
+  function prepare(pass: Pass): PreparedPass {
+    const masked = bonesUnder(bones, pass.mask)
+    const reference = referenceOf(pass)
+    const tracks = placed.map((own) =>
+      own
+        .filter(({ bone, target }) => masked.has(bone) && movingTargets.has(target))
+        .map((track) => (pass.additive ? differenceOf(track, reference) : track)),
+    )
+    const isAdditive = Boolean(pass.additive)
+    return { start: pass.start * LAYER_STRIDE, end: pass.end * LAYER_STRIDE, isAdditive, groups: groupsOf(tracks) }
+  }
+
+  // A sum of scales may come to less than nothing.
+  const canMirror = passes.some(({ additive }) => additive)
   return {
     rest: Float64Array.from(
       posed.flatMap((at) => [...bones[at].translation, ...bones[at].rotation, ...bones[at].scale]),
     ),
     durationsSeconds: Float64Array.from(clips, (clip) => clip.durationSeconds),
-    groups: [...groupBy(byTarget(moving).values(), kindOf).values()].map((alike) => groupOf(alike, tracksOf)),
+    passes: passes.map(prepare),
     evenlyScaled:
       posed.every((at) => isEven(bones[at].scale)) &&
-      moving.every(({ path, values }) => path !== 'scale' || isEven(values)),
+      moving.every(({ path, values }) => path !== 'scale' || (isEven(values) && !canMirror)),
   }
 }

@@ -73,6 +73,38 @@ const slerp: typeof mix = (out, { targets, sources }, a, first, b, second): void
   }
 }
 
+/** Writes the product of the rotations at `first` in `a` and at `second` in `b`. gl-matrix's takes no offsets. */
+export function multiply(
+  out: Float64Array,
+  at: number,
+  a: Float64Array,
+  first: number,
+  b: Float64Array,
+  second: number,
+): void {
+  const x = a[first]
+  const y = a[first + 1]
+  const z = a[first + 2]
+  const w = a[first + 3]
+  const bx = b[second]
+  const by = b[second + 1]
+  const bz = b[second + 2]
+  const bw = b[second + 3]
+  out[at] = w * bx + x * bw + y * bz - z * by
+  out[at + 1] = w * by + y * bw + z * bx - x * bz
+  out[at + 2] = w * bz + z * bw + x * by - y * bx
+  out[at + 3] = w * bw - x * bx - y * by - z * bz
+}
+
+/** Adds the differences in `changes` to the same properties of `out`. */
+export function add(out: Float64Array, { size, targets }: Batch, changes: Float64Array): void {
+  for (let index = 0; index < targets.length; index++) {
+    const at = targets[index]
+    if (size === 4) multiply(out, at, out, at, changes, at)
+    else for (let part = 0; part < 3; part++) out[at + part] += changes[at + part]
+  }
+}
+
 /** The cubic Hermite spline of glTF, from the frame at `first` to that at `second`. Tangents lie on either side. */
 export function spline(
   out: Float64Array,

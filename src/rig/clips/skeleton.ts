@@ -88,3 +88,10 @@ export function lineOf(bones: NamedBone[], bone: number): number[] {
   for (let at = bone; at >= 0; at = bones[at].parent) line.push(at)
   return line
 }
+
+/** The indices of the bones that a mask names, and of all below them. No mask is every bone. */
+export function bonesUnder(bones: NamedBone[], mask: string[] | undefined): Set<number> {
+  const under = new Set(mask?.map((name) => findBone(bones, name, '"mask"')) ?? bones.keys())
+  for (const [index, { parent }] of bones.entries()) if (under.has(parent)) under.add(index)
+  return under
+}

@@ -1,0 +1,51 @@
+import * as v from 'valibot'
+import { name, rewindError } from '../../check.ts'
+import { listNames } from './skeleton.ts'
+
+/** How a layer acts on the layers below it. With neither option, it replaces the whole pose, by its weight. */
+export interface LayerOptions {
+  /** The bones that it moves, each with everything below it, such as `['chest']`. Default: all. */
+  mask?: string[]
+  /** Adds how its clip differs from that clip's first frame or, given a clip's name, from the first frame of that. */
+  additive?: boolean | string
+}
+
+const ADDITIVE = 'true, false or the name of a clip'
+
+/** The schemas of `LayerOptions`. */
+export const layerOptions = {
+  mask: v.optional(v.pipe(v.array(name, 'a list of bone names'), v.nonEmpty('a list of at least one bone name'))),
+  additive: v.optional(v.union([v.boolean(), name], ADDITIVE)),
+}
+
+/** Throws unless every clip that plays once is one of `clips`. */
+export function checkOnce(once: string[], clips: string[]): void {
+  const stray = once.find((clip) => !clips.includes(clip))
+  if (stray)
+    throw rewindError(
+      `"once" names the clip ${JSON.stringify(stray)}, which "clips" lacks; it has ${listNames(clips)}.`,
+    )
+}
+
+/** The layers from `start` up to `end`, which are blended with each other and then laid on the pass before. */
+export interface Pass extends LayerOptions {
+  start: number
+  end: number
+}
+
+/** Numbers in `Playing.values` for a layer. */
+export const LAYER_STRIDE = 3
+/** Where each is. A layer that plays nothing has the weight 0, and then the others mean nothing. */
+export const LAYER_OFFSET = { clip: 0, phase: 1, weight: 2 }
+
+/** What one entity plays: the controls' own layers and clips first, and then those of their animation component. */
+export interface Playing {
+  /** Written afresh for each pose. */
+  values: Float64Array
+  passes: Pass[]
+  ownLayers: number
+  ownClips: number
+  /** By clip number. */
+  durationsSeconds: Float64Array
+  playsOnce: boolean[]
+}
