@@ -1,10 +1,9 @@
 // A namespace import still loads on bitecs 0.3, which lacks these names, so that its users get the error below.
 import * as bitecs from 'bitecs'
 import { createRewindCore, roomOf } from './api/create.ts'
-import { disarm, dropBody } from './api/entities.ts'
+import { disarm, dropBody, dropPing } from './api/entities.ts'
 import type { RewindCore } from './api/types.ts'
 import { rewindError } from './check.ts'
-import { clearRow } from './components/columns.ts'
 import type { RewindOptions } from './options.ts'
 
 /** The lag compensation of one bitecs world. */
@@ -21,7 +20,7 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
   const entityIndex = entityIndexOf(world)
   const rewind = createRewindCore(options)
   const { BoneHistory, Hitbox, PingStat, Weapon } = rewind.components
-  const { track, equip, reportRtt } = rewind
+  const { track, equip, reportRtt, reportEcho } = rewind
   const room = roomOf(rewind)
 
   function needEntity(call: string, eid: number): void {
@@ -36,9 +35,18 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
   // bitecs hands a removed id to the very next entity, so polling could not tell the two apart.
   bitecs.observe(world, bitecs.onRemove(Hitbox), (eid) => dropBody(room, eid))
   bitecs.observe(world, bitecs.onRemove(Weapon), (eid) => disarm(room, eid))
-  bitecs.observe(world, bitecs.onRemove(PingStat), (eid) => clearRow(PingStat, eid))
+  bitecs.observe(world, bitecs.onRemove(PingStat), (eid) => dropPing(room, eid))
 
-  const bound: Pick<Rewind<World>, 'world' | 'track' | 'untrack' | 'equip' | 'reportRtt'> = {
+  const reporter =
+    (report: RewindCore['reportRtt']): typeof report =>
+    (eid, ms) => {
+      // A packet may arrive after its player has gone.
+      if (!bitecs.entityExists(world, eid)) return
+      report(eid, ms)
+      if (PingStat.samples[eid] + PingStat.echoes[eid] === 1) bitecs.addComponent(world, eid, PingStat)
+    }
+
+  const bound: Pick<Rewind<World>, 'world' | 'track' | 'untrack' | 'equip' | 'reportRtt' | 'reportEcho'> = {
     world,
     track(eid, rig, trackOptions) {
       needEntity('track', eid)
@@ -53,12 +61,8 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
       equip(eid, weapon)
       bitecs.addComponent(world, eid, Weapon)
     },
-    reportRtt(eid, rttMs) {
-      // A reply may arrive after its player has gone.
-      if (!bitecs.entityExists(world, eid)) return
-      reportRtt(eid, rttMs)
-      if (PingStat.samples[eid] === 1) bitecs.addComponent(world, eid, PingStat)
-    },
+    reportRtt: reporter(reportRtt),
+    reportEcho: reporter(reportEcho),
   }
   return Object.assign(rewind, bound)
 }

@@ -6,7 +6,7 @@ import type { WeaponSpec } from './combat/weapon.ts'
 import { createBoneHistory } from './components/BoneHistory.ts'
 import type { Frame } from './components/Frame.ts'
 import { createHitbox } from './components/Hitbox.ts'
-import { createPingStat, type PingStat } from './components/PingStat.ts'
+import { createPingStat, type PingRow, type PingStat } from './components/PingStat.ts'
 import { createWeapon, type Weapon } from './components/Weapon.ts'
 import { checkOptions, type ResolvedOptions, type RewindOptions } from './options.ts'
 import type { Scene } from './query/scene.ts'
@@ -28,6 +28,8 @@ export interface Room extends Scene {
   options: ResolvedOptions
   fairness: Fairness
   ping: PingStat
+  /** The rows of `ping` that connections have brought, by entity id. */
+  pingRows: Map<number, PingRow>
   weapon: Weapon
   /** Each armed entity's weapon, by entity id. */
   specs: (WeaponSpec | undefined)[]
@@ -66,6 +68,7 @@ export function createRoom(given: RewindOptions): Room {
     options,
     fairness,
     ping: createPingStat(),
+    pingRows: new Map(),
     weapon: createWeapon(),
     specs: [],
     holders: 0,

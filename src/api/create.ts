@@ -1,15 +1,17 @@
 import { check, rewindError } from '../check.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
-import { queueShot, reload, viewOf } from '../combat/trigger.ts'
+import { queueShot, reload } from '../combat/trigger.ts'
 import { slotOf } from '../components/BoneHistory.ts'
 import type { RewindOptions } from '../options.ts'
 import { presentFrame } from '../query/moment.ts'
+import { viewOf } from '../query/view.ts'
 import { createRoom, type Room } from '../room.ts'
 import { HitscanConfirm } from '../systems/HitscanConfirm.ts'
 import { MovementCommit } from '../systems/MovementCommit.ts'
 import { RewindQuery } from '../systems/RewindQuery.ts'
 import { SnapshotCommit } from '../systems/SnapshotCommit.ts'
-import { arm, defineRig, extentOf, kill, reportRtt, respawn, teleport, track, untrack } from './entities.ts'
+import { arm, defineRig, extentOf, kill, respawn, teleport, track, untrack } from './entities.ts'
+import { reportEcho, reportRtt } from './ping.ts'
 import { boneAt, catchUp, overlapSphere, raycastAll, sweep } from './queries.ts'
 import type { RewindCore, System } from './types.ts'
 
@@ -76,12 +78,13 @@ export function createRewindCore(options: RewindOptions): RewindCore {
     equip: (eid, weapon) => arm(room, eid, weapon),
     reload: (eid) => reload(room, eid),
     reportRtt: (eid, rttMs) => reportRtt(room, eid, rttMs),
+    reportEcho: (eid, echo) => reportEcho(room, eid, echo),
     fire: (eid, aim, sight) => queueShot(room, eid, aim, sight),
     setFairness: (rules) => {
       Object.assign(room.fairness, check('the rules of fairness', fairnessSchema, { ...room.fairness, ...rules }))
     },
 
-    viewOf: (eid, sight) => viewOf(room, eid, sight),
+    viewOf: (eid, sight) => viewOf(room.ping, eid, room.options, sight),
     raycast: (time, origin, direction, filter) => sweep(room, 'raycast', time, origin, direction, 0, filter),
     raycastAll: (time, origin, direction, filter) => raycastAll(room, time, origin, direction, filter),
     sweepSphere: (time, origin, direction, radius, filter) =>

@@ -4,7 +4,7 @@ import { equip } from '../combat/trigger.ts'
 import { checkWeapon, type WeaponOptions } from '../combat/weapon.ts'
 import { hasRecord, removeBody, rigOf, setRig, slotOf } from '../components/BoneHistory.ts'
 import { clearRow, growColumns } from '../components/columns.ts'
-import { sampleRtt } from '../components/PingStat.ts'
+import { createPingRow, movePingRow } from '../components/PingStat.ts'
 import { presentFrame } from '../query/moment.ts'
 import { compileRig } from '../rig/compile.ts'
 import { checkRig, type PoseWriter } from '../rig/format.ts'
@@ -27,7 +27,7 @@ const entityId = whole(0, MAX_ENTITY)
 const trackSchema = fields({ layers: v.optional(layerMask), cover: v.optional(flag) })
 
 /** Checks an entity id, and makes room for it in every component. */
-function reserve(room: Room, eid: number): void {
+export function reserve(room: Room, eid: number): void {
   if (room.hitbox.rig[eid] !== undefined) return
   const length = Math.min(MAX_ENTITY + 1, Math.max(64, check('the entity id', entityId, eid) * 2))
   for (const component of [room.history, room.hitbox, room.ping, room.weapon]) growColumns(component, length)
@@ -77,7 +77,15 @@ export function disarm(room: Room, eid: number): void {
 export function untrack(room: Room, eid: number): void {
   dropBody(room, eid)
   disarm(room, eid)
-  clearRow(room.ping, eid)
+  dropPing(room, eid)
+}
+
+/** Clears an entity's row of `PingStat`. If a connection brought the row, it takes it back. */
+export function dropPing({ ping, pingRows }: Room, eid: number): void {
+  const row = pingRows.get(eid)
+  pingRows.delete(eid)
+  if (row) movePingRow(row, createPingRow())
+  else clearRow(ping, eid)
 }
 
 /** Checks a weapon and hands it to an entity. */
@@ -85,16 +93,6 @@ export function arm(room: Room, eid: number, weapon: WeaponOptions): void {
   const spec = checkWeapon(weapon)
   reserve(room, eid)
   equip(room, eid, spec)
-}
-
-/** No link is slower than this, so a longer round trip is a fault in its measurement. */
-const MAX_RTT_MS = 60_000
-
-/** Takes one measured round trip, unless it cannot be one. */
-export function reportRtt(room: Room, eid: number, rttMs: number): void {
-  if (!(typeof rttMs === 'number' && rttMs >= 0 && rttMs <= MAX_RTT_MS)) return
-  reserve(room, eid)
-  sampleRtt(room.ping, eid, rttMs, room.options.now())
 }
 
 function trackedSlot({ history }: Room, eid: number, call: string): number {

@@ -68,6 +68,11 @@ export interface RewindCore {
   /** Takes one measured round trip, in milliseconds. What is not a number from 0 to 60,000 is ignored. */
   reportRtt(eid: number, rttMs: number): void
   /**
+   * Takes the moment that a client says it is drawing. Call it as each packet arrives, after that packet's shots. What
+   * is not a finite number is ignored.
+   */
+  reportEcho(eid: number, echo: number): void
+  /**
    * Queues a shot. Call it when the message arrives; `aim` may be anything that a client sent. The verdict is in
    * `results` after the next `HitscanConfirm`. False if the shooter has 256 shots waiting already.
    */

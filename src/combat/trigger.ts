@@ -1,6 +1,6 @@
 import { readDirection, readPoint } from '../geometry/vector.ts'
 import type { Sight } from '../query/sight.ts'
-import { decideView, type View } from '../query/view.ts'
+import { chargeShot, type View, viewOfShot } from '../query/view.ts'
 import type { Room } from '../room.ts'
 import { isFromTheDead } from './checks.ts'
 import type { Aim, Rejection, Shot } from './shot.ts'
@@ -14,10 +14,6 @@ const EARLY_MS = 250
 
 /** The most shots that one shooter may have waiting for a tick. */
 export const MAX_QUEUED_SHOTS = 256
-
-/** The world as a player sees it. */
-export const viewOf = (room: Room, eid: number, sight: Sight | undefined): View =>
-  decideView(room.options, eid, room.ping.rtt[eid] ?? 0, sight)
 
 /** Hands an entity a weapon. A wait that the last one left still stands, so that swapping gains no shot. */
 export function equip(room: Room, eid: number, spec: WeaponSpec): void {
@@ -64,7 +60,7 @@ export function queueShot(room: Room, eid: number, aim: Aim | undefined, sight: 
   }
   const isFull = waiting === MAX_QUEUED_SHOTS
   const shot: Shot = {
-    view: viewOf(room, eid, sight),
+    view: viewOfShot(room.ping, eid, room.options, sight),
     id: isFull ? undefined : sight?.id,
     // Not `blankVec3`: the engine would take these to be as long-lived as the vectors that it mostly makes.
     origin: [0.5, 0.5, 0.5],
@@ -83,6 +79,7 @@ export function queueShot(room: Room, eid: number, aim: Aim | undefined, sight: 
   else if (!spec) shot.reason = 'unarmed'
   else if (!isSound) shot.reason = 'not-finite'
   else shot.reason = isFromTheDead(room, shot.view) ? 'dead' : pullTrigger(room, spec, shot.view)
+  if (shot.reason === undefined) chargeShot(room.ping, shot.view)
   room.queue.push(shot)
   return !isFull
 }

@@ -44,9 +44,9 @@ export function compileReport(judged: Judged): ShotReport {
 }
 
 function timingOf({ room, shot, notes }: Judged): ReportTiming {
-  const { arrival, rttMs, expected, clamp } = shot.view
-  const { viewDelayMs, fudgeMs, maxRewindMs } = room.options
-  const { echo, allowanceMs = 0 } = notes.sight
+  const { arrival, rttMs, viewDelayMs, allowanceMs, expected, clamp } = shot.view
+  const { fudgeMs, maxRewindMs } = room.options
+  const { echo } = notes.sight
   const present = presentFrame(room.history).time
   return { arrival, rttMs, viewDelayMs, fudgeMs, maxRewindMs, allowanceMs, expected, echo, clamp, present }
 }

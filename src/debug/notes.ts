@@ -10,7 +10,7 @@ import type { Shooter, WallAnswer } from './report.ts'
 /** A recorder's notes on a shot that waits for its verdict. */
 export interface Notes {
   aim: { origin: Vec3; direction: Vec3 }
-  sight: Pick<Sight, 'echo' | 'floor' | 'allowanceMs'>
+  sight: Pick<Sight, 'echo' | 'floor'>
   shooter: Omit<Shooter, 'removed'>
   wasRefusedOnArrival?: boolean
   walls: WallAnswer[]
@@ -45,7 +45,7 @@ export function noteArrival(room: Room, shot: Shot, aim: Aim | undefined, sight:
   view.picture &&= notePicture(view.picture, drawn)
   return {
     aim: { origin: numbersIn(aim?.origin), direction: numbersIn(aim?.direction) },
-    sight: { echo: numberIn(sight?.echo), floor: numberIn(sight?.floor), allowanceMs: numberIn(sight?.allowanceMs) },
+    sight: { echo: numberIn(sight?.echo), floor: view.floor === -Infinity ? undefined : view.floor },
     shooter: shot.weapon
       ? {
           entity,

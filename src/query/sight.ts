@@ -5,17 +5,19 @@ export type Shift = (entity: number, time: number, out: Float64Array) => void
 
 /**
  * What the server's own net code knows about the picture that a client had. Every field is optional: with none, the
- * ping rule applies. Never fill one in from a client's message unchecked.
+ * ping rule applies. Only `echo` may come from a client's message.
  */
 export interface Sight {
   /** When the packet came in, on the clock of `now`. Default: now. */
   arrival?: number
   /** The moment on the server's timeline that the client says it was drawing. */
   echo?: number
-  /** The latest echo of an earlier packet. The client cannot go back before it. */
+  /** The latest echo of an earlier packet. The client cannot go back before it. Default: the last `reportEcho`. */
   floor?: number
-  /** How far from the expected time the echo may be. Default 0, which is the ping rule. */
+  /** How far from the expected time the echo may be, free of charge. Default: as far as the player's credit pays for. */
   allowanceMs?: number
+  /** The most that the credit may allow this once. Default: `maxRewindMs`. */
+  maxAllowanceMs?: number
   /** Moves each rewound entity onto the line that the client drew. */
   shift?: Shift
   /** Set by the net driver, in place of `shift`: poses each rewound entity as the client drew it. */

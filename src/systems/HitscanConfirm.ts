@@ -3,6 +3,7 @@ import type { Counters } from '../combat/counters.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
 import { closeCast } from '../query/cast.ts'
+import { chargeHit } from '../query/view.ts'
 import type { Room } from '../room.ts'
 import { enterSystem } from './order.ts'
 import { failShot } from './RewindQuery.ts'
@@ -17,6 +18,7 @@ export function HitscanConfirm(room: Room): void {
     room.onTurn?.(shot)
     const result = confirm(room, shot)
     count(room.counters, shot, result)
+    if (result.status === 'hit' || result.projectiles.length > 0) chargeHit(room.ping, shot.view)
     room.observer?.(shot, result)
     if (shot.cast) closeCast(shot.cast)
     return result

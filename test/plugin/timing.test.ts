@@ -39,7 +39,9 @@ describe('the ping rule', () => {
 describe('what the server knows of a packet', () => {
   test.each([
     { sight: { arrival: 990 }, time: 890, clamp: undefined },
-    { sight: { echo: 700 }, time: 900, clamp: undefined },
+    { sight: { echo: 700 }, time: 700, clamp: undefined },
+    { sight: { echo: 700, allowanceMs: 0 }, time: 900, clamp: undefined },
+    { sight: { echo: 700, maxAllowanceMs: 50 }, time: 850, clamp: 'corridor' },
     { sight: { echo: 880, allowanceMs: 30 }, time: 880, clamp: undefined },
     { sight: { echo: 500, allowanceMs: 30 }, time: 870, clamp: 'corridor' },
     { sight: { echo: Infinity, allowanceMs: 30 }, time: 930, clamp: 'corridor' },

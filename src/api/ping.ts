@@ -1,0 +1,41 @@
+// What the game, or the net driver, reports of a player's link.
+import { clearRow } from '../components/columns.ts'
+import { movePingRow, type PingRow, sampleEcho, sampleRtt } from '../components/PingStat.ts'
+import type { Room } from '../room.ts'
+import { dropPing, reserve } from './entities.ts'
+
+/** No link is slower than this, so a longer round trip is a fault in its measurement. */
+const MAX_RTT_MS = 60_000
+
+/** Takes one measured round trip, unless it cannot be one. */
+export function reportRtt(room: Room, eid: number, rttMs: number): void {
+  if (!(typeof rttMs === 'number' && rttMs >= 0 && rttMs <= MAX_RTT_MS)) return
+  openRow(room, eid)
+  sampleRtt(room.ping, eid, rttMs, room.options.now())
+}
+
+/** Takes the moment that a packet says its client was drawing, unless it cannot be one. */
+export function reportEcho(room: Room, eid: number, echo: number): void {
+  if (!Number.isFinite(echo)) return
+  openRow(room, eid)
+  sampleEcho(room.ping, eid, echo, room.options.now(), room.options)
+}
+
+function openRow(room: Room, eid: number): void {
+  reserve(room, eid)
+  // An earlier holder of the id may have spent credit without ever getting the component, whose removal clears the row.
+  if (room.ping.samples[eid] + room.ping.echoes[eid] === 0) clearRow(room.ping, eid)
+}
+
+/** Moves a player's row to its entity, or, with none, out of the room's `PingStat`. */
+export function carryPing(room: Room, row: PingRow, eid: number | undefined): void {
+  if (row.ping === room.ping) {
+    if (row.index === eid) return
+    dropPing(room, row.index)
+  }
+  if (eid === undefined) return
+  reserve(room, eid)
+  dropPing(room, eid)
+  movePingRow(row, { ping: room.ping, index: eid })
+  room.pingRows.set(eid, row)
+}
