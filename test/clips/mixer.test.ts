@@ -1,49 +1,14 @@
 import { poseFromClips } from 'bitecs-rewind'
-import { readSkeleton } from 'bitecs-rewind/gltf'
 import { animateCharacter } from 'bitecs-rewind/three'
 import { Quaternion } from 'three'
-import { describe, expect, test } from 'vitest'
-import { aim, clips, rig } from '../../demo/character/mannequin.ts'
-import { skeleton } from '../../demo/character/server.ts'
-import { loadMannequin } from '../../demo/character/three.ts'
-import { createFigure, rigOn, seeded } from '../gltf/figure.ts'
-import { compare, createControls, loadWithThree, posedByMixer, poseOf } from './oracle.ts'
-
-const { createModel, animations } = await loadMannequin()
-const mannequin = { rig, skeleton, clips, aim, scene: createModel(), animations }
-
-/** A figure with a clip of each interpolation, one of wild turns, and one that moves only an arm. */
-async function figureWith({ scaling, prepare, ...options }) {
-  const figure = createFigure(options)
-  prepare?.(figure)
-  for (const [seed, interpolation] of ['STEP', 'LINEAR', 'CUBICSPLINE'].entries())
-    figure.addClip(interpolation, { interpolation, seed, scaling })
-  figure.addClip('wild', { turn: 3, seed: 7 })
-  figure.addClip('wave', { only: ['leftArm'], seed: 8 })
-  const glb = await figure.glb()
-  const { scene, animations } = await loadWithThree(glb)
-  const clips = animations.map(({ name }) => name)
-  return { rig: rigOn(), skeleton: await readSkeleton(glb), clips, aim: { head: 0.3, chest: 0.7 }, scene, animations }
-}
-
-const characters = Object.entries({
-  'the mannequin': mannequin,
-  'a skinned figure': await figureWith({}),
-  'a figure of rigid parts': await figureWith({ rigid: true }),
-  'an armature of scale 100, turned by -90°': await figureWith({ armatureScale: 100, armatureTurn: -Math.PI / 2 }),
-  'clips that scale bones evenly': await figureWith({ scaling: 'even' }),
-  'clips that scale bones unevenly': await figureWith({ scaling: 'uneven' }),
-  'a mirrored arm': await figureWith({ prepare: ({ bones }) => bones.rightArm.setScale([1, -1, 1]) }),
-})
+import { describe, test } from 'vitest'
+import { seeded } from '../gltf/figure.ts'
+import { characters } from './characters.ts'
+import { compare, createControls, expectClose, posedByMixer, poseOf } from './oracle.ts'
 
 /** One to three layers, whose weights may come to less or more than 1. */
 const randomLayers = (random, { clips }, count) =>
   Array.from({ length: count }, () => [Math.floor(random(0, clips.length)), random(), random(0, 0.8)])
-
-function expectClose({ millimetres, degrees }) {
-  expect(millimetres).toBeLessThan(1)
-  expect(degrees).toBeLessThan(0.1)
-}
 
 describe.each(characters)('%s', (_, character) => {
   const { rig, skeleton, clips, scene, animations } = character

@@ -2,6 +2,7 @@ import { poseFromColumns } from 'bitecs-rewind'
 import { AnimationMixer, Quaternion, Vector3 } from 'three'
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js'
 import { clone } from 'three/addons/utils/SkeletonUtils.js'
+import { expect } from 'vitest'
 
 /** Loads the bytes of a .glb with three. */
 export const loadWithThree = (glb) => new GLTFLoader().parseAsync(new Uint8Array(glb).buffer, '')
@@ -52,4 +53,10 @@ export function compare(pose, objects, worst = { millimetres: 0, degrees: 0 }) {
     worst.degrees = Math.max(worst.degrees, (angle * 180) / Math.PI)
   }
   return worst
+}
+
+/** Expects what `compare` found to be within 1 mm and 0.1°. */
+export function expectClose({ millimetres, degrees }) {
+  expect(millimetres).toBeLessThan(1)
+  expect(degrees).toBeLessThan(0.1)
 }

@@ -35,6 +35,25 @@ test('a phase runs from the first frame at 0 to the last at 1, and wraps round b
   expect([0, 0.25, 1, 1.25, -0.25].map((phase) => noseAt([[0, phase, 1]])[0])).toEqual([0, 1, 4, 1, 3])
 })
 
+test('a clip that plays once holds its ends', () => {
+  expect([-0.25, 0.25, 1.001, 7.5].map((phase) => noseAt([[0, phase, 1]], { once: ['east'] })[0])).toEqual([0, 1, 4, 4])
+})
+
+test('a masked layer replaces what is below it by its weight, and an additive one adds to it', () => {
+  const east = { clip: [0], phase: [1] }
+  const north = { clip: [1], phase: [1] }
+  expect(noseAt([], { layers: [east, { ...north, mask: ['hips'] }] })).toEqual([0, 1, 9])
+  expect(noseAt([], { layers: [east, { ...north, mask: ['hips'], weight: [0.25] }] })).toEqual([3, 1, 3])
+  expect(noseAt([], { layers: [east, { ...north, mask: ['nose'] }] })).toEqual([4, 1, 1])
+  expect(noseAt([], { layers: [east, { ...north, additive: true }, { ...north, additive: true }] })).toEqual([4, 1, 17])
+})
+
+test('a bend follows the right-hand rule, and a twisted character aims straight up', () => {
+  const twist = { angle: [Math.PI], axis: 'y', bones: { hips: 0.5 } }
+  expect(noseAt([], { bends: [twist] })).toEqual([1, 1, 0])
+  expect(noseAt([], { bends: [twist], pitch: [Math.PI / 6], aim: { hips: 1 } })).toEqual([0.866, 1.5, 0])
+})
+
 test('a layer with no weight takes what the others leave', () => {
   const layers = [
     { clip: [0], phase: [1] },
@@ -87,6 +106,12 @@ test.each([
     { pitch: [0], aim: { neck: 1 } },
     '"aim" names the bone "neck", which the model lacks; its bones are "hips", "nose".',
   ],
+  [{ layers: [{ clip: [0], phase: [0], mask: ['neck'] }] }, '"mask" names the bone "neck", which the model lacks'],
+  [{ layers: [{ clip: [0], phase: [0], additive: 'west' }] }, 'there is no clip named "west"'],
+  [{ bends: [{ angle: [0], axis: 'y', bones: { neck: 1 } }] }, '"bends" names the bone "neck"'],
+  [{ once: ['west'] }, '"once" names the clip "west", which "clips" lacks'],
+  [{ layers: undefined }, 'the clip controls play nothing'],
+  [{ animation: { clips: ['east'] } }, 'It must be what createAnimation returned'],
   [{ pitch: [0] }, 'only one of "pitch" and "aim"'],
   [{ jaw: [0] }, '"jaw" in the clip controls is unknown'],
   [{ yaw: 0 }, '"yaw" in the clip controls is 0. It must be an array'],

@@ -82,6 +82,9 @@ const optionsSchema = fields({
   layers: v.optional(byName(fields(layerOptions), 'an object of layers, such as { body: {} }'), { body: {} }),
 })
 
+const anything = v.optional(v.unknown())
+const playSchema = fields({ layer: anything, fadeMs: anything, speed: anything, restart: anything })
+
 function checkOptions(options: AnimationOptions): Required<AnimationOptions> {
   const checked = check('the animation', optionsSchema, options)
   checkOnce(checked.once, checked.clips)
@@ -159,8 +162,10 @@ export function playClip(
   animation: AnimationComponent,
   eid: number,
   clip: string | null,
-  { layer: layerName, fadeMs = 200, speed = 1, restart = false }: PlayOptions = {},
+  options: PlayOptions = {},
 ): void {
+  const { layer: layerName, fadeMs = 200, speed = 1, restart = false } = options
+  for (const key in options) if (!(key in playSchema.entries)) check('the options of playClip', playSchema, options)
   checkEntity(animation, eid)
   checkRange('"fadeMs"', fadeMs, 0, MAX_FADE_MS)
   checkRange('"speed"', speed, -MAX_SPEED, MAX_SPEED)
