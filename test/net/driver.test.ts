@@ -147,7 +147,7 @@ describe('leaving', () => {
     expect(player.closes).toEqual(['timeout'])
   })
 
-  test('a hidden tab, which draws nothing, stays in the game and does not widen its corridor', async () => {
+  test('a hidden tab, which draws nothing, stays in the game and earns little credit', async () => {
     const game = await createGame()
     const target = game.spawn()
     strafe(game, [target])
@@ -157,7 +157,7 @@ describe('leaving', () => {
     player.isStalled = false
     await game.run(1000)
     expect(game.events).toEqual(['join 1'])
-    expect(player.connection.stats.allowanceMs).toBeLessThan(40)
+    expect(player.connection.stats.latenessMs).toBeLessThan(40)
     expect(game.clock.now() - player.client.viewTime).toBeLessThan(140)
   })
 
@@ -201,15 +201,15 @@ describe('stalls', () => {
     game.isStalled = true
     await game.run(8000)
     game.isStalled = false
-    let [mostRttMs, mostAllowanceMs] = [0, 0]
+    let [mostRttMs, mostLatenessMs] = [0, 0]
     game.move = () => {
       mostRttMs = Math.max(mostRttMs, game.rewind.components.PingStat.rtt[player.connection.entity])
-      mostAllowanceMs = Math.max(mostAllowanceMs, player.connection.stats.allowanceMs)
+      mostLatenessMs = Math.max(mostLatenessMs, player.connection.stats.latenessMs)
     }
     await game.run(3000)
     expect(game.events).toEqual(['join 1', 'hitch 8 s'])
     expect(mostRttMs).toBeCloseTo(40, 0)
-    expect(mostAllowanceMs).toBeLessThan(40)
+    expect(mostLatenessMs).toBeLessThan(40)
     expect(game.server.counters.hitches).toBe(1)
   })
 

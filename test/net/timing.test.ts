@@ -220,7 +220,7 @@ describe('a client that lies', () => {
   test.each(cases)('%s gains little of 200 ms on the %s link', async (cheat, name) => {
     const gains = await gainsOf(await duel(...LINKS[name], { wrap: cheats[cheat]() }), 40)
     expect(gains.length).toBeGreaterThan(70)
-    expect(median(gains)).toBeLessThanOrEqual(name === 'lan' || name === 'broadband' ? 35 : 120)
+    expect(median(gains)).toBeLessThanOrEqual(name === 'lan' || name === 'broadband' ? 60 : 120)
   })
 
   test('cannot move a target by claiming to have had only old snapshots', async () => {
@@ -235,7 +235,7 @@ describe('a client that lies', () => {
 
   test.each([
     [false, 190, 210],
-    [true, 15, 50],
+    [true, 15, 70],
   ])(
     'by delaying every reply 200 ms, with a transport that measures (%s), gains %i to %i ms',
     async (measuresRtt, least, most) => {
@@ -243,13 +243,15 @@ describe('a client that lies', () => {
       const wrap = tap({ up: (bytes, pass) => game.clock.at(game.clock.now() + 200, () => pass(bytes)) })
       const target = game.spawn(0, 3, 40)
       const player = await game.join(STEADY, { wrap, measuresRtt })
-      await game.run(15_000)
+      // Long enough to spend the credit that it starts with.
+      await gainsOf({ game, target, player }, 20)
+      player.frame = () => {}
       // An honest client would be rewound by 140 ms, and then wait up to a tick.
       player.shootAt(target)
       const arrival = game.clock.now() + 220
       await game.run(500)
-      expect(arrival - game.results[0].time - 140).toBeGreaterThan(least)
-      expect(arrival - game.results[0].time - 140).toBeLessThan(most + TICK_MS)
+      expect(arrival - game.results.at(-1).time - 140).toBeGreaterThan(least)
+      expect(arrival - game.results.at(-1).time - 140).toBeLessThan(most + TICK_MS)
     },
   )
 

@@ -1,10 +1,14 @@
 // The face that a session shows to the game.
+
+import { addComponent } from 'bitecs'
+import { roomOf } from '../../api/create.ts'
+import { carryPing } from '../../api/ping.ts'
 import { check, oneOf, rewindError } from '../../check.ts'
+import { allowanceOf } from '../../query/view.ts'
 import { encodeMessage, queueLine } from '../wire/stream.ts'
-import { allowanceOf } from './corridor.ts'
 import type { Driver } from './driver.ts'
 import { addEntry } from './replication/catalog.ts'
-import { endSession, type Session } from './session.ts'
+import { endSession, floorOf, type Session } from './session.ts'
 import { sightOf } from './shots.ts'
 import type { Connection, ConnectionStats } from './types.ts'
 
@@ -41,7 +45,7 @@ export function createConnection(driver: Driver, session: Session): Connection {
       unbind(driver, session)
       driver.owners.set(eid, session)
       session.entity = eid
-      if (session.ping.samples[0] > 0) driver.rewind.reportRtt(eid, session.ping.rtt[0])
+      carryPingRow(driver, session)
     },
     send: (message) => sendLine(session, encodeMessage(message)),
     view: () => viewOf(driver, session),
@@ -50,10 +54,18 @@ export function createConnection(driver: Driver, session: Session): Connection {
 }
 
 /** Parts a session from its entity. Its waiting shots must not be credited to the next holder of the id. */
-export function unbind({ owners }: Driver, session: Session): void {
+export function unbind({ owners, rewind }: Driver, session: Session): void {
   if (session.entity !== undefined) owners.delete(session.entity)
   session.entity = undefined
+  carryPing(roomOf(rewind), session.pingRow, undefined)
   for (const shot of session.shots) shot.shooter = undefined
+}
+
+/** Puts a session's row of `PingStat` on its entity. `untrack` takes it off again, so each tick asks. */
+export function carryPingRow({ rewind }: Driver, { entity, pingRow }: Session): void {
+  if (entity === undefined || pingRow.ping === rewind.components.PingStat) return
+  carryPing(roomOf(rewind), pingRow, entity)
+  addComponent(rewind.world, entity, rewind.components.PingStat)
 }
 
 /** Queues a message. A client that has fallen too far behind is removed, since no message may be skipped. */
@@ -61,30 +73,32 @@ export function sendLine(session: Session, line: string): void {
   if (!session.ending && !queueLine(session.messages, line)) endSession(session, 'backlog')
 }
 
-const allowanceFor = ({ settings }: Driver, { corridor, ping }: Session): number =>
-  allowanceOf(corridor, ping.jitter[0], settings.maxAllowanceMs)
-
 function viewOf(driver: Driver, session: Session): ReturnType<Connection['view']> {
-  const { entity, corridor, newestAcked, packets } = session
+  const { entity, newestAcked, packets } = session
   if (entity === undefined)
     throw rewindError(`connection ${session.id} has no view, because it has no entity. Call connection.bind first.`)
   const arrival = driver.rewind.options.now()
-  if (corridor.floor === -Infinity && session.rule !== 'off') return driver.rewind.viewOf(entity, { arrival })
+  const floor = floorOf(session)
+  if (floor === -Infinity && session.rule !== 'off') return driver.rewind.viewOf(entity, { arrival })
   // The picture of the latest packet, which is the one that this tick's inputs and messages were chosen from.
-  const sight = { arrival, echo: corridor.floor, floor: corridor.floor, allowanceMs: allowanceFor(driver, session) }
+  const sight = { arrival, echo: floor, floor }
   const had = { newest: newestAcked, mask: 0 }
   return driver.rewind.viewOf(entity, sightOf(driver, session, { sight, had, packetsBefore: packets }))
 }
 
-const statsOf = (driver: Driver, session: Session): ConnectionStats => ({
-  rttMs: session.ping.rtt[0],
-  jitterMs: session.ping.jitter[0],
-  allowanceMs: allowanceFor(driver, session),
-  lossDown: session.lossDown,
-  lossUp: session.arrivals.loss,
-  bytesSent: session.bytesSent,
-  bytesReceived: session.bytesReceived,
-  sendRate: (1000 * session.sentShare) / (driver.ticksPerSnapshot * driver.tickMs),
-  bytesPerSecond: session.bytesPerSecond,
-  drops: { ...session.drops },
-})
+function statsOf(driver: Driver, session: Session): ConnectionStats {
+  const { ping, index } = session.pingRow
+  return {
+    rttMs: ping.rtt[index],
+    jitterMs: ping.jitter[index],
+    latenessMs: ping.lateness[index],
+    allowanceMs: Math.min(allowanceOf(ping, index, driver.rewind.options), driver.settings.maxAllowanceMs),
+    lossDown: session.lossDown,
+    lossUp: session.arrivals.loss,
+    bytesSent: session.bytesSent,
+    bytesReceived: session.bytesReceived,
+    sendRate: (1000 * session.sentShare) / (driver.ticksPerSnapshot * driver.tickMs),
+    bytesPerSecond: session.bytesPerSecond,
+    drops: { ...session.drops },
+  }
+}

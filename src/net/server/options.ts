@@ -11,7 +11,7 @@ const schema = fields({
   components: componentsOption,
   maxPlayers: v.optional(whole(1, 10_000), 64),
   timeoutMs: v.optional(between(100, 120_000), 5000),
-  maxAllowanceMs: v.optional(between(0, 1000), 150),
+  maxAllowanceMs: v.optional(between(0, 60_000), 60_000),
   useTransportRtt: v.optional(flag, true),
   sendRate: v.optional(between(1, 1000)),
   bytesPerSecond: v.optional(between(LEAST_BYTES_PER_SECOND, 1e7)),

@@ -1,5 +1,5 @@
 // Reads each datagram as it arrives, so that its time of arrival is exact. Nothing here calls the game's callbacks.
-import { sampleRtt } from '../../components/PingStat.ts'
+import { sampleEcho, sampleRtt } from '../../components/PingStat.ts'
 import { isInRange, restoreInput } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type ClientPacket, MAX_HOLD_MS, readClientPacket } from '../wire/client-packet.ts'
@@ -7,12 +7,11 @@ import { KIND, readBye } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
 import { isFresh, newReceipts, packTime, recordArrival, restoreSerial, restoreTime } from '../wire/serial.ts'
 import { acknowledgeChunks, receiveChunks } from '../wire/stream.ts'
-import { allowanceOf, noteShot, raiseFloor, sampleLateness } from './corridor.ts'
 import { type Driver, stallMsOf } from './driver.ts'
 import { queueInput } from './inputs.ts'
 import { adjustPace } from './pacer.ts'
 import { boundRoundTrip } from './round-trip.ts'
-import { endSession, type Session, sentOf } from './session.ts'
+import { endSession, floorOf, type Session, sentOf } from './session.ts'
 
 /** Packets, shots and messages that a client may send each tick, on average, and at least in a second. */
 const TOKENS_PER_TICK = 16
@@ -63,9 +62,9 @@ function readDatagram(driver: Driver, session: Session, bytes: Uint8Array, now: 
   readAcks(driver, session, packet, now)
   readInputs(driver, session, packet)
   // Shots first: one that rode in lost packets is older than this packet's echo, and must not meet it as its floor.
-  readShots(driver, session, packet, now)
-  if (echo !== undefined) readEcho(driver, session, echo, now)
-  else session.corridor.isResting = true
+  readShots(session, packet, now)
+  const { ping, index } = session.pingRow
+  if (echo !== undefined && ping.samples[index] > 0) sampleEcho(ping, index, echo, now, driver.rewind.options)
   acknowledgeChunks(session.verdicts, packet.verdictChunksReceived)
   acknowledgeChunks(session.messages, packet.messageChunksReceived)
   session.tokens -= receiveChunks(session.inflow, packet.messages)
@@ -107,15 +106,14 @@ function readAcks(driver: Driver, session: Session, { acks, holdMs }: ClientPack
 
 /** Reports the least round trip since the last tick. Packets that were held back arrive together, and count as one. */
 export function reportRoundTrip(driver: Driver, session: Session): void {
-  const { leastRttMs, bound, channel, entity } = session
+  const { leastRttMs, bound, channel, pingRow } = session
   if (leastRttMs === Infinity) return
   session.leastRttMs = Infinity
   const loss = Math.max(session.lossDown, session.arrivals.loss)
   const rttMs = driver.settings.useTransportRtt
     ? boundRoundTrip(bound, channel, leastRttMs, loss, driver.tickAt)
     : leastRttMs
-  sampleRtt(session.ping, 0, rttMs, driver.tickAt)
-  if (entity !== undefined) driver.rewind.reportRtt(entity, rttMs)
+  sampleRtt(pingRow.ping, pingRow.index, rttMs, driver.tickAt)
 }
 
 function readInputs({ inputLayout }: Driver, { inputQueue, drops }: Session, packet: ClientPacket): void {
@@ -124,8 +122,8 @@ function readInputs({ inputLayout }: Driver, { inputQueue, drops }: Session, pac
     if (++number > inputQueue.received) queueInput(inputQueue, number, restoreInput(inputLayout, steps), drops)
 }
 
-function readShots({ settings }: Driver, session: Session, packet: ClientPacket, arrival: number): void {
-  const { corridor, inputQueue, shots } = session
+function readShots(session: Session, packet: ClientPacket, arrival: number): void {
+  const { inputQueue, shots } = session
   let number = restoreSerial(packet.firstShot, session.shotsReceived) - 1
   for (const { input, echo, had, origin, direction } of packet.shots) {
     // A shot that is not taken is not acknowledged either, and so comes again.
@@ -133,27 +131,15 @@ function readShots({ settings }: Driver, session: Session, packet: ClientPacket,
     session.shotsReceived = number
     session.tokens--
     const newest = restoreSerial(had.newest, session.snapshot)
-    noteShot(corridor, arrival)
-    const allowanceMs = allowanceOf(corridor, session.ping.jitter[0], settings.maxAllowanceMs)
     shots.push({
       number,
       input: Math.min(restoreSerial(input, inputQueue.received), inputQueue.received),
       shooter: session.entity,
       origin,
       direction,
-      sight: { arrival, echo: restoreEcho(session, echo, newest, arrival), floor: corridor.floor, allowanceMs },
+      sight: { arrival, echo: restoreEcho(session, echo, newest, arrival), floor: floorOf(session) },
       had: { newest, mask: had.mask },
       packetsBefore: session.packets,
     })
   }
-}
-
-function readEcho({ rewind, resumedAt }: Driver, session: Session, echo: number, arrival: number): void {
-  const { corridor, ping } = session
-  const { viewDelayMs } = rewind.options
-  // After the server's own stall every client is late, through no fault of its link.
-  const isTelling = ping.samples[0] > 0 && !corridor.isResting && corridor.floor >= resumedAt
-  if (isTelling) sampleLateness(corridor, arrival, arrival - ping.rtt[0] - viewDelayMs)
-  corridor.isResting = false
-  raiseFloor(corridor, echo)
 }

@@ -72,8 +72,9 @@ function shareOf(driver: Driver, session: Session): number {
 
 function writePacket(driver: Driver, session: Session, snapshot: number, time: number, budget: number): number {
   const { tickAt, leastStateBytes } = driver
-  const rttMs = session.ping.rtt[0]
-  const resendMs = rttMs + 4 * session.ping.jitter[0] + 2 * driver.ticksPerSnapshot * driver.tickMs
+  const { ping, index } = session.pingRow
+  const rttMs = ping.rtt[index]
+  const resendMs = rttMs + 4 * ping.jitter[index] + 2 * driver.ticksPerSnapshot * driver.tickMs
   const chunkRoom = Math.min(
     Math.max(budget / 2, 2 * MAX_CHUNK_BYTES),
     MAX_PACKET_BYTES - MAX_HEADER_BYTES - leastStateBytes,

@@ -1,6 +1,4 @@
-// What the server keeps for each connection.
-import { growColumns } from '../../components/columns.ts'
-import { createPingStat, type PingStat } from '../../components/PingStat.ts'
+import { createPingRow, type PingRow } from '../../components/PingStat.ts'
 import type { Sight } from '../../query/sight.ts'
 import type { Input } from '../protocol.ts'
 import type { Channel } from '../transport.ts'
@@ -9,7 +7,6 @@ import { createDrops, type Drops } from '../wire/drops.ts'
 import { SNAPSHOT_WINDOW } from '../wire/record.ts'
 import { type Arrivals, createArrivals, type Receipts } from '../wire/serial.ts'
 import { createInflow, createOutflow, type Inflow, type Outflow } from '../wire/stream.ts'
-import { type Corridor, createCorridor } from './corridor.ts'
 import type { Driver } from './driver.ts'
 import { createInputQueue, type InputQueue } from './inputs.ts'
 import { createPacer, type Pacer } from './pacer.ts'
@@ -30,7 +27,7 @@ export interface WaitingShot extends Pick<WireShot, 'origin' | 'direction'> {
   number: number
   input: number
   shooter: number | undefined
-  sight: Required<Pick<Sight, 'arrival' | 'echo' | 'floor' | 'allowanceMs'>>
+  sight: Required<Pick<Sight, 'arrival' | 'echo' | 'floor'>>
   had: Receipts
   /** The count of packets that had arrived before its own. */
   packetsBefore: number
@@ -57,12 +54,11 @@ export interface Session {
   /** When a snapshot was last acknowledged, which takes a link that works both ways. */
   heardAt: number
 
-  /** Row 0 is this link, which outlives the entities that it is bound to. */
-  readonly ping: PingStat
+  /** Its row of `PingStat`, which moves with it from one entity to the next. */
+  readonly pingRow: PingRow
   /** The least round trip that was measured since the last tick. */
   leastRttMs: number
   readonly bound: TransportBound
-  readonly corridor: Corridor
   readonly inputQueue: InputQueue
   inputs: Input[]
   shotsReceived: number
@@ -98,8 +94,6 @@ export function createSession(
   connect: (session: Session) => Connection,
 ): Session {
   const now = driver.tickAt
-  const ping = createPingStat()
-  growColumns(ping, 1)
   const state: Omit<Session, 'connection'> = {
     id,
     channel,
@@ -114,10 +108,9 @@ export function createSession(
     tokens: Infinity,
     refilledAt: now,
     heardAt: now,
-    ping,
+    pingRow: createPingRow(),
     leastRttMs: Infinity,
     bound: createTransportBound(),
-    corridor: createCorridor(driver.tickMs),
     inputQueue: createInputQueue(driver.tickMs),
     inputs: [],
     shotsReceived: 0,
@@ -146,6 +139,10 @@ export function sentOf({ sent }: Session, snapshot: number): Sent | undefined {
   const record = snapshot > 0 ? sent[snapshot % SNAPSHOT_WINDOW] : undefined
   return record?.snapshot === snapshot ? record : undefined
 }
+
+/** The latest echo so far. Nothing that arrives from now on is judged before it. */
+export const floorOf = ({ pingRow: { ping, index } }: Session): number =>
+  ping.echoes[index] > 0 ? ping.floor[index] : -Infinity
 
 /** Marks a session to end. The first reason stands. */
 export function endSession(session: Session, reason: LeaveReason, detail = ''): void {

@@ -61,7 +61,11 @@ export function sightOf(
     const ackedBy = sentOf(session, snapshot)?.ackedBy ?? Infinity
     return hasReceipt(had, snapshot) || ackedBy < (snapshot < had.newest - RECEIPT_SPAN ? Infinity : packetsBefore)
   }
-  return { ...sight, ...driver.replicator.drawn?.(session.connection, wasDrawnFrom) }
+  return {
+    ...sight,
+    maxAllowanceMs: driver.settings.maxAllowanceMs,
+    ...driver.replicator.drawn?.(session.connection, wasDrawnFrom),
+  }
 }
 
 /** Queues a verdict for each of this tick's results that answers a client's shot. */

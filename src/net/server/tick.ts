@@ -3,7 +3,7 @@ import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
 import type { Channel, Host } from '../transport.ts'
 import { addDrops } from '../wire/drops.ts'
-import { createConnection, unbind } from './connection.ts'
+import { carryPingRow, createConnection, unbind } from './connection.ts'
 import { type Driver, stallMsOf, warn } from './driver.ts'
 import { beginHandshake, dismiss, extendHandshakes, hangUp, serveHandshakes } from './handshakes.ts'
 import { releaseInputs } from './inputs.ts'
@@ -61,6 +61,7 @@ export function dispatchTick(driver: Driver): void {
     )
   }
   for (const session of driver.sessions) {
+    carryPingRow(driver, session)
     reportRoundTrip(driver, session)
     session.inputs = releaseInputs(session.inputQueue, gapMs / driver.tickMs, lastInputFor(session), session.drops)
     fireShots(driver, session)

@@ -15,7 +15,9 @@ export type LeaveReason = 'left' | 'timeout' | 'flood' | 'backlog' | 'kicked' | 
 export interface ConnectionStats {
   rttMs: number
   jitterMs: number
-  /** How far an echo may now be from the expected time. */
+  /** How late this link's packets are on average, which is the credit that each shot earns. */
+  latenessMs: number
+  /** How far the next shot's echo may be from the expected time. */
   allowanceMs: number
   /** The recent share of packets lost on the way to the client, from 0 to 1. */
   lossDown: number
@@ -80,7 +82,7 @@ export interface NetServerOptions<Components extends string = string, Inputs ext
   maxPlayers?: number
   /** A client that is silent for this long is removed. Default 5000. */
   timeoutMs?: number
-  /** The widest that the corridor round the expected time may grow. Default 150; 0 is the ping rule. */
+  /** The furthest that any one shot may be judged from the expected time. Default: the window. 0 is the ping rule. */
   maxAllowanceMs?: number
   /**
    * Whether a channel with `rttMs` has its round trip bounded by that, and is paced to a congestion window. Default
