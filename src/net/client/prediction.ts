@@ -1,0 +1,176 @@
+// Moves the player's own entity at once, by the game's own movement, and hides the server's corrections.
+import { hasComponent, type World } from 'bitecs'
+import * as v from 'valibot'
+import { callback, fields, nonNegative } from '../../check.ts'
+import type { Input } from '../protocol.ts'
+import { catchUpTicks } from '../state/input.ts'
+import type { Group, Layout } from '../state/layout.ts'
+import type { NetClient } from './types.ts'
+
+/** How a client predicts its own entity. Each function runs inside `update`. */
+export interface PredictOptions<Inputs extends string = string> {
+  /** The player's controls now. Asked once for each tick that is due, and sent as that tick's input. */
+  controls: () => Input<Inputs>
+  /**
+   * The server's own movement for one input. All that it changes must be replicated, since it is run again on each
+   * newer state, with `isReplay` true. `time` is when the server should apply the input, on its `rewind.time`.
+   */
+  move: (eid: number, input: Input<Inputs>, time: number, isReplay: boolean) => void
+  /** Fire here. It runs first, while the world still holds the frame that the player aimed at. */
+  shoot?: (eid: number) => void
+  /** The entities that `move` collides with. It finds them in their newest state, not a view delay behind. */
+  obstacles?: () => ArrayLike<number>
+  /** A correction fades to 37% in this time. Default 100; 0 shows it at once. */
+  easeMs?: number
+}
+
+type Given = Required<PredictOptions>
+
+/** The client's `predict` option. */
+export const predictOption = fields({
+  controls: callback<Given['controls']>(),
+  move: callback<Given['move']>(),
+  shoot: v.optional(callback<Given['shoot']>()),
+  obstacles: v.optional(callback<Given['obstacles']>()),
+  easeMs: v.optional(nonNegative, 100),
+})
+
+/** What the prediction needs of the state that a client has just drawn. */
+export interface Newest {
+  /** The time of the newest snapshot. */
+  time: number
+  /** Differs from the last frame's if the own entity has respawned, teleported or been replaced. */
+  cut: string
+  /** Writes another entity's newest state into its columns. */
+  write: (eid: number) => void
+}
+
+/** What is carried from frame to frame. Each array has a number for each field, at the field's place in the layout. */
+export interface Prediction {
+  readonly world: World
+  readonly layout: Layout
+  readonly options: v.InferOutput<typeof predictOption>
+  /** The own entity after the last input. NaN for a component that it lacks. */
+  readonly latest: Float64Array
+  /** How far that input changed it. */
+  readonly stride: Float64Array
+  /** What is left of the corrections. It is added to what is drawn, and fades. */
+  readonly error: Float64Array
+  readonly change: Float64Array
+  /** The snapshot that `latest` was worked out from. */
+  snapshotTime: number
+  cut: string
+  frameAt: number
+  /** Time that has yet to fill a tick. */
+  spareMs: number
+}
+
+/** After a gap this long between frames, as in a hidden tab, nobody was playing: nothing is made up or eased. */
+const AWAY_MS = 1000
+
+/** A prediction that has seen no frame. */
+export function createPrediction(world: World, layout: Layout, options: Prediction['options']): Prediction {
+  const [latest, stride, error, change] = Array.from({ length: 4 }, () => new Float64Array(layout.absent.length))
+  return { world, layout, options, latest, stride, error, change, snapshotTime: NaN, cut: '', frameAt: NaN, spareMs: 0 }
+}
+
+/** Lets the game fire at the frame on screen. Call it before the next is drawn. */
+export function offerShot({ options, frameAt }: Prediction, own: number | undefined, now: number): void {
+  if (own !== undefined && now - frameAt <= AWAY_MS) options.shoot?.(own)
+}
+
+/** Sends the inputs that are due, and takes the own entity from the server's newest state to the one to draw now. */
+export function predictFrame(prediction: Prediction, client: NetClient, newest: Newest, now: number): void {
+  const { options, error, stride } = prediction
+  const tickMs = 1000 / client.tickRate
+  const isBack = !(now - prediction.frameAt <= AWAY_MS)
+  const frameMs = isBack ? tickMs : Math.min(now - prediction.frameAt, catchUpTicks(tickMs) * tickMs)
+  const dueCount = Math.floor((prediction.spareMs + frameMs) / tickMs)
+  prediction.spareMs += frameMs - dueCount * tickMs
+  prediction.frameAt = now
+
+  const own = client.entity
+  if (own === undefined) {
+    prediction.cut = ''
+    for (let tick = 0; tick < dueCount; tick++) client.input(options.controls())
+    return
+  }
+  const groups = prediction.layout.groups.filter(({ component }) => hasComponent(prediction.world, own, component))
+  const isCut = isBack || newest.cut !== prediction.cut
+  const isNews = isCut || newest.time !== prediction.snapshotTime
+  prediction.cut = newest.cut
+  prediction.snapshotTime = newest.time
+  const timeOf = (pending: number): number => newest.time + (pending + 1) * tickMs
+
+  if (isNews) {
+    amongObstacles(prediction, own, newest, () => {
+      for (const [index, input] of client.pendingInputs.entries()) options.move(own, input, timeOf(index), true)
+    })
+    const change = readLatest(prediction, groups, own)
+    for (let field = 0; field < error.length; field++) error[field] = isCut ? 0 : error[field] - change[field]
+    if (isCut) stride.fill(0)
+  } else writeRow(groups, own, prediction.latest)
+
+  for (let tick = 0; tick < dueCount; tick++) {
+    const input = client.input(options.controls())
+    const last = client.pendingInputs.length - 1
+    // An input that the server will have no time for is not pending, and moves nothing.
+    if (client.pendingInputs[last] === input)
+      amongObstacles(prediction, own, newest, () => options.move(own, input, timeOf(last), false))
+    stride.set(readLatest(prediction, groups, own))
+  }
+  const kept = options.easeMs > 0 ? Math.exp(-frameMs / options.easeMs) : 0
+  for (let field = 0; field < error.length; field++) error[field] *= kept
+  for (const group of groups) drawGroup(prediction, group, own, 1 - prediction.spareMs / tickMs)
+}
+
+/** Runs `move` with the obstacles in their newest state, and then puts back what was drawn of them. */
+function amongObstacles({ options, layout }: Prediction, own: number, newest: Newest, move: () => void): void {
+  const others = Array.from(options.obstacles?.() ?? []).filter((eid) => eid !== own)
+  const columns = others.length > 0 ? layout.groups.flatMap((group) => group.columns) : []
+  const drawn = columns.map((column) => others.map((eid) => column[eid]))
+  for (const eid of others) newest.write(eid)
+  try {
+    move()
+  } finally {
+    for (const [field, column] of columns.entries())
+      for (let index = 0; index < others.length; index++) column[others[index]] = drawn[field][index]
+  }
+}
+
+function writeRow(groups: Group[], eid: number, row: Float64Array): void {
+  for (const { columns, start } of groups)
+    for (let field = 0; field < columns.length; field++) columns[field][eid] = row[start + field]
+}
+
+/** Reads the entity's columns into `latest`, and returns how far each field changed, the short way round. */
+function readLatest({ layout, latest, change }: Prediction, groups: Group[], eid: number): Float64Array {
+  for (const group of layout.groups) {
+    const { columns, start, blend } = group
+    const period = group.loop * group.step
+    const isPresent = groups.includes(group)
+    // q and −q are the same turn. Only the one nearer the last can be blended with it.
+    const isFlipped =
+      blend === 'quaternion' && columns.reduce((dot, column, field) => dot + column[eid] * latest[start + field], 0) < 0
+    for (let field = 0; field < columns.length; field++) {
+      const value = isPresent ? columns[field][eid] * (isFlipped ? -1 : 1) : NaN
+      const gap = value - latest[start + field]
+      change[start + field] = Number.isFinite(gap) ? gap - (period && period * Math.round(gap / period)) : 0
+      latest[start + field] = value
+    }
+  }
+  return change
+}
+
+/** Frames fall between ticks, so the entity is drawn with the share `undone` of its last stride still to go. */
+function drawGroup({ latest, stride, error }: Prediction, group: Group, eid: number, undone: number): void {
+  const { columns, start, blend, min, max } = group
+  if (blend === 'step') return
+  const values = columns.map((_, field) => latest[start + field] + error[start + field] - undone * stride[start + field])
+  const length = blend === 'quaternion' ? Math.hypot(...values) || 1 : 1
+  for (const [field, value] of values.entries()) {
+    if (blend === 'angle') columns[field][eid] = value - 2 * Math.PI * Math.round(value / (2 * Math.PI))
+    else if (blend === 'phase') columns[field][eid] = value - Math.floor(value)
+    else columns[field][eid] = Math.min(Math.max(value / length, min), max)
+  }
+}

@@ -1,0 +1,59 @@
+// What a protocol says of its events, and the types that follow from it.
+import * as v from 'valibot'
+import { byName, fields, flag, oneOf } from '../../check.ts'
+import type { InputField } from '../protocol.ts'
+
+/** Something that happens at one tick, such as a shot or a kill. */
+export interface EventDeclaration {
+  /** Each is a number with a range and a precision, as in an input, or `'entity'` for the id of one. */
+  fields?: Record<string, InputField | 'entity'>
+  /** Whether it arrives exactly once and in order, however late. By default one over 250 ms late is dropped. */
+  reliable?: boolean
+  /** Of the clients that may know of its entity: all, all but its owner, its team, or its owner. Default `'all'`. */
+  to?: 'all' | 'others' | 'team' | 'owner'
+}
+
+/** A protocol's events, by name. */
+export type Events = Record<string, EventDeclaration>
+
+type Fields<Declared extends EventDeclaration> = NonNullable<Declared['fields']>
+
+/** An event's fields. An `'entity'` is undefined if there is none, or the client does not have it. */
+export type EventValues<Declared extends EventDeclaration> = 'fields' extends keyof Declared
+  ? { [Name in keyof Fields<Declared>]: 'entity' extends Fields<Declared>[Name] ? number | undefined : number }
+  : Record<never, never>
+
+/** An event as a client is handed it. */
+export type ReceivedEvent<Declared extends EventDeclaration> = EventValues<Declared> & {
+  /** The client's id for the entity that it happened to. Undefined if there is none, or it is no longer drawn. */
+  entity: number | undefined
+  /** How far the view is past the event's tick. */
+  lateMs: number
+}
+
+/** A client's function for each event that it shows. */
+export type EventHandlers<Declared extends Events> = {
+  [Name in keyof Declared]?: (event: ReceivedEvent<Declared[Name]>) => void
+}
+
+const MAX_FIELDS = 16
+const RESERVED = ['entity', 'lateMs']
+
+/** The `events` of a protocol, whose numbers are each a `numberField`. */
+export function eventsOption(numberField: v.GenericSchema<InputField>): v.GenericSchema<Events | undefined, Events> {
+  const field = v.lazy((value) => (typeof value === 'string' ? oneOf('entity') : numberField))
+  const eventFields = v.pipe(
+    byName(field, 'an object of fields'),
+    v.maxEntries(MAX_FIELDS, `an object of at most ${MAX_FIELDS} fields`),
+    v.check(
+      (given) => !RESERVED.some((name) => name in given),
+      'an object with no field named "entity" or "lateMs", which every event has already',
+    ),
+  )
+  const event = fields({
+    fields: v.optional(eventFields, {}),
+    reliable: v.optional(flag, false),
+    to: v.optional(oneOf('all', 'others', 'team', 'owner'), 'all'),
+  })
+  return v.optional(byName(event, 'an object of events'), {})
+}

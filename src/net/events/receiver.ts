@@ -1,0 +1,119 @@
+// The client's half of events: each is taken once, and kept until the view reaches its tick.
+import { restoreInput } from '../state/input.ts'
+import { createReader } from '../wire/bits.ts'
+import type { DropReason } from '../wire/drops.ts'
+import { restoreSerial } from '../wire/serial.ts'
+import { type EntityRef, type EventKind, LATE_MS, MAX_UNACKNOWLEDGED, readEvents, type WireEvent } from './wire.ts'
+
+/** An event with the client's entity ids, as its handler gets it. */
+export type Delivery = { entity: number | undefined; lateMs: number } & Record<string, number | undefined>
+
+/** What events need to know of the client's world. */
+export interface EventStage {
+  /** The client's id for an entity, while it is drawn. */
+  eidOf(entity: EntityRef): number | undefined
+  /** Whether an entity has been heard of that the view has yet to reach. */
+  isComing(entity: EntityRef): boolean
+}
+
+/** One client's events. */
+export interface EventReceiver {
+  readonly kinds: EventKind[]
+  /** Reliable events that came before an earlier one, by serial; and the serial that is awaited. */
+  readonly early: Map<number, WireEvent>
+  nextSerial: number
+  /** The reliable events that wait for the view, in order; and the others. */
+  readonly reliable: WireEvent[]
+  others: WireEvent[]
+  /** The time of each other event that could still come again, by serial. */
+  readonly seen: Map<number, number>
+}
+
+/** A page that is not drawing keeps this many reliable events. */
+const MAX_WAITING = 65_536
+/** Far more than a link can carry in the time for which they are kept. */
+const MAX_OTHERS = 16_384
+
+/** A receiver that has heard nothing. */
+export const createEventReceiver = (kinds: EventKind[]): EventReceiver => ({
+  kinds,
+  early: new Map(),
+  nextSerial: 0,
+  reliable: [],
+  others: [],
+  seen: new Map(),
+})
+
+/** Whether the page has left so many events waiting that it must be closed, since none may be skipped. */
+export const isOverrun = ({ reliable }: EventReceiver): boolean => reliable.length > MAX_WAITING
+
+/**
+ * Takes a snapshot's events, and hands the rest of its bytes to `readState`: both or neither. No event before
+ * `viewTime` will be on time again.
+ */
+export function receiveEvents(
+  receiver: EventReceiver,
+  bytes: Uint8Array,
+  time: number,
+  viewTime: number,
+  readState: (state: Uint8Array) => DropReason | undefined,
+): DropReason | undefined {
+  const { early, seen } = receiver
+  const reader = createReader(bytes)
+  const events = readEvents(reader, receiver.kinds, time)
+  if (reader.failed) return 'malformed'
+  const refusal = readState(bytes.subarray(reader.offset))
+  if (refusal) return refusal
+
+  const oldest = viewTime - LATE_MS
+  if (seen.size > 0) {
+    for (const [serial, seenTime] of seen) if (seenTime < oldest) seen.delete(serial)
+    receiver.others = receiver.others.filter((event) => event.time >= oldest)
+  }
+  for (const event of events) {
+    if (event.kind.reliable) {
+      const ahead = restoreSerial(event.serial, receiver.nextSerial) - receiver.nextSerial
+      if (ahead >= 0 && ahead <= MAX_UNACKNOWLEDGED) early.set(receiver.nextSerial + ahead, event)
+    } else if (event.time >= oldest && !seen.has(event.serial) && Math.max(seen.size, receiver.others.length) < MAX_OTHERS) {
+      seen.set(event.serial, event.time)
+      receiver.others.push(event)
+    }
+  }
+  for (let next = early.get(receiver.nextSerial); next; next = early.get(receiver.nextSerial)) {
+    early.delete(receiver.nextSerial++)
+    receiver.reliable.push(next)
+  }
+  return undefined
+}
+
+/** Hands over the events that the view has reached, in order of time. One waits until its entities are drawn. */
+export function deliverEvents(
+  receiver: EventReceiver,
+  viewTime: number,
+  stage: EventStage,
+  handle: (name: string, event: Delivery) => void,
+): void {
+  const { reliable } = receiver
+  if (reliable.length === 0 && receiver.others.length === 0) return
+  const isDue = ({ time, entities }: WireEvent): boolean =>
+    time <= viewTime && !entities.some((entity) => entity && stage.eidOf(entity) === undefined && stage.isComing(entity))
+  const waiting = reliable.findIndex((event) => !isDue(event))
+  const due = reliable.slice(0, waiting < 0 ? reliable.length : waiting)
+  receiver.others = receiver.others.filter((event) => {
+    if (!isDue(event)) return true
+    if (viewTime - event.time <= LATE_MS) due.push(event)
+    return false
+  })
+  let handedCount = 0
+  try {
+    for (const { kind, time, entities, steps } of due.sort((a, b) => a.time - b.time)) {
+      const event: Delivery = { ...restoreInput(kind.numbers, steps), entity: undefined, lateMs: viewTime - time }
+      for (const [index, entity] of entities.entries()) event[kind.entities[index]] = entity && stage.eidOf(entity)
+      if (kind.reliable) handedCount++
+      handle(kind.name, event)
+    }
+  } finally {
+    // If a handler throws, the reliable events after it are still there for the next frame.
+    reliable.splice(0, handedCount)
+  }
+}

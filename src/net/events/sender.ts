@@ -1,0 +1,256 @@
+// The server's half of events: who is told of each, and its place in the snapshots until it is acknowledged.
+import { rewindError } from '../../check.ts'
+import type { Rewind } from '../../plugin.ts'
+import type { Connection, Replicator } from '../server/types.ts'
+import { quantiseInput } from '../state/input.ts'
+import { MAX_PACKET_BYTES } from '../transport.ts'
+import { createWriter, finish, restart } from '../wire/bits.ts'
+import { SNAPSHOT_WINDOW } from '../wire/record.ts'
+import { packTime, restoreTime } from '../wire/serial.ts'
+import { type EntityRef, type EventKind, LATE_MS, MAX_UNACKNOWLEDGED, type WireEvent, writeEnd, writeEvent } from './wire.ts'
+
+/** What events need to know of their server. */
+export interface EventHost {
+  readonly rewind: Rewind
+  connections(): readonly Connection[]
+  /** The present holder of a replicated id: 0 under a game's own replicator, and undefined if it is not replicated. */
+  lifeOf(eid: number): number | undefined
+  /** Whether a client may know of that holder, and is in the audience `to` of it. */
+  mayKnow(connection: Connection, eid: number, to: EventKind['to']): boolean
+  /** Removes a client that has fallen too far behind. */
+  onBacklog(connection: Connection): void
+}
+
+/** An entity that an event names, and the clients that could be told of it when the event was emitted. */
+interface Named extends EntityRef {
+  readonly knownTo: Connection[]
+}
+
+/** An event as the game emitted it, shared by all clients. */
+interface Emitted {
+  readonly kind: EventKind
+  readonly entities: (Named | undefined)[]
+  readonly steps: number[]
+  /** A further test of who is told, given the entities that they may know of. */
+  readonly isFor: ((connection: Connection, entities: (EntityRef | undefined)[]) => boolean) | undefined
+  /** Of the last record before it, and then of the first after it, which is its own. */
+  time: number
+}
+
+interface Outgoing extends WireEvent {
+  sendCount: number
+  lastSnapshot: number
+  isAcknowledged: boolean
+}
+
+/** One connection's events. */
+interface Outbox {
+  /** Those that wait for the next snapshot, which settles what the client may know. */
+  readonly undecided: Emitted[]
+  /** Oldest first. */
+  queue: Outgoing[]
+  /** What each recent snapshot carried. */
+  readonly carried: Map<number, Outgoing[]>
+  readonly serials: { reliable: number; other: number }
+  newestAcked: number
+}
+
+/** One server's events. */
+export interface EventSender {
+  readonly host: EventHost
+  readonly kinds: Map<string, EventKind>
+  /** The room that events are always given, so that none is too large to send. */
+  readonly leastBytes: number
+  /** Those that wait for their record. */
+  emitted: Emitted[]
+  readonly outboxes: Map<Connection, Outbox>
+}
+
+/** An event is sent in successive snapshots until the chance that all are lost is below this, up to `MOST_COPIES`. */
+const ACCEPTED_LOSS = 0.002
+const MOST_COPIES = 3
+
+/** A sender with nothing to send. */
+export const createEventSender = (kinds: EventKind[], host: EventHost): EventSender => ({
+  host,
+  kinds: new Map(kinds.map((kind) => [kind.name, kind])),
+  leastBytes: Math.max(...kinds.map(({ mostBytes }) => mostBytes)) + 1,
+  emitted: [],
+  outboxes: new Map(),
+})
+
+/** Queues an event, or throws an error that says how it breaks its declaration. */
+export function emitEvent(
+  sender: EventSender,
+  name: string,
+  eid: number | undefined,
+  values: Record<string, number | undefined> = {},
+  isFor?: Emitted['isFor'],
+): void {
+  const { host, kinds } = sender
+  const kind = kinds.get(name)
+  if (!kind) {
+    const declared = [...kinds.keys()].filter((each) => !each.startsWith(' ')).join(', ') || 'none'
+    throw rewindError(`emit got the event ${JSON.stringify(name)}, which the protocol lacks. Its events are: ${declared}.`)
+  }
+  checkFields(kind, values)
+  if (eid === undefined && kind.to !== 'all')
+    throw rewindError(`the event "${name}" goes to "${kind.to}" of its entity, and was given none. Name the entity.`)
+  const steps = quantiseInput(kind.numbers, values as Record<string, number>, `the event "${name}"'s field`)
+  const entities = kind.entities.map((field, index): Named | undefined => {
+    const serverEid = index === 0 ? eid : values[field]
+    if (serverEid === undefined) return undefined
+    const life = Number.isInteger(serverEid) && serverEid >= 0 && serverEid < 2 ** 24 ? host.lifeOf(serverEid) : undefined
+    if (life !== undefined) {
+      const knownTo = host.connections().filter((each) => host.mayKnow(each, serverEid, index === 0 ? kind.to : 'all'))
+      return { serverEid, life, knownTo }
+    }
+    // A field may well name something that no client has, such as a killer who has left.
+    if (index > 0 && Number.isInteger(serverEid)) return undefined
+    throw rewindError(
+      `the event "${name}"'s "${field}" is ${serverEid}, which is no replicated entity. Emit after replicate, and before removeEntity.`,
+    )
+  })
+  sender.emitted.push({ kind, entities, steps, isFor, time: host.rewind.time })
+}
+
+function checkFields({ name, entities, numbers }: EventKind, values: object): void {
+  if (typeof values !== 'object' || values === null)
+    throw rewindError(`the event "${name}"'s fields are ${values}. Give an object of them.`)
+  for (const field in values) {
+    if (entities.includes(field, 1) || numbers.some((number) => number.name === field)) continue
+    const declared = [...entities.slice(1), ...numbers.map((number) => number.name)].join(', ') || 'none'
+    throw rewindError(`the event "${name}" has no field "${field}". Its fields are: ${declared}.`)
+  }
+}
+
+/** Wraps a replicator, which needs `leastStateBytes`, so that its snapshots carry the events too. */
+export function withEvents(sender: EventSender, inner: Replicator, leastStateBytes: number): Replicator {
+  return {
+    capture(time) {
+      inner.capture?.(time)
+      postEvents(sender, time)
+    },
+    write(connection, snapshot, out) {
+      const outbox = sender.outboxes.get(connection)
+      // Events take no more than half of a packet from the state, but all that it leaves.
+      const share = Math.min(out.length - leastStateBytes, Math.max(out.length >> 1, sender.leastBytes))
+      const wanted = outbox ? wantedBytes(outbox) : 0
+      const state = out.subarray(0, out.length - (wanted > 0 ? Math.min(share, wanted + sender.leastBytes) : 1))
+      const used = inner.write(connection, snapshot, state)
+      if (!(Number.isInteger(used) && used >= 0 && used <= state.length))
+        throw rewindError(`the replicator's write returned ${used}. Return the bytes used, from 0 to ${state.length}.`)
+      restart(writer)
+      if (outbox && wanted > 0) writeDue(sender, connection, outbox, snapshot, out.length - used)
+      writeEnd(writer)
+      const length = finish(writer)
+      out.copyWithin(length, 0, used)
+      for (let index = 0; index < length; index++) out[index] = writer.bytes[index]
+      return length + used
+    },
+    acknowledge(connection, snapshot) {
+      inner.acknowledge?.(connection, snapshot)
+      const outbox = sender.outboxes.get(connection)
+      if (!outbox) return
+      outbox.newestAcked = Math.max(outbox.newestAcked, snapshot)
+      for (const event of outbox.carried.get(snapshot) ?? []) event.isAcknowledged = true
+      outbox.carried.delete(snapshot)
+    },
+    drawn: inner.drawn?.bind(inner),
+    forget(connection) {
+      inner.forget?.(connection)
+      sender.outboxes.delete(connection)
+    },
+  }
+}
+
+/** Gives the record at `time` the events from before it, so that each is shown with the state that was written beside it. */
+function postEvents(sender: EventSender, time: number): void {
+  const { host, outboxes } = sender
+  const count = sender.emitted.findLastIndex((event) => event.time !== time) + 1
+  if (count === 0 && outboxes.size === 0) return
+  const events = sender.emitted.splice(0, count)
+  for (const event of events) event.time = time
+  for (const connection of host.connections()) {
+    let outbox = outboxes.get(connection)
+    if (!outbox) {
+      outbox = { undecided: [], queue: [], carried: new Map(), serials: { reliable: 0, other: 0 }, newestAcked: 0 }
+      outboxes.set(connection, outbox)
+    }
+    const { undecided } = outbox
+    for (const event of events) undecided.push(event)
+    // No snapshot has been sent for a while, and what the client may know by the next says nothing of that tick.
+    const overdue = undecided.findIndex((event) => time - event.time <= LATE_MS)
+    for (const event of undecided.splice(0, overdue < 0 ? Infinity : overdue)) decide(host, connection, outbox, event, false)
+    if (outbox.queue.length > 0) prune(host, connection, outbox, time)
+  }
+}
+
+/** Queues an event for a client, if it may be told. An entity that has gone is judged as it was at the event. */
+function decide(host: EventHost, connection: Connection, outbox: Outbox, event: Emitted, isPrompt: boolean): void {
+  const { kind, steps } = event
+  const isKnown = ({ serverEid, life, knownTo }: Named, to: EventKind['to']): boolean =>
+    isPrompt && host.lifeOf(serverEid) === life ? host.mayKnow(connection, serverEid, to) : knownTo.includes(connection)
+  const [subject] = event.entities
+  if (subject && !isKnown(subject, kind.to)) return
+  const entities = event.entities.map((named, index) => (named && (index === 0 || isKnown(named, 'all')) ? named : undefined))
+  if (event.isFor?.(connection, entities) === false) return
+  const serial = outbox.serials[kind.reliable ? 'reliable' : 'other']++
+  const time = Math.floor(asSent(event.time))
+  outbox.queue.push({ kind, serial, time, entities, steps, sendCount: 0, lastSnapshot: 0, isAcknowledged: false })
+}
+
+/** A time as the client reads it from a packet. */
+const asSent = (time: number): number => restoreTime(packTime(time), time)
+
+/** Forgets what has arrived, or would come too late. */
+function prune(host: EventHost, connection: Connection, outbox: Outbox, time: number): void {
+  const oldest = time - host.rewind.options.viewDelayMs - LATE_MS
+  const isNeeded = (event: Outgoing): boolean => !event.isAcknowledged && (event.kind.reliable || event.time >= oldest)
+  if (!outbox.queue.every(isNeeded)) outbox.queue = outbox.queue.filter(isNeeded)
+  const first = outbox.queue.find(({ kind }) => kind.reliable)
+  if (first && outbox.serials.reliable - first.serial > MAX_UNACKNOWLEDGED) host.onBacklog(connection)
+}
+
+function wantedBytes({ undecided, queue }: Outbox): number {
+  let bytes = 0
+  for (const { kind } of undecided) bytes += kind.usualBytes
+  for (const { kind } of queue) bytes += kind.usualBytes
+  return bytes
+}
+
+/** Holds a full packet and the event that did not fit. */
+const writer = /* @__PURE__ */ createWriter(2 * MAX_PACKET_BYTES)
+
+/** Writes what fits in `room` bytes: reliable events that have no copy on the way, then other such, then spare copies. */
+function writeDue({ host }: EventSender, connection: Connection, outbox: Outbox, snapshot: number, room: number): void {
+  for (const event of outbox.undecided.splice(0)) decide(host, connection, outbox, event, true)
+  const loss = outbox.queue.some(({ sendCount }) => sendCount > 0) ? connection.stats.lossDown : 0
+  const ranks: Outgoing[][] = Array.from({ length: MOST_COPIES + 1 }, () => [])
+  for (const event of outbox.queue) {
+    const { kind, sendCount, lastSnapshot } = event
+    if (lastSnapshot <= outbox.newestAcked) ranks[kind.reliable ? 0 : 1].push(event)
+    else if (sendCount < MOST_COPIES && loss ** sendCount > ACCEPTED_LOSS) ranks[1 + sendCount].push(event)
+  }
+  // Where not all fit, the newest can still be on time.
+  if (ranks[1].reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > room) ranks[1].reverse()
+
+  const time = asSent(host.rewind.time)
+  const carried: Outgoing[] = []
+  for (const event of ranks.flat()) {
+    const { length, word } = writer
+    writeEvent(writer, event, carried.at(-1), time)
+    if (writer.length >= 8 * room) {
+      Object.assign(writer, { length, word })
+      break
+    }
+    event.sendCount++
+    event.lastSnapshot = snapshot
+    carried.push(event)
+  }
+  if (carried.length > 0) outbox.carried.set(snapshot, carried)
+  for (const old of outbox.carried.keys()) {
+    if (old > snapshot - SNAPSHOT_WINDOW) break
+    outbox.carried.delete(old)
+  }
+}
