@@ -1,5 +1,7 @@
 export { createNetClient } from './client/client.ts'
-export type { CloseReason, NetClient, NetClientOptions, Replica, Verdict } from './client/types.ts'
+export type { PredictOptions } from './client/prediction.ts'
+export type { CloseReason, Launch, NetClient, NetClientOptions, Replica, Verdict } from './client/types.ts'
+export type { EventDeclaration, EventHandlers, Events, EventValues, ReceivedEvent } from './events/declaration.ts'
 export {
   type Blend,
   defineProtocol,

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { between, byName, check, fields, finite, name, oneOf, positive, rewindError } from '../check.ts'
+import { type Events, eventsOption } from './events/declaration.ts'
 
 /**
  * How a client fills the time between two snapshots.
@@ -32,13 +33,19 @@ export interface InputField {
 }
 
 /** What travels between a server and its clients. */
-export interface Protocol<Components extends string = string, Inputs extends string = string> {
+export interface Protocol<
+  Components extends string = string,
+  Inputs extends string = string,
+  Declared extends Events = Events,
+> {
   /** Names the game. A client with another name, or with other fields, is refused. */
   readonly name: string
   /** The replicated components, by name. An empty list replicates a tag. */
   readonly components: Readonly<Record<Components, readonly FieldGroup[]>>
   /** What a client sends on each tick. */
   readonly input: Readonly<Record<Inputs, InputField>>
+  /** What the server can `emit`, by name. */
+  readonly events: Declared
 }
 
 /** One tick of a player's input, as both sides see it after quantisation. */
@@ -68,14 +75,20 @@ const protocolSchema = fields({
   name: v.pipe(name, v.maxLength(64, 'a name of at most 64 characters')),
   components: v.optional(byName(v.array(group, 'a list of field groups'), 'an object of components'), {}),
   input: v.optional(byName(inputField, 'an object of input fields'), {}),
+  events: eventsOption(inputField),
 })
 
 /** Declares what travels. Import the result on both sides. */
-export function defineProtocol<Components extends string = never, Inputs extends string = never>(declaration: {
+export function defineProtocol<
+  Components extends string = never,
+  Inputs extends string = never,
+  const Declared extends Events = Record<never, never>,
+>(declaration: {
   name: string
   components?: Record<Components, readonly FieldGroup[]>
   input?: Record<Inputs, InputField>
-}): Protocol<Components, Inputs> {
+  events?: Declared
+}): Protocol<Components, Inputs, Declared> {
   const protocol = check('the protocol', protocolSchema, declaration)
   const groups = Object.values(protocol.components).flat()
   checkCount('components', Object.keys(protocol.components).length, MAX_COMPONENTS)
@@ -85,12 +98,14 @@ export function defineProtocol<Components extends string = never, Inputs extends
   for (const [component, list] of Object.entries(protocol.components))
     for (const each of list) checkGroup(`${component}.${each.fields[0]}`, each)
   for (const [key, field] of Object.entries(protocol.input)) checkRange(`the input ${key}`, field)
-  return protocol as Protocol<string, string> as Protocol<Components, Inputs>
+  for (const [event, { fields = {} }] of Object.entries(protocol.events))
+    for (const [key, field] of Object.entries(fields)) if (field !== 'entity') checkRange(`${event}.${key}`, field)
+  return protocol as Protocol as Protocol<Components, Inputs, Declared>
 }
 
 /** The `protocol` option of either side. */
 export const protocolOption = v.custom<Protocol>(
-  (value) => v.is(protocolSchema, value) && 'components' in value && 'input' in value,
+  (value) => v.is(protocolSchema, value) && 'components' in value && 'input' in value && 'events' in value,
   'what defineProtocol returned',
 )
 
@@ -133,9 +148,9 @@ function checkRange(where: string, { min, max, precision = 1 }: Partial<InputFie
 }
 
 /** A number that differs between protocols that would read each other's packets wrongly (FNV-1a). */
-export function fingerprintOf({ components, input }: Protocol): number {
+export function fingerprintOf({ components, input, events }: Protocol): number {
   let hash = 0x811c9dc5
-  for (const byte of new TextEncoder().encode(JSON.stringify([components, input])))
+  for (const byte of new TextEncoder().encode(JSON.stringify([components, input, events])))
     hash = Math.imul(hash ^ byte, 0x01000193)
   return hash >>> 0
 }

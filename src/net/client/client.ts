@@ -1,6 +1,9 @@
 import type { World } from 'bitecs'
 import * as v from 'valibot'
 import { rewindError } from '../../check.ts'
+import type { Events } from '../events/declaration.ts'
+import { createEventReceiver, isOverrun, receiveEvents } from '../events/receiver.ts'
+import { createEventKinds } from '../events/wire.ts'
 import type { Input } from '../protocol.ts'
 import { createInputLayout, quantiseInput, restoreInput } from '../state/input.ts'
 import { createLayout } from '../state/layout.ts'
@@ -8,8 +11,10 @@ import { packTime } from '../wire/serial.ts'
 import { drainMessages, encodeMessage } from '../wire/stream.ts'
 import { wireVerdict } from '../wire/verdict.ts'
 import { type ClientDriver, connectErrorOf, createClientDriver, disconnect, flush, join } from './driver.ts'
-import { clearMirror, createMirror, drawMirror, type Mirror } from './mirror.ts'
+import { createEffects, type Effects, effectsOf, showEffects, undoEffects } from './effects.ts'
+import { clearMirror, createMirror, drawMirror, finishDraw } from './mirror.ts'
 import { checkClientOptions } from './options.ts'
+import { createPrediction, offerShot, predictFrame } from './prediction.ts'
 import { type ClientSession, queueMessage, spendInputCredit } from './session.ts'
 import { createTimelines, readSnapshot } from './timelines.ts'
 import type { NetClient, NetClientOptions } from './types.ts'
@@ -25,25 +30,26 @@ const UNDRAWN_MS = 1000
 const STALL_MS = 1000
 
 /** Makes the client's side of the net driver, which shows the server's entities in `world`. */
-export function createNetClient<Components extends string, Inputs extends string>(
+export function createNetClient<Components extends string, Inputs extends string, Declared extends Events>(
   world: World,
-  options: NetClientOptions<Components, Inputs>,
+  options: NetClientOptions<Components, Inputs, Declared>,
 ): NetClient<Inputs> {
   const settings = checkClientOptions(options)
   const { protocol, replica } = settings
   const inputLayout = createInputLayout(protocol)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
+  const effects = createEffects(mirror, settings, createEventReceiver(createEventKinds(protocol)))
+  const prediction = settings.predict && createPrediction(mirror, settings.predict)
   const driver: ClientDriver = createClientDriver(settings, (bytes, snapshot, time) => {
-    if (replica) return replica.read(bytes, snapshot, time) ? undefined : 'stale'
     const clock = driver.session?.clock
-    return readSnapshot(
-      timelines,
-      bytes,
-      snapshot,
-      time,
-      clock ? Math.max(clock.time, time - clock.viewDelayMs - UNDRAWN_MS) : 0,
-    )
+    const drawnTime = clock ? Math.max(clock.time, time - clock.viewDelayMs - UNDRAWN_MS) : 0
+    const refusal = receiveEvents(effects.receiver, bytes, time, drawnTime, (state) => {
+      if (replica) return replica.read(state, snapshot, time) ? undefined : 'stale'
+      return readSnapshot(timelines, state, snapshot, time, drawnTime)
+    })
+    if (isOverrun(effects.receiver)) disconnect(driver, 'backlog')
+    return refusal
   })
   // As of the last update, so that they always match the state that it wrote.
   let own: number | undefined
@@ -62,13 +68,21 @@ export function createNetClient<Components extends string, Inputs extends string
     own = session.entity
     appliedInput = session.appliedInput
     pendingInputs = session.inputs.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
+    undoEffects(effects)
     if (replica) replica.draw(time)
     else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
+    try {
+      if (prediction) predictFrame(prediction, client, session.serverTime, now)
+      showEffects(effects, time)
+    } finally {
+      finishDraw(mirror)
+    }
   }
 
   function update(): void {
     const { session } = driver
     const now = settings.now()
+    if (prediction && driver.state === 'connected') offerShot(prediction, client.entity, now)
     if (now - driver.updatedAt > STALL_MS) driver.heardAt = now
     driver.updatedAt = now
     if (driver.channel && now - driver.heardAt > settings.timeoutMs) disconnect(driver, 'timeout')
@@ -77,13 +91,13 @@ export function createNetClient<Components extends string, Inputs extends string
       // A game that sends input has a packet on its way each tick already.
       if (((now - session.sentAt) * session.tickRate) / 1000 >= (session.lastInput > 0 ? 1.5 : 0.75)) flush(driver)
     }
-    if (session) deliver(driver, session, mirror)
+    if (session) deliver(driver, session, effects)
     reportClose(driver)
   }
 
   const toClient = (serverEid: number): number | undefined => timelines.byServerEid.get(serverEid)?.eid
 
-  return {
+  const client: NetClient<Inputs> = {
     get state() {
       return driver.state
     },
@@ -175,6 +189,8 @@ export function createNetClient<Components extends string, Inputs extends string
       reportClose(driver)
     },
   }
+  effectsOf.set(client, effects)
+  return client
 }
 
 function tripleOf(what: string, given: ArrayLike<number>): [number, number, number] {
@@ -186,7 +202,11 @@ function tripleOf(what: string, given: ArrayLike<number>): [number, number, numb
   throw rewindError(`a shot's ${what} is ${JSON.stringify(given)}. It must be three finite numbers, [x, y, z].`)
 }
 
-function deliver({ settings, drops }: ClientDriver, session: ClientSession, { timelines }: Mirror): void {
+function deliver(
+  { settings, drops }: ClientDriver,
+  session: ClientSession,
+  { mirror: { timelines }, followers }: Effects,
+): void {
   drainMessages(session.verdicts, drops, (verdict) => {
     if (!v.is(wireVerdict, verdict)) return void drops.message++
     const [shot, status, reason, told] = verdict
@@ -195,7 +215,9 @@ function deliver({ settings, drops }: ClientDriver, session: ClientSession, { ti
       const entity = settings.replica ? serverEid : timeline?.life === life ? timeline.eid : undefined
       return { entity, zone, damage, bone, point }
     })
-    settings.onVerdict?.({ shot, status, hits, ...(reason && { reason }) })
+    const judged = { shot, status, hits, ...(reason && { reason }) }
+    for (const follower of followers) follower.onVerdict(judged)
+    settings.onVerdict?.(judged)
   })
   drainMessages(session.messages, drops, (message) => settings.onMessage?.(message))
 }

@@ -33,8 +33,6 @@ export interface Effects {
   readonly receiver: EventReceiver
   readonly followers: Follower[]
   leaving: Leaving[]
-  /** The view's time in the frame before. */
-  lastTime: number
 }
 
 /** Each client's effects, for its followers. */
@@ -47,7 +45,6 @@ export const createEffects = (mirror: Mirror, settings: ClientSettings, receiver
   receiver,
   followers: [],
   leaving: [],
-  lastTime: -Infinity,
 })
 
 /** Puts the projectiles back in their true places. Call it before a draw, which leaves alone whatever has stopped. */
@@ -61,16 +58,15 @@ export function undoEffects(effects: Effects): void {
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */
 export function showEffects(effects: Effects, time: number): void {
-  const { mirror, settings, followers, lastTime } = effects
+  const { mirror, settings, followers } = effects
   const stage: EventStage = {
     eidOf: ({ serverEid, life }) => (settings.replica ? serverEid : drawnEntity(mirror, serverEid, life)),
     isComing: ({ serverEid, life }) => isComing(mirror, serverEid, life, time),
   }
-  effects.lastTime = time
   effects.leaving = effects.leaving.filter((projectile) => drawLeaving(effects, projectile, time))
   for (const follower of followers) follower.onDraw()
   deliverEvents(effects.receiver, time, stage, (name, event) => {
-    if (name === LEAVE_MUZZLE) leaveMuzzle(effects, event, time, lastTime)
+    if (name === LEAVE_MUZZLE) leaveMuzzle(effects, event, time)
     else if (name !== TAKE_OVER) settings.onEvent[name]?.(event)
     else {
       const launch = { entity: event.entity, shot: Number(event.shot), pellet: Number(event.pellet) }
@@ -80,14 +76,14 @@ export function showEffects(effects: Effects, time: number): void {
   })
 }
 
-function leaveMuzzle(effects: Effects, { entity, x, y, z, aheadMs = 0 }: Delivery, time: number, lastTime: number): void {
-  const { byEid, timelines } = effects.mirror
+function leaveMuzzle(effects: Effects, { entity, x, y, z, aheadMs = 0 }: Delivery, time: number): void {
+  const { byEid, entered, timelines } = effects.mirror
   const timeline = entity === undefined ? undefined : byEid.get(entity)
   // One that was in flight in an earlier frame must not jump back.
-  if (entity === undefined || !timeline || timeline.shownAt <= lastTime) return
+  if (entity === undefined || !timeline || !entered.has(entity)) return
   if (effects.leaving.some(({ eid }) => eid === entity)) return
-  const offset = timelines.layout.position?.columns.map((column, axis) => Number([x, y, z][axis]) - column[entity]) ?? []
-  // It is first drawn some way past the tick of its launch, and that way is made up too.
+  const offset =
+    timelines.layout.position?.columns.map((column, axis) => Number([x, y, z][axis]) - column[entity]) ?? []
   const projectile = { eid: entity, serverEid: timeline.serverEid, offset, startTime: time, aheadMs, place: [] }
   if (drawLeaving(effects, projectile, time)) effects.leaving.push(projectile)
 }

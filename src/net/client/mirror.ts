@@ -2,7 +2,7 @@
 import { addComponent, addEntity, observe, onRemove, removeComponent, removeEntity, type World } from 'bitecs'
 import { quat } from 'gl-matrix'
 import { bothHave, progressAt, type Sample } from '../state/blend.ts'
-import { type Group, LIFE, MEMBERS, refreshColumns } from '../state/layout.ts'
+import { CUT, type Group, LIFE, MEMBERS, refreshColumns } from '../state/layout.ts'
 import { retire, type Timeline, type Timelines } from './timelines.ts'
 
 /** The entities that stand for the server's. */
@@ -10,6 +10,9 @@ export interface Mirror {
   readonly world: World
   readonly timelines: Timelines
   readonly byEid: Map<number, Timeline>
+  /** The entities that came in the last draw, and those that went. These stay in the world until `finishDraw`. */
+  readonly entered: Set<number>
+  readonly gone: Map<number, { serverEid: number | undefined; life: number }>
   readonly tag: object
   readonly stopObserving: () => void
 }
@@ -17,14 +20,16 @@ export interface Mirror {
 /** A mirror that shows nothing yet. */
 export function createMirror(world: World, timelines: Timelines): Mirror {
   const byEid = new Map<number, Timeline>()
+  const gone: Mirror['gone'] = new Map()
   const tag = {}
   // The game may remove an entity itself, and must not find its id written to afterwards.
   const stopObserving = observe(world, onRemove(tag), (eid) => {
     const timeline = byEid.get(eid)
     if (timeline) timeline.eid = undefined
     byEid.delete(eid)
+    gone.delete(eid)
   })
-  return { world, timelines, byEid, tag, stopObserving }
+  return { world, timelines, byEid, entered: new Set(), gone, tag, stopObserving }
 }
 
 /** Draws every entity that may have changed as of `time`, and the one with the server id `predicted` at its newest. */
@@ -45,9 +50,43 @@ export function drawMirror(mirror: Mirror, time: number, predicted: number | und
   }
 }
 
+/** Removes the entities that went in the last draw. Until then, events can still name them. */
+export function finishDraw({ world, entered, gone }: Mirror): void {
+  for (const eid of gone.keys()) removeEntity(world, eid)
+  if (entered.size > 0) entered.clear()
+}
+
+/** The client's id for one holder of a server's id, while it is in the world. */
+export function drawnEntity({ timelines, gone }: Mirror, serverEid: number, life: number): number | undefined {
+  const timeline = timelines.byServerEid.get(serverEid)
+  if (timeline?.life === life) return timeline.eid
+  for (const [eid, was] of gone) if (was.serverEid === serverEid && was.life === life) return eid
+  return undefined
+}
+
+/** Whether one holder of a server's id is in a snapshot after `time`. */
+export const isComing = ({ timelines }: Mirror, serverEid: number, life: number, time: number): boolean =>
+  timelines.byServerEid.get(serverEid)?.samples.some((sample) => sample.time > time && sample.values[LIFE] === life) ??
+  false
+
+/** Differs from one draw to the next if an entity's newest state must not be blended with the one before. */
+export function newestCut({ byEid }: Mirror, eid: number): string {
+  const timeline = byEid.get(eid)
+  return `${timeline?.serverEid} ${timeline?.life} ${timeline?.samples.at(-1)?.values[CUT]}`
+}
+
+/** Writes an entity's newest state into its columns, unless it has gone by then. */
+export function writeNewest({ byEid, timelines }: Mirror, eid: number): void {
+  const timeline = byEid.get(eid)
+  const values = timeline?.samples.at(-1)?.values
+  if (!values || values[LIFE] !== timeline?.life) return
+  for (const group of timelines.layout.groups)
+    if (values[MEMBERS] & group.bit) writeGroup(group, eid, values, values, 0)
+}
+
 /** Removes every entity that the mirror made. */
-export function clearMirror({ world, byEid, stopObserving }: Mirror): void {
-  for (const eid of [...byEid.keys()]) removeEntity(world, eid)
+export function clearMirror({ world, byEid, gone, stopObserving }: Mirror): void {
+  for (const eid of [...byEid.keys(), ...gone.keys()]) removeEntity(world, eid)
   stopObserving()
 }
 
@@ -65,13 +104,18 @@ function show(mirror: Mirror, timeline: Timeline, from: Sample, to: Sample, prog
   if (members !== timeline.members) setMembers(mirror, timeline, eid, members)
 }
 
-function replaceEntity({ world, byEid, tag }: Mirror, timeline: Timeline, life: number): void {
-  if (timeline.eid !== undefined) removeEntity(world, timeline.eid)
+function replaceEntity({ world, byEid, entered, gone, tag }: Mirror, timeline: Timeline, life: number): void {
+  if (timeline.eid !== undefined) {
+    gone.set(timeline.eid, { serverEid: timeline.serverEid, life: timeline.life })
+    byEid.delete(timeline.eid)
+    timeline.eid = undefined
+  }
   timeline.life = life
   timeline.members = 0
   if (life === 0) return
   timeline.eid = addEntity(world)
   byEid.set(timeline.eid, timeline)
+  entered.add(timeline.eid)
   addComponent(world, timeline.eid, tag)
 }
 

@@ -1,10 +1,11 @@
 // Moves the player's own entity at once, by the game's own movement, and hides the server's corrections.
-import { hasComponent, type World } from 'bitecs'
+import { hasComponent } from 'bitecs'
 import * as v from 'valibot'
 import { callback, fields, nonNegative } from '../../check.ts'
 import type { Input } from '../protocol.ts'
 import { catchUpTicks } from '../state/input.ts'
 import type { Group, Layout } from '../state/layout.ts'
+import { type Mirror, newestCut, writeNewest } from './mirror.ts'
 import type { NetClient } from './types.ts'
 
 /** How a client predicts its own entity. Each function runs inside `update`. */
@@ -35,19 +36,9 @@ export const predictOption = fields({
   easeMs: v.optional(nonNegative, 100),
 })
 
-/** What the prediction needs of the state that a client has just drawn. */
-export interface Newest {
-  /** The time of the newest snapshot. */
-  time: number
-  /** Differs from the last frame's if the own entity has respawned, teleported or been replaced. */
-  cut: string
-  /** Writes another entity's newest state into its columns. */
-  write: (eid: number) => void
-}
-
 /** What is carried from frame to frame. Each array has a number for each field, at the field's place in the layout. */
 export interface Prediction {
-  readonly world: World
+  readonly mirror: Mirror
   readonly layout: Layout
   readonly options: v.InferOutput<typeof predictOption>
   /** The own entity after the last input. NaN for a component that it lacks. */
@@ -69,9 +60,22 @@ export interface Prediction {
 const AWAY_MS = 1000
 
 /** A prediction that has seen no frame. */
-export function createPrediction(world: World, layout: Layout, options: Prediction['options']): Prediction {
+export function createPrediction(mirror: Mirror, options: Prediction['options']): Prediction {
+  const { layout } = mirror.timelines
   const [latest, stride, error, change] = Array.from({ length: 4 }, () => new Float64Array(layout.absent.length))
-  return { world, layout, options, latest, stride, error, change, snapshotTime: NaN, cut: '', frameAt: NaN, spareMs: 0 }
+  return {
+    mirror,
+    layout,
+    options,
+    latest,
+    stride,
+    error,
+    change,
+    snapshotTime: NaN,
+    cut: '',
+    frameAt: NaN,
+    spareMs: 0,
+  }
 }
 
 /** Lets the game fire at the frame on screen. Call it before the next is drawn. */
@@ -80,8 +84,8 @@ export function offerShot({ options, frameAt }: Prediction, own: number | undefi
 }
 
 /** Sends the inputs that are due, and takes the own entity from the server's newest state to the one to draw now. */
-export function predictFrame(prediction: Prediction, client: NetClient, newest: Newest, now: number): void {
-  const { options, error, stride } = prediction
+export function predictFrame(prediction: Prediction, client: NetClient, snapshotTime: number, now: number): void {
+  const { mirror, options, error, stride } = prediction
   const tickMs = 1000 / client.tickRate
   const isBack = !(now - prediction.frameAt <= AWAY_MS)
   const frameMs = isBack ? tickMs : Math.min(now - prediction.frameAt, catchUpTicks(tickMs) * tickMs)
@@ -95,15 +99,16 @@ export function predictFrame(prediction: Prediction, client: NetClient, newest: 
     for (let tick = 0; tick < dueCount; tick++) client.input(options.controls())
     return
   }
-  const groups = prediction.layout.groups.filter(({ component }) => hasComponent(prediction.world, own, component))
-  const isCut = isBack || newest.cut !== prediction.cut
-  const isNews = isCut || newest.time !== prediction.snapshotTime
-  prediction.cut = newest.cut
-  prediction.snapshotTime = newest.time
-  const timeOf = (pending: number): number => newest.time + (pending + 1) * tickMs
+  const groups = prediction.layout.groups.filter(({ component }) => hasComponent(mirror.world, own, component))
+  const cut = newestCut(mirror, own)
+  const isCut = isBack || cut !== prediction.cut
+  const isNews = isCut || snapshotTime !== prediction.snapshotTime
+  prediction.cut = cut
+  prediction.snapshotTime = snapshotTime
+  const timeOf = (pending: number): number => snapshotTime + (pending + 1) * tickMs
 
   if (isNews) {
-    amongObstacles(prediction, own, newest, () => {
+    amongObstacles(prediction, own, () => {
       for (const [index, input] of client.pendingInputs.entries()) options.move(own, input, timeOf(index), true)
     })
     const change = readLatest(prediction, groups, own)
@@ -116,7 +121,7 @@ export function predictFrame(prediction: Prediction, client: NetClient, newest: 
     const last = client.pendingInputs.length - 1
     // An input that the server will have no time for is not pending, and moves nothing.
     if (client.pendingInputs[last] === input)
-      amongObstacles(prediction, own, newest, () => options.move(own, input, timeOf(last), false))
+      amongObstacles(prediction, own, () => options.move(own, input, timeOf(last), false))
     stride.set(readLatest(prediction, groups, own))
   }
   const kept = options.easeMs > 0 ? Math.exp(-frameMs / options.easeMs) : 0
@@ -125,11 +130,11 @@ export function predictFrame(prediction: Prediction, client: NetClient, newest: 
 }
 
 /** Runs `move` with the obstacles in their newest state, and then puts back what was drawn of them. */
-function amongObstacles({ options, layout }: Prediction, own: number, newest: Newest, move: () => void): void {
+function amongObstacles({ mirror, options, layout }: Prediction, own: number, move: () => void): void {
   const others = Array.from(options.obstacles?.() ?? []).filter((eid) => eid !== own)
   const columns = others.length > 0 ? layout.groups.flatMap((group) => group.columns) : []
   const drawn = columns.map((column) => others.map((eid) => column[eid]))
-  for (const eid of others) newest.write(eid)
+  for (const eid of others) writeNewest(mirror, eid)
   try {
     move()
   } finally {
@@ -166,7 +171,9 @@ function readLatest({ layout, latest, change }: Prediction, groups: Group[], eid
 function drawGroup({ latest, stride, error }: Prediction, group: Group, eid: number, undone: number): void {
   const { columns, start, blend, min, max } = group
   if (blend === 'step') return
-  const values = columns.map((_, field) => latest[start + field] + error[start + field] - undone * stride[start + field])
+  const values = columns.map(
+    (_, field) => latest[start + field] + error[start + field] - undone * stride[start + field],
+  )
   const length = blend === 'quaternion' ? Math.hypot(...values) || 1 : 1
   for (const [field, value] of values.entries()) {
     if (blend === 'angle') columns[field][eid] = value - 2 * Math.PI * Math.round(value / (2 * Math.PI))

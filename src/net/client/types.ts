@@ -1,6 +1,8 @@
+import type { EventHandlers, Events } from '../events/declaration.ts'
 import type { Input, Protocol } from '../protocol.ts'
 import type { ClientTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
+import type { PredictOptions } from './prediction.ts'
 
 /** What the server made of a shot. A hit on an entity that this client was not sent reads exactly as a miss. */
 export interface Verdict {
@@ -15,6 +17,17 @@ export interface Verdict {
    * `bone` and `point` are the first pellet's; the point is in the world, on the hitbox as the shooter drew it.
    */
   hits: { entity: number | undefined; zone: string; damage: number; bone: string; point: [number, number, number] }[]
+  /** For a shot of `createShooter`: whether `hits` differ from those that it predicted. */
+  isMispredicted?: boolean
+}
+
+/** A projectile of the player's own, which the server has launched. */
+export interface Launch {
+  /** The number that `fire` returned, and which of the shot's pellets it is. */
+  shot: number
+  pellet: number
+  /** The replicated entity that takes over. Undefined if it has gone already. */
+  entity: number | undefined
 }
 
 /** Why a client that had joined is no longer connected. `'left'` follows its own `close`. */
@@ -29,8 +42,12 @@ export interface Replica {
 }
 
 /** The settings of `createNetClient`. Every callback runs inside `update`. */
-export interface NetClientOptions<Components extends string = string, Inputs extends string = string> {
-  protocol: Protocol<Components, Inputs>
+export interface NetClientOptions<
+  Components extends string = string,
+  Inputs extends string = string,
+  Declared extends Events = Events,
+> {
+  protocol: Protocol<Components, Inputs, Declared>
   /** The client's component for each name in the protocol. */
   components?: Record<NoInfer<Components>, object>
   /** The clock, in ms. It need not agree with the server's. Default `performance.now`. */
@@ -39,6 +56,12 @@ export interface NetClientOptions<Components extends string = string, Inputs ext
   timeoutMs?: number
   /** Replaces the bundled replication. */
   replica?: Replica
+  /** Has `update` send the inputs and move the player's own entity at once. */
+  predict?: PredictOptions<NoInfer<Inputs>>
+  /** Each is called when the view reaches the tick of an event of its name. */
+  onEvent?: EventHandlers<NoInfer<Declared>>
+  /** Called when the projectile of one of this player's shots is first drawn. */
+  onLaunch?: (launch: Launch) => void
   onVerdict?: (verdict: Verdict) => void
   onMessage?: (message: unknown) => void
   /** Called once, when a client that had joined is closed. `detail` is the text given to `connection.close`. */

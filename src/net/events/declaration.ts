@@ -55,5 +55,12 @@ export function eventsOption(numberField: v.GenericSchema<InputField>): v.Generi
     reliable: v.optional(flag, false),
     to: v.optional(oneOf('all', 'others', 'team', 'owner'), 'all'),
   })
-  return v.optional(byName(event, 'an object of events'), {})
+  const named = v.pipe(
+    byName(event, 'an object of events'),
+    v.check(
+      (events) => Object.keys(events).every((name) => !name.startsWith(' ')),
+      'an object of events whose names start with no space',
+    ),
+  )
+  return v.optional(named, {})
 }

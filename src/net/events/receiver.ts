@@ -74,7 +74,11 @@ export function receiveEvents(
     if (event.kind.reliable) {
       const ahead = restoreSerial(event.serial, receiver.nextSerial) - receiver.nextSerial
       if (ahead >= 0 && ahead <= MAX_UNACKNOWLEDGED) early.set(receiver.nextSerial + ahead, event)
-    } else if (event.time >= oldest && !seen.has(event.serial) && Math.max(seen.size, receiver.others.length) < MAX_OTHERS) {
+    } else if (
+      event.time >= oldest &&
+      !seen.has(event.serial) &&
+      Math.max(seen.size, receiver.others.length) < MAX_OTHERS
+    ) {
       seen.set(event.serial, event.time)
       receiver.others.push(event)
     }
@@ -96,7 +100,8 @@ export function deliverEvents(
   const { reliable } = receiver
   if (reliable.length === 0 && receiver.others.length === 0) return
   const isDue = ({ time, entities }: WireEvent): boolean =>
-    time <= viewTime && !entities.some((entity) => entity && stage.eidOf(entity) === undefined && stage.isComing(entity))
+    time <= viewTime &&
+    !entities.some((entity) => entity && stage.eidOf(entity) === undefined && stage.isComing(entity))
   const waiting = reliable.findIndex((event) => !isDue(event))
   const due = reliable.slice(0, waiting < 0 ? reliable.length : waiting)
   receiver.others = receiver.others.filter((event) => {

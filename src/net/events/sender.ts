@@ -7,7 +7,15 @@ import { MAX_PACKET_BYTES } from '../transport.ts'
 import { createWriter, finish, restart } from '../wire/bits.ts'
 import { SNAPSHOT_WINDOW } from '../wire/record.ts'
 import { packTime, restoreTime } from '../wire/serial.ts'
-import { type EntityRef, type EventKind, LATE_MS, MAX_UNACKNOWLEDGED, type WireEvent, writeEnd, writeEvent } from './wire.ts'
+import {
+  type EntityRef,
+  type EventKind,
+  LATE_MS,
+  MAX_UNACKNOWLEDGED,
+  type WireEvent,
+  writeEnd,
+  writeEvent,
+} from './wire.ts'
 
 /** What events need to know of their server. */
 export interface EventHost {
@@ -91,7 +99,9 @@ export function emitEvent(
   const kind = kinds.get(name)
   if (!kind) {
     const declared = [...kinds.keys()].filter((each) => !each.startsWith(' ')).join(', ') || 'none'
-    throw rewindError(`emit got the event ${JSON.stringify(name)}, which the protocol lacks. Its events are: ${declared}.`)
+    throw rewindError(
+      `emit got the event ${JSON.stringify(name)}, which the protocol lacks. Its events are: ${declared}.`,
+    )
   }
   checkFields(kind, values)
   if (eid === undefined && kind.to !== 'all')
@@ -100,7 +110,8 @@ export function emitEvent(
   const entities = kind.entities.map((field, index): Named | undefined => {
     const serverEid = index === 0 ? eid : values[field]
     if (serverEid === undefined) return undefined
-    const life = Number.isInteger(serverEid) && serverEid >= 0 && serverEid < 2 ** 24 ? host.lifeOf(serverEid) : undefined
+    const life =
+      Number.isInteger(serverEid) && serverEid >= 0 && serverEid < 2 ** 24 ? host.lifeOf(serverEid) : undefined
     if (life !== undefined) {
       const knownTo = host.connections().filter((each) => host.mayKnow(each, serverEid, index === 0 ? kind.to : 'all'))
       return { serverEid, life, knownTo }
@@ -142,6 +153,7 @@ export function withEvents(sender: EventSender, inner: Replicator, leastStateByt
         throw rewindError(`the replicator's write returned ${used}. Return the bytes used, from 0 to ${state.length}.`)
       restart(writer)
       if (outbox && wanted > 0) writeDue(sender, connection, outbox, snapshot, out.length - used)
+      if (writer.length === 0 && used === 0) return 0
       writeEnd(writer)
       const length = finish(writer)
       out.copyWithin(length, 0, used)
@@ -181,7 +193,8 @@ function postEvents(sender: EventSender, time: number): void {
     for (const event of events) undecided.push(event)
     // No snapshot has been sent for a while, and what the client may know by the next says nothing of that tick.
     const overdue = undecided.findIndex((event) => time - event.time <= LATE_MS)
-    for (const event of undecided.splice(0, overdue < 0 ? Infinity : overdue)) decide(host, connection, outbox, event, false)
+    for (const event of undecided.splice(0, overdue < 0 ? Infinity : overdue))
+      decide(host, connection, outbox, event, false)
     if (outbox.queue.length > 0) prune(host, connection, outbox, time)
   }
 }
@@ -193,7 +206,9 @@ function decide(host: EventHost, connection: Connection, outbox: Outbox, event: 
     isPrompt && host.lifeOf(serverEid) === life ? host.mayKnow(connection, serverEid, to) : knownTo.includes(connection)
   const [subject] = event.entities
   if (subject && !isKnown(subject, kind.to)) return
-  const entities = event.entities.map((named, index) => (named && (index === 0 || isKnown(named, 'all')) ? named : undefined))
+  const entities = event.entities.map((named, index) =>
+    named && (index === 0 || isKnown(named, 'all')) ? named : undefined,
+  )
   if (event.isFor?.(connection, entities) === false) return
   const serial = outbox.serials[kind.reliable ? 'reliable' : 'other']++
   const time = Math.floor(asSent(event.time))

@@ -1,4 +1,4 @@
-// Events as they travel: a list of bits at the start of a snapshot's state.
+// Events as they travel: a list of bits before a snapshot's state. With neither, a snapshot has no bytes at all.
 import type { Protocol } from '../protocol.ts'
 import { createInputLayout, type InputLayout, isInRange } from '../state/input.ts'
 import {
@@ -95,7 +95,7 @@ export const writeEnd = (writer: BitWriter): void => writeBits(writer, 0, 1)
 /** Reads a snapshot's events. What breaks a declaration, or lies after the snapshot, fails the reader. */
 export function readEvents(reader: BitReader, kinds: EventKind[], snapshotTime: number): WireEvent[] {
   const events: WireEvent[] = []
-  while (!reader.failed && readBits(reader, 1) === 1) {
+  while (reader.bytes.length > 0 && !reader.failed && readBits(reader, 1) === 1) {
     const before = events.at(-1)
     const kind = kinds[readCount(reader, kinds.length - 1)]
     const isNext = before?.kind.reliable === kind.reliable

@@ -1,6 +1,8 @@
 // The state of one net server, and how it tells the game of trouble.
 import { roomOf } from '../../api/create.ts'
 import type { Rewind } from '../../plugin.ts'
+import { createEventSender, type EventSender, withEvents } from '../events/sender.ts'
+import { createEventKinds } from '../events/wire.ts'
 import { fingerprintOf } from '../protocol.ts'
 import { createInputLayout, type InputLayout } from '../state/input.ts'
 import { createLayout } from '../state/layout.ts'
@@ -9,6 +11,7 @@ import { type Greeting, WIRE_VERSION } from '../wire/control.ts'
 import { createDrops } from '../wire/drops.ts'
 import { maxRecordBits } from '../wire/record.ts'
 import { DISTINCT_MS } from '../wire/serial.ts'
+import { eventHostOf } from './events.ts'
 import type { Handshakes } from './handshakes.ts'
 import type { ServerSettings } from './options.ts'
 import { type Catalog, createCatalog } from './replication/catalog.ts'
@@ -24,6 +27,7 @@ export interface Driver {
   readonly inputLayout: InputLayout
   readonly catalog: Catalog
   readonly replicator: Replicator
+  readonly events: EventSender
   /** Which holder of an id a connection was sent: 0 if none, and undefined under the game's own replicator. */
   lifeSentTo(connection: Connection, eid: number): number | undefined
   readonly tickMs: number
@@ -93,6 +97,11 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
   const replication = createReplication(catalog, settings)
   // The player's own entity and one more.
   const twoRecordBytes = Math.ceil(maxRecordBits(catalog.layout.ends) / 4)
+  const leastStateBytes = Math.min(twoRecordBytes, MOST_RESERVED_BYTES)
+  const events = createEventSender(
+    createEventKinds(protocol),
+    eventHostOf({ rewind, settings }, () => driver),
+  )
 
   const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol) }
   const driver: Driver = {
@@ -100,12 +109,13 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
     settings,
     inputLayout: createInputLayout(protocol),
     catalog,
-    replicator: settings.replicator ?? replication,
+    replicator: withEvents(events, settings.replicator ?? replication, leastStateBytes),
+    events,
     lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
     tickMs: 1000 / tickRate,
     ticksPerSnapshot,
     mostBytesPerSecond: Math.min(settings.bytesPerSecond ?? Infinity, (MAX_PACKET_BYTES * tickRate) / ticksPerSnapshot),
-    leastStateBytes: Math.min(twoRecordBytes, MOST_RESERVED_BYTES),
+    leastStateBytes: leastStateBytes + events.leastBytes,
     handshakes: { pending: new Map(), drops: createDrops() },
     greeting: { ...hello, tickRate, viewDelayMs, time: 0 },
     sessions: [],

@@ -1,21 +1,24 @@
 import { observe, onRemove, type World } from 'bitecs'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
+import type { Events } from '../events/declaration.ts'
+import { emitEvent } from '../events/sender.ts'
 import type { ServerTransport } from '../transport.ts'
 import { addDrops, createDrops, type Drops } from '../wire/drops.ts'
 import { encodeMessage } from '../wire/stream.ts'
 import { sendLine, unbind } from './connection.ts'
 import { createDriver, type Driver } from './driver.ts'
+import { launch } from './events.ts'
 import { checkServerOptions } from './options.ts'
 import { addEntry, removeEntry } from './replication/catalog.ts'
 import { closeDriver, dispatchTick, hostOf, postDispatchTick } from './tick.ts'
 import type { Connection, NetServer, NetServerOptions } from './types.ts'
 
 /** Makes the server's side of the net driver for one `rewind`, on whose clock it runs. */
-export function createNetServer<Components extends string, Inputs extends string>(
+export function createNetServer<Components extends string, Inputs extends string, Declared extends Events>(
   rewind: Rewind,
-  options: NetServerOptions<Components, Inputs>,
-): NetServer<Inputs> {
+  options: NetServerOptions<Components, Inputs, Declared>,
+): NetServer<Inputs, Declared> {
   const driver = createDriver(rewind, checkServerOptions(options))
   const { catalog } = driver
   const stopUnbinding = observe(rewind.world, onRemove(catalog.tag), (eid) => {
@@ -61,6 +64,8 @@ export function createNetServer<Components extends string, Inputs extends string
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Bind another to it first.`)
       removeEntry(catalog, eid)
     },
+    emit: (name, eid, values) => emitEvent(driver.events, name, eid, values),
+    launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
     broadcast(message) {
       const line = encodeMessage(message)
       for (const session of driver.sessions) sendLine(session, line)

@@ -1,6 +1,8 @@
 import type { World } from 'bitecs'
+import type { ShotResult } from '../../combat/shot.ts'
 import type { Sight } from '../../query/sight.ts'
 import type { View } from '../../query/view.ts'
+import type { Events, EventValues } from '../events/declaration.ts'
 import type { Input, Protocol } from '../protocol.ts'
 import type { ServerTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
@@ -74,8 +76,12 @@ export interface Replicator {
 }
 
 /** The settings of `createNetServer`. Every `on…` callback but `onWarning` runs inside `TickDispatch` or `close`. */
-export interface NetServerOptions<Components extends string = string, Inputs extends string = string> {
-  protocol: Protocol<Components, Inputs>
+export interface NetServerOptions<
+  Components extends string = string,
+  Inputs extends string = string,
+  Declared extends Events = Events,
+> {
+  protocol: Protocol<Components, Inputs, Declared>
   /** The server's component for each name in the protocol. */
   components?: Record<NoInfer<Components>, object>
   /** Default 64. */
@@ -111,7 +117,7 @@ export interface NetServerOptions<Components extends string = string, Inputs ext
 }
 
 /** The server's side of the net driver. */
-export interface NetServer<Inputs extends string = string> {
+export interface NetServer<Inputs extends string = string, Declared extends Events = Events> {
   /** `TickDispatch` goes first in a tick, and `PostTickDispatch` last. */
   readonly systems: Record<'TickDispatch' | 'PostTickDispatch', <Game extends World>(world: Game) => Game>
   /** The players, in the order they joined. */
@@ -130,6 +136,10 @@ export interface NetServer<Inputs extends string = string> {
   replicate(eid: number): void
   /** Removes an entity from the clients and leaves it on the server. */
   unreplicate(eid: number): void
+  /** Sends one of the protocol's events to the clients that may know of `eid`; with no entity, to all. */
+  emit<Name extends keyof Declared & string>(name: Name, eid?: number, values?: EventValues<Declared[Name]>): void
+  /** Replicates `eid` as a shot's projectile. Its shooter is told which it is, and others see it leave the muzzle. */
+  launch(eid: number, result: ShotResult, pellet?: number): void
   /** Sends any JSON value to every player, reliably and in order. */
   broadcast(message: unknown): void
   /** Removes every player and closes the transport. */

@@ -10,18 +10,18 @@ const CATCH_UP_MS = 250
 export const catchUpTicks = (tickMs: number): number => Math.max(Math.round(CATCH_UP_MS / tickMs), 2)
 
 /** Lists a protocol's input fields. */
-export const createInputLayout = ({ input }: Protocol): InputLayout =>
+export const createInputLayout = ({ input }: Pick<Protocol, 'input'>): InputLayout =>
   Object.entries(input).map(([name, { min, max, precision = 1 }]) => ({ name, min, max, precision }))
 
 /** Each field's count of steps. Throws for a value that is missing or outside its range. */
-export const quantiseInput = (layout: InputLayout, input: Input): number[] =>
+export const quantiseInput = (layout: InputLayout, input: Input, what = 'the input'): number[] =>
   layout.map(({ name, min, max, precision }) => {
     const value = input[name]
     // An end of the range that was kept in a Float32Array, as π often is, may come back a hair outside it.
     const slack = Math.max(-min, max) * 2 ** -23
-    if (value >= min - slack && value <= max + slack)
+    if (typeof value === 'number' && value >= min - slack && value <= max + slack)
       return Math.round(Math.min(Math.max(value, min), max) / precision) | 0
-    throw rewindError(`the input "${name}" is ${value}. The protocol says that it is from ${min} to ${max}.`)
+    throw rewindError(`${what} "${name}" is ${value}. The protocol says that it is from ${min} to ${max}.`)
   })
 
 /** Whether `quantiseInput` could have given these steps. */

@@ -1,0 +1,52 @@
+// Ties events to a server: who may know of an entity, and the events that tell of a projectile.
+import { check, rewindError, whole } from '../../check.ts'
+import type { ShotResult } from '../../combat/shot.ts'
+import { LEAVE_MUZZLE, MAX_AHEAD_MS, TAKE_OVER } from '../events/launch.ts'
+import { type EventHost, emitEvent } from '../events/sender.ts'
+import type { Driver } from './driver.ts'
+import { addEntry } from './replication/catalog.ts'
+import { endSession } from './session.ts'
+
+/** What events need to know of a driver, which may not be made yet. */
+export function eventHostOf(
+  { rewind, settings }: Pick<Driver, 'rewind' | 'settings'>,
+  driver: () => Driver,
+): EventHost {
+  return {
+    rewind,
+    connections: () => driver().connections,
+    lifeOf(eid) {
+      const life = settings.replicator ? 0 : (driver().catalog.byEid.get(eid)?.life ?? -1)
+      return life < 0 ? undefined : life
+    },
+    mayKnow(connection, eid, to) {
+      const isOwner = connection.entity === eid
+      if (to === 'others' ? isOwner : to !== 'all' && !isOwner) return false
+      if (settings.replicator) return isOwner || !settings.relevant || Boolean(settings.relevant(connection, eid))
+      return driver().lifeSentTo(connection, eid) !== 0
+    },
+    onBacklog(connection) {
+      for (const session of driver().sessions) if (session.connection === connection) endSession(session, 'backlog')
+    },
+  }
+}
+
+/** Replicates a shot's projectile, and tells its shooter which it is and the others where it started. */
+export function launch(driver: Driver, eid: number, result: ShotResult, pellet = 0): void {
+  if (!(result?.projectiles?.length > 0))
+    throw rewindError('launch got no result with projectiles. Give it one of rewind.results, from a projectile weapon.')
+  const flight = result.projectiles[check('the pellet to launch', whole(0, result.projectiles.length - 1), pellet)]
+  addEntry(driver.catalog, eid)
+  const { shooter, id: shot, origin } = result as ShotResult & { origin: number[] }
+  const owner = shot === undefined ? undefined : driver.owners.get(shooter)?.connection
+  const aheadMs = Math.min(Math.max(flight.time - result.time, 0), MAX_AHEAD_MS)
+  // The muzzle would give away a shooter who is hidden.
+  emitEvent(
+    driver.events,
+    LEAVE_MUZZLE,
+    eid,
+    { shooter, x: origin[0], y: origin[1], z: origin[2], aheadMs },
+    (connection, [, knownShooter]) => connection !== owner && knownShooter !== undefined,
+  )
+  if (owner) emitEvent(driver.events, TAKE_OVER, eid, { shot, pellet }, (connection) => connection === owner)
+}
