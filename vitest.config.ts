@@ -9,12 +9,12 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [file]]
 }))
 
 /** Tests with real sockets or a browser run last, one file at a time, so that no other test steals their time. */
-const realTime = ['test/{geckos,browser}/**/*.test.ts', 'test/**/*{geckos,browser}*.test.ts']
+const realTime = ['test/{geckos,websocket,browser}/**/*.test.ts', 'test/**/*{geckos,browser}*.test.ts']
 
 export default defineConfig({
   resolve: { alias },
   test: {
-    // node-datachannel crashes in worker threads.
+    // WebRTC does not run in worker threads.
     pool: 'forks',
     testTimeout: 60_000,
     projects: [

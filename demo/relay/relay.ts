@@ -50,7 +50,11 @@ export async function openRelay(link: Link, options: GeckosClientOptions & { url
 
   await Promise.all([once(socket.bind(0, LOOPBACK), 'listening'), once(proxy.listen(0, LOOPBACK), 'listening')])
   return {
-    ...geckosClient({ ...options, url: `http://${LOOPBACK}:${(proxy.address() as AddressInfo).port}` }),
+    ...geckosClient({
+      ...options,
+      fallback: false,
+      url: `http://${LOOPBACK}:${(proxy.address() as AddressInfo).port}`,
+    }),
     close(): void {
       if (!open) return
       open = false

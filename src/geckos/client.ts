@@ -1,53 +1,64 @@
-import { geckos } from '@geckos.io/client'
 import { type Channel, type ClientTransport, ConnectError } from '../net/transport.ts'
-import { browserChannel, type ClientInternals, internalsOf } from './browser-channel.ts'
-import { type ClientSettings, type GeckosClientOptions, readClientSettings } from './client-options.ts'
-import { connectWith, hangUp, type Progress } from './connect.ts'
-import { SIGNALLING_PATH } from './protocol.ts'
+import { bytesIn } from '../transport/channel.ts'
+import { openBrowserSocket } from '../websocket/dial.ts'
+import { browserChannel } from './browser-channel.ts'
+import {
+  type ClientPeer,
+  type ClientSettings,
+  connectGeckos,
+  type GeckosClientOptions,
+  readClientSettings,
+} from './dial.ts'
 
-export type { GeckosClientOptions } from './client-options.ts'
 export { sharedChannel } from './shared-client.ts'
+export type { GeckosClientOptions }
 
-/** Closes whatever a try has opened, at both ends. */
-function release(url: string, { localPeerConnection, remotePeerConnection }: ClientInternals): void {
-  localPeerConnection?.close()
-  if (remotePeerConnection?.id) hangUp(`${url}${SIGNALLING_PATH}/connections/${remotePeerConnection.id}`)
-}
-
-async function dial(settings: ClientSettings, progress: Progress, signal: AbortSignal): Promise<Channel> {
-  const { url, token, iceServers } = settings
-  // A null port keeps geckos.io from adding its own to the URL.
-  const manager = internalsOf(geckos({ url, port: null as never, authorization: token, iceServers }))
-  const connecting = manager.connect()
-  const timedOut = new Promise<{ error: unknown }>((resolve) => {
-    signal.addEventListener('abort', () => resolve({ error: signal.reason }))
-  })
-  const { error } = await Promise.race([connecting, timedOut])
-  if (error) {
-    progress.status = (error as { status?: number }).status
-    if (signal.aborted) progress.awaiting = manager.remotePeerConnection
-    // geckos.io cannot be cancelled, so an offer that is still on its way is let go once it has been taken up.
-    if (manager.remotePeerConnection) release(url, manager)
-    else connecting.then(() => release(url, manager))
-    throw error
-  }
-  const { channel, receive } = browserChannel(manager, () => {
+function channelOn(peer: RTCPeerConnection, data: RTCDataChannel, onClosed: () => void): Channel {
+  const { channel, receive } = browserChannel(peer, data, () => {
     removeEventListener('pagehide', channel.close)
-    release(url, manager)
+    peer.close()
+    onClosed()
   })
-  manager.dataChannel.onmessage = ({ data }) => receive(data instanceof ArrayBuffer ? new Uint8Array(data) : data)
+  data.binaryType = 'arraybuffer'
+  data.onmessage = (event) => receive(bytesIn(event.data))
   addEventListener('pagehide', channel.close)
   return channel
 }
 
-/** The client's side of the geckos.io transport. By default it joins the server that served the page. */
+function createPeer({ iceServers }: ClientSettings, onClosed: () => void): ClientPeer {
+  const peer = new RTCPeerConnection({ iceServers })
+  let channel: Channel | undefined
+  return {
+    opened: new Promise((resolve) => {
+      peer.ondatachannel = (event) => {
+        channel ??= channelOn(peer, event.channel, onClosed)
+        resolve(channel)
+      }
+      peer.onconnectionstatechange = () => peer.connectionState === 'failed' && resolve(undefined)
+    }),
+    async answer(sdp: string): Promise<string> {
+      await peer.setRemoteDescription({ type: 'offer', sdp })
+      await peer.setLocalDescription()
+      return peer.localDescription?.sdp ?? ''
+    },
+    addCandidate: (candidate) => void peer.addIceCandidate(candidate).catch(() => {}),
+    hasPath: () => peer.iceConnectionState === 'connected' || peer.iceConnectionState === 'completed',
+    close: () => (channel ?? peer).close(),
+  }
+}
+
+/**
+ * The client's side of the default transport: WebRTC where it works, and WebSocket where it does not. By default it
+ * joins the server that served the page.
+ */
 export function geckosClient(options: GeckosClientOptions = {}): ClientTransport {
   const settings = readClientSettings(options, location.href)
   return {
     async connect(): Promise<Channel> {
-      if (typeof RTCPeerConnection === 'undefined')
-        throw new ConnectError('udp-blocked', 'WebRTC is turned off in this browser, so it can use no UDP port.')
-      return connectWith(dial, settings)
+      const hasWebRtc = typeof RTCPeerConnection === 'function'
+      if (!hasWebRtc && !settings.fallback)
+        throw new ConnectError('udp-blocked', 'this game needs WebRTC, which is turned off in your browser.')
+      return connectGeckos({ openSocket: openBrowserSocket, createPeer: hasWebRtc ? createPeer : undefined }, settings)
     },
   }
 }

@@ -1,26 +1,41 @@
+import { isMainThread } from 'node:worker_threads'
 import type { DataChannel, PeerConnection } from 'node-datachannel'
 import { rewindError } from '../check.ts'
-import { type Inlet, openChannel, type Wire } from './channel.ts'
+import type { Login } from '../transport/admission.ts'
+import { type Inlet, openChannel, WEBRTC, type Wire } from '../transport/channel.ts'
 
 /** The native WebRTC module. */
 export type Native = typeof import('node-datachannel')
 
-/** Loads the native module, which is optional at install and so may be missing. */
-export async function loadNative(): Promise<Native> {
-  try {
-    return await import('node-datachannel')
-  } catch (cause) {
+async function importNative(): Promise<Native> {
+  // The module keeps state for the whole process, and the second thread to load it brings the process down.
+  if (!isMainThread) throw rewindError('WebRTC does not run in a worker thread. Use a process instead.')
+  return import('node-datachannel').catch((cause) => {
     throw rewindError(
-      'the geckos transport needs the optional package node-datachannel, which did not load. ' +
+      'WebRTC needs the optional package node-datachannel, which did not load. ' +
         'Run "npm install --include=optional" on the machine that runs it.',
       { cause },
     )
+  })
+}
+
+let hasWarned = false
+
+/** Loads the native module. Where it cannot run this rejects, or with `fallback` says why, once, and gives nothing. */
+export async function loadNative(fallback: boolean): Promise<Native | undefined> {
+  try {
+    return await importNative()
+  } catch (error) {
+    if (!fallback) throw error
+    if (!hasWarned) console.warn(`${(error as Error).message} Until then, WebSocket is used.`)
+    hasWarned = true
   }
 }
 
 /** Sends on a native data channel, and reads the round trip that SCTP measures beneath it. */
-export function nativeWire(peer: PeerConnection, data: DataChannel): Pick<Wire, 'send' | 'rttMs'> {
+export function nativeWire(peer: PeerConnection, data: DataChannel): Omit<Wire, 'close'> {
   return {
+    ...WEBRTC,
     send(bytes: Uint8Array): void {
       // Only a peer that has stopped acknowledging fills SCTP's buffer, and past that the queue has no limit.
       if (data.bufferedAmount() === 0) data.sendMessageBinary(bytes)
@@ -40,14 +55,14 @@ export function whenEnded(peer: PeerConnection, onEnd: () => void): void {
 }
 
 /** Makes a channel of a native data channel. Closing it closes the whole connection, then calls `onClosed`. */
-export function nativeChannel(peer: PeerConnection, data: DataChannel, identity: unknown, onClosed: () => void): Inlet {
+export function nativeChannel(peer: PeerConnection, data: DataChannel, login?: Login, onClosed?: () => void): Inlet {
   const inlet = openChannel({
     ...nativeWire(peer, data),
-    identity,
+    ...login,
     close(): void {
       data.close()
       peer.close()
-      onClosed()
+      onClosed?.()
     },
   })
   // Besides telling the driver, this callback is what frees the native channel.

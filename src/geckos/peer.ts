@@ -1,15 +1,17 @@
 import type { GeckosServer } from '@geckos.io/server'
 import type { Channel } from '../net/transport.ts'
-import { survives } from './channel.ts'
+import type { Login } from '../transport/admission.ts'
+import { guard } from '../transport/channel.ts'
 import { nativeChannel, whenEnded } from './native.ts'
-import type { Candidate } from './protocol.ts'
+import { type Candidate, minimalSdp } from './protocol.ts'
 
 /** The server's end of one WebRTC connection, from its offer to its close. */
-export interface Peer {
+export interface ServerPeer {
   channel: Channel
   offerSdp: string
   /** The addresses gathered so far. The list grows if a STUN server replies. */
   candidates: Candidate[]
+  isAnswered: boolean
   /** Takes the client's answer. Throws if it is not one. */
   setAnswer(sdp: string): void
 }
@@ -20,14 +22,8 @@ export interface PeerEvents {
   onClosed(): void
 }
 
-/**
- * The server dials nobody: it learns each client's address from that client's own packets. So no answer can aim it at
- * a third party, or make it look up a name.
- */
-const withoutCandidates = (sdp: string): string => sdp.replace(/^a=(candidate|end-of-candidates)[^\n]*\n?/gm, '')
-
 /** Has geckos.io make a connection, then takes over its callbacks, before the client can know of it. */
-export async function createPeer(io: GeckosServer, identity: unknown, events: PeerEvents): Promise<Peer> {
+export async function createPeer(io: GeckosServer, login: Login, events: PeerEvents): Promise<ServerPeer> {
   // The arguments serve only geckos.io's own authorisation, whose result it would send to the client.
   const created = await io.connectionsManager.createConnection(undefined, undefined as never, undefined as never)
   const connection = created.connection && io.connectionsManager.getConnection(created.connection.id)
@@ -40,7 +36,7 @@ export async function createPeer(io: GeckosServer, identity: unknown, events: Pe
   function open(): void {
     if (opened || !data.isOpen()) return
     opened = true
-    if (!survives(events.onOpen)) channel.close()
+    guard(channel, events.onOpen)
   }
   data.onOpen(open)
   data.onMessage((message) => {
@@ -48,7 +44,7 @@ export async function createPeer(io: GeckosServer, identity: unknown, events: Pe
     open()
     receive(message)
   })
-  const { channel, receive } = nativeChannel(peer, data, identity, events.onClosed)
+  const { channel, receive } = nativeChannel(peer, data, login, events.onClosed)
   whenEnded(peer, channel.close)
   peer.onDataChannel((uninvited) => {
     uninvited.onClosed(() => {})
@@ -57,8 +53,9 @@ export async function createPeer(io: GeckosServer, identity: unknown, events: Pe
   })
   return {
     channel,
-    offerSdp: withoutCandidates(peer.localDescription()?.sdp ?? ''),
+    offerSdp: minimalSdp(peer.localDescription()?.sdp ?? ''),
     candidates: additionalCandidates as Candidate[],
-    setAnswer: (sdp) => peer.setRemoteDescription(withoutCandidates(sdp), 'answer'),
+    isAnswered: false,
+    setAnswer: (sdp) => peer.setRemoteDescription(minimalSdp(sdp), 'answer'),
   }
 }

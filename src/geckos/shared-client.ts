@@ -1,7 +1,12 @@
 import { type Channel, type ClientTransport, ConnectError } from '../net/transport.ts'
-import { browserChannel, internalsOf } from './browser-channel.ts'
-import type { Inlet } from './channel.ts'
+import type { Inlet } from '../transport/channel.ts'
+import { browserChannel } from './browser-channel.ts'
 import { tagged, untagged } from './tag.ts'
+
+/** What lies under the events of a geckos.io client, whose own sending is late and keeps the caller's buffer. */
+interface ClientInternals {
+  connectionsManager?: { localPeerConnection: RTCPeerConnection; dataChannel?: RTCDataChannel }
+}
 
 /** The driver's latest channel on each data channel that has been tapped. */
 const inlets = new WeakMap<RTCDataChannel, Inlet>()
@@ -22,13 +27,13 @@ function tap(data: RTCDataChannel): void {
 export function sharedChannel(geckosChannel: { onRaw: unknown }): ClientTransport {
   return {
     async connect(): Promise<Channel> {
-      const internals = internalsOf(geckosChannel)
+      const internals = (geckosChannel as ClientInternals).connectionsManager
       const data = internals?.dataChannel
-      if (data?.readyState !== 'open')
+      if (!internals || data?.readyState !== 'open')
         throw new ConnectError('unreachable', 'the geckos.io channel is not open. Connect from within its onConnect.')
       if (inlets.has(data)) inlets.get(data)?.channel.close()
       else tap(data)
-      const inlet = browserChannel(internals, () => {}, tagged)
+      const inlet = browserChannel(internals.localPeerConnection, data, () => {}, tagged)
       inlets.set(data, inlet)
       return inlet.channel
     },

@@ -1,7 +1,7 @@
 import type { ServerChannel } from '@geckos.io/server'
 import { rewindError } from '../check.ts'
 import type { Channel, Host, ServerTransport } from '../net/transport.ts'
-import { type Inlet, openChannel } from './channel.ts'
+import { type Inlet, openChannel } from '../transport/channel.ts'
 import { nativeWire } from './native.ts'
 import { tagged, untagged } from './tag.ts'
 
@@ -45,8 +45,8 @@ export function sharedChannels(): SharedChannels {
       else tap(source)
       const wire = nativeWire(source.webrtcConnection.peerConnection, source.dataChannel)
       const inlet = openChannel({
+        ...wire,
         identity: source.userData,
-        rttMs: wire.rttMs,
         send: (bytes) => wire.send(tagged(bytes)),
         close: () => channels.delete(inlet.channel),
       })

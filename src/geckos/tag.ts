@@ -1,3 +1,5 @@
+import { bytesIn } from '../transport/channel.ts'
+
 /** Starts each of the driver's datagrams on a channel that it shares with the game's own messages. */
 const TAG = Uint8Array.of(0xb1, 0x7e, 0xc5, 0x52)
 
@@ -11,7 +13,7 @@ export function tagged(bytes: Uint8Array): Uint8Array {
 
 /** The driver's datagram in a message, or undefined if the message is the game's. */
 export function untagged(message: unknown): Uint8Array | undefined {
-  const bytes = message instanceof ArrayBuffer ? new Uint8Array(message) : message
+  const bytes = bytesIn(message)
   if (!(bytes instanceof Uint8Array)) return undefined
   return TAG.every((byte, index) => bytes[index] === byte) ? bytes.subarray(TAG.length) : undefined
 }

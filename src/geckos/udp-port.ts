@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram'
 import { once } from 'node:events'
 import { isIPv6 } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { rewindError } from '../check.ts'
+import { bindError } from '../transport/server-options.ts'
 import type { Native } from './native.ts'
 
 /** A UDP port that is held open for WebRTC. */
@@ -36,15 +36,6 @@ function inTurn<Result>(action: () => Promise<Result>): Promise<Result> {
 /** The address to give the native module, which binds all interfaces, of both families, when it is given none. */
 export const bindAddress = (host: string): string | undefined =>
   host === '0.0.0.0' || host === '::' ? undefined : host
-
-/** Says why a port could not be bound, and which option to change. */
-export function bindError(option: 'port' | 'udpPort', host: string, port: number, cause: unknown): Error {
-  const subject = `${option === 'port' ? 'TCP' : 'UDP'} port ${port} on ${host}`
-  const { code, message } = cause as NodeJS.ErrnoException
-  return code === 'EADDRINUSE'
-    ? rewindError(`${subject} is in use. Stop the program that holds it, or give another "${option}".`, { cause })
-    : rewindError(`${subject} cannot be bound (${message}). Check "host" and "${option}".`, { cause })
-}
 
 /** Binds and frees a port, since the native module neither picks a free one nor says why a bind failed. */
 async function probe(host: string, port: number): Promise<number> {

@@ -1,5 +1,6 @@
 // What runs in the page.
 import { geckosClient } from 'bitecs-rewind/geckos/client'
+import { websocketClient } from 'bitecs-rewind/websocket/client'
 import { joinGallery } from '../../bench/soak/player.ts'
 import { startTicking } from '../../bench/soak/rules.ts'
 
@@ -15,9 +16,13 @@ export function play(shots: number, transport = geckosClient()) {
   })
 }
 
-/** Joins and leaves. Resolves with "joined", or with the reason and the message of the failure. */
-export const tryToJoin = (options) =>
-  joinGallery(geckosClient({ retries: 0, ...options })).then(
-    ({ client }) => client.close() ?? 'joined',
-    ({ reason, message }) => `${reason}: ${message}`,
-  )
+/** Joins and leaves. Resolves with the transport that was used, or with the reason and the message of the failure. */
+export async function tryToJoin({ client = 'geckosClient', ...options } = {}) {
+  try {
+    const channel = await { geckosClient, websocketClient }[client]({ retries: 0, ...options }).connect()
+    ;(await joinGallery({ connect: async () => channel })).client.close()
+    return channel.transport
+  } catch ({ reason, message }) {
+    return `${reason}: ${message}`
+  }
+}

@@ -42,7 +42,7 @@ const scenes = {
         const outcomes = await Promise.all(
           Array.from({ length: 10 }, () => game.tryToJoin({ url: '/moving', ...given })),
         )
-        return outcomes.filter((outcome) => outcome === 'joined').length
+        return outcomes.filter((outcome) => outcome === 'webrtc').length
       }, options)
     return {
       once: await countJoins({ token: '10.77.0.10' }),
@@ -64,7 +64,12 @@ const scenes = {
       full: { url: '/full' },
       noRoom: { url: '/nowhere' },
       noServer: { url: 'http://localhost:4000' },
-      noUdp: { url: '/walled', timeoutMs: 2000 },
+      noUdp: { url: '/walled' },
+      noUdpOrFallback: { url: '/walled', timeoutMs: 2000, fallback: false },
+      socketRightToken: { client: 'websocketClient', url: '/locked', token: 'key' },
+      socketWrongToken: { client: 'websocketClient', url: '/locked', token: 'stale' },
+      socketForeignOrigin: { client: 'websocketClient', url: `http://localhost:${port}` },
+      socketFull: { client: 'websocketClient', url: '/full' },
     }
     const outcomes = {}
     for (const [name, options] of Object.entries(tries))

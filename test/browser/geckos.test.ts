@@ -15,7 +15,7 @@ browserTest('Chromium joins, fires at a running head, has its hits confirmed, an
 })
 
 browserTest('Chromium joins a server on all interfaces 50 times of 50, with no retry', async () => {
-  expect(await run('joins')).toEqual(Array(50).fill('joined'))
+  expect(await run('joins')).toEqual(Array(50).fill('webrtc'))
 })
 
 browserTest(
@@ -29,14 +29,19 @@ browserTest(
 
 browserTest('Chromium tells each failure to join from the others', async () => {
   expect(await run('failures')).toEqual({
-    rightToken: 'joined',
+    rightToken: 'webrtc',
     wrongToken: expect.stringMatching(/^refused: .*refused the login/),
-    listedOrigin: 'joined',
+    listedOrigin: 'webrtc',
     foreignOrigin: expect.stringMatching(/^refused: .*"origins"/),
     full: expect.stringMatching(/^full: /),
     noRoom: expect.stringMatching(/^unreachable: /),
     noServer: expect.stringMatching(/^unreachable: /),
-    noUdp: expect.stringMatching(/^udp-blocked: .*UDP port 4000 on 10.77.0.1/),
+    socketRightToken: 'websocket',
+    socketWrongToken: expect.stringMatching(/^refused: .*refused the login/),
+    socketForeignOrigin: expect.stringMatching(/^refused: .*"origins"/),
+    socketFull: expect.stringMatching(/^full: /),
+    noUdp: 'websocket',
+    noUdpOrFallback: expect.stringMatching(/^udp-blocked: .*UDP port 4000 on 10.77.0.1/),
   })
 })
 
@@ -47,5 +52,5 @@ browserTest('a game on stock geckos.io hands its channel to the driver in Chromi
 })
 
 browserTest('a server on all interfaces takes a local player when the machine has no network', async () => {
-  expect(await inNamespace(new URL('offline-scene.ts', import.meta.url))).toBe('joined')
+  expect(await inNamespace(new URL('offline-scene.ts', import.meta.url))).toBe('webrtc')
 })

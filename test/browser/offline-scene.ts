@@ -6,6 +6,5 @@ import { geckosServer } from 'bitecs-rewind/geckos/server'
 export default async function run() {
   execFileSync('ip', ['link', 'delete', 'near'])
   await geckosServer({ host: '0.0.0.0' }).listen({ isFull: () => false, accept() {} })
-  await geckosClient({ retries: 0 }).connect()
-  return 'joined'
+  return (await geckosClient({ retries: 0 }).connect()).transport
 }

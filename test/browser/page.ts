@@ -4,7 +4,11 @@ import { fileURLToPath } from 'node:url'
 import { build } from 'vite'
 import tsconfig from '../../tsconfig.json' with { type: 'json' }
 
-const paths = { ...tsconfig.compilerOptions.paths, 'bitecs-rewind/geckos/client': ['./src/geckos/client.ts'] }
+const paths = {
+  ...tsconfig.compilerOptions.paths,
+  'bitecs-rewind/geckos/client': ['./src/geckos/client.ts'],
+  'bitecs-rewind/websocket/client': ['./src/websocket/client.ts'],
+}
 
 const alias = Object.entries(paths).map(([name, [file]]) => ({
   find: new RegExp(`^${name}$`),

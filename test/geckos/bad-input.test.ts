@@ -3,7 +3,7 @@ import { request } from 'node:http'
 import fc from 'fast-check'
 import { PeerConnection } from 'node-datachannel'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { bindUdp, echo, failureOf, join, openRoom, until } from './rooms.ts'
+import { bindUdp, echo, failureOf, join, openRoom, stopClock, until } from './rooms.ts'
 import { stockClient } from './stock-client.ts'
 
 const post = (url: string, body?: string) => fetch(url, { method: 'POST', body })
@@ -134,20 +134,28 @@ test('the addresses are withheld until the answer is in, and then given as often
   expect([(await candidates()).length, (await candidates()).length]).toEqual([1, 1])
 })
 
-test.each(['\r\n', '\n', '\r\n '])(
+test.each(['\r\na=candidate', '\na=candidate', '\r\n a=candidate', '\r\na=cand\ridate', '\ra=candidate'])(
   'the server sends nothing to an address that an answer names after %j',
-  async (gap) => {
+  async (start) => {
     const { connections, url } = await openRoom()
     const packets = []
     const bystander = await bindUdp(0, (packet) => packets.push(packet))
     const { sdp, answer } = await halfOpen(connections)
-    const named = `a=candidate:9 1 UDP 2122317823 127.0.0.1 ${bystander.address().port} typ host\r\n`
-    expect((await answer(sdp.trimEnd() + gap + named)).status).toBe(200)
+    const named = `${start}:9 1 UDP 2122317823 127.0.0.1 ${bystander.address().port} typ host\r\n`
+    expect((await answer(sdp.trimEnd() + named)).status).toBe(200)
     // A whole later handshake gives the server time to have dialled.
     await echo(await join(url))
     expect(packets).toEqual([])
   },
 )
+
+test('with a public address, nothing that a client is told names the private one', async () => {
+  const { connections, transport } = await openRoom({ publicAddress: { ip: '127.0.0.9', port: 900 } })
+  const { offer, sdp, answer } = await halfOpen(connections)
+  const told = offer + (await (await answer(sdp)).text())
+  expect(told).toContain('127.0.0.9 900')
+  expect(told).not.toMatch(new RegExp(`127.0.0.1|\\b${transport.udpPort}\\b`))
+})
 
 test('a body is refused at its 16,385th byte, without waiting for its end', async () => {
   const { connections, playsOn } = await busyRoom()
@@ -167,31 +175,40 @@ test('unknown routes and ids get 404', async () => {
   expect((await fetch(connections)).status).toBe(404)
 })
 
-test('one address gets 128 half-open connections, which are reaped in time for a player who waits', async () => {
-  const { url, connections, host, playsOn } = await busyRoom({ handshakeTimeoutMs: 4000 })
-  const replies = await Promise.all(Array.from({ length: 200 }, () => post(connections)))
-  const offers = replies.filter(({ status }) => status === 200)
-  expect([offers.length, replies.filter(({ status }) => status === 429).length]).toEqual([128, 72])
-  const { id } = await offers[0].json()
-  await post(`${connections}/${id}/close`)
-  expect(await failureOf(url, { timeoutMs: 300 })).toMatchObject({
+/** The status of each of `count` requests for an offer. */
+const askFrom = (connections: string, count: number, options) =>
+  Promise.all(
+    Array.from({ length: count }, async () => {
+      const [response] = await once(
+        request(connections, { method: 'POST', agent: false, ...options }).end(),
+        'response',
+      )
+      return response.resume().statusCode
+    }),
+  )
+
+test.each([
+  ['at another address', { localAddress: '127.0.0.2' }],
+  ['behind the same proxy', { headers: { 'x-forwarded-for': '10.0.0.1, 192.0.2.7' } }],
+])('a client %s who holds all 512 handshakes loses one to a player', async (_, from) => {
+  const { url, connections, host, playsOn } = await busyRoom()
+  expect(new Set(await askFrom(connections, 512, from))).toEqual(new Set([200]))
+  expect(host.drops.flood).toBe(0)
+  expect(await echo(await join(url, { retries: 0, fallback: false }))).toEqual([1, 2, 3])
+  expect(host.drops.flood).toBe(1)
+  await playsOn()
+})
+
+test('when its own address holds all the handshakes, a player gets in by WebSocket, or waits for WebRTC', async () => {
+  const clock = stopClock()
+  const { url, connections, host } = await openRoom()
+  const statuses = await askFrom(connections, 520, {})
+  expect([statuses.filter((status) => status === 429).length, host.drops.flood]).toEqual([8, 8])
+  expect((await join(url, { retries: 0 })).transport).toBe('websocket')
+  expect(await failureOf(url, { timeoutMs: 300, fallback: false })).toMatchObject({
     reason: 'timeout',
     message: expect.stringContaining('busy'),
   })
-  await playsOn()
-  expect(await echo(await join(url, { retries: 0 }))).toEqual([1, 2, 3])
-  expect(host.channels.length).toBe(2)
-})
-
-test('many addresses get 512 handshakes between them, even while authorize hangs', async () => {
-  let waiting = 0
-  const { connections } = await openRoom({ authorize: () => new Promise(() => waiting++) })
-  let refused = 0
-  for (let count = 0; count < 600; count++)
-    request(connections, { method: 'POST', localAddress: `127.0.0.${1 + (count % 6)}`, agent: false })
-      .on('response', ({ statusCode }) => statusCode === 429 && refused++)
-      .on('error', () => {})
-      .end()
-  await until(() => waiting + refused === 600)
-  expect([waiting, refused]).toEqual([512, 88])
+  clock.now += 5000
+  expect((await join(url, { retries: 0, fallback: false })).transport).toBe('webrtc')
 })

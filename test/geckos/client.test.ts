@@ -45,7 +45,7 @@ test('a server that never answers times out', async () => {
   const { url } = await openHttp(() => {})
   expect(await failureOf(url, { timeoutMs: 200 })).toMatchObject({
     reason: 'timeout',
-    message: `bitecs-rewind: ${url} did not answer within 200 ms.`,
+    message: expect.stringContaining(`No answer came from ${url} within 200 ms.`),
   })
 })
 
@@ -75,13 +75,13 @@ test('signalling that breaks off halfway is not blamed on UDP', async () => {
   expect((await failureOf(await flakyProxy('remote-description'), { retries: 0 })).reason).toBe('unreachable')
 })
 
-test('losing the reply with the addresses costs no retry', async () => {
+test('losing a reply with further addresses costs no retry', async () => {
   expect(await echo(await join(await flakyProxy('additional-candidates'), { retries: 0 }))).toEqual([1, 2, 3])
 })
 
 test('200 clients that start together all get in, with no retry to spare', async () => {
   const { url, host } = await openRoom()
-  await Promise.all(Array.from({ length: 200 }, () => join(url, { retries: 0, timeoutMs: 40_000 })))
+  await Promise.all(Array.from({ length: 200 }, () => join(url, { retries: 0, timeoutMs: 40_000, fallback: false })))
   await until(() => host.channels.length === 200)
   expect(host.closes).toBe(0)
 })

@@ -14,7 +14,7 @@ async function watch(forMs: number, read: () => number[]) {
   return samples[0].map((_, index) => median(samples.map((sample) => sample[index])))
 }
 
-test('with no UDP getting through, joining fails in time, names the port, and leaves no player', async () => {
+test('with no UDP getting through and no fallback, joining fails in time, names the port, and leaves no player', async () => {
   const transport = geckosServer({ port: 0 })
   const game = await openGallery({ maxPlayers: 1 }, transport)
   const blocked = await game.relay({ loss: 1 }, { timeoutMs: 1500 })

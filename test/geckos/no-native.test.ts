@@ -1,12 +1,19 @@
-import { geckosClient } from 'bitecs-rewind/geckos/client'
-import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { expect, test, vi } from 'vitest'
-import { echoHost } from './rooms.ts'
+import { echo, join, openRoom } from './rooms.ts'
 
 vi.mock('node-datachannel', () => Promise.reject(new Error('Cannot find package')))
 
-test('without the native module both entry points load, and using one says what to install', async () => {
-  const sentence = 'needs the optional package node-datachannel'
-  await expect(geckosServer({ port: 0 }).listen(echoHost())).rejects.toThrow(sentence)
-  await expect(geckosClient().connect()).rejects.toThrow(sentence)
+const sentence = 'needs the optional package node-datachannel'
+
+test('without the native module a room plays over WebSocket, and says once what to install', async () => {
+  const warn = vi.spyOn(console, 'warn').mockImplementation(() => {})
+  const { url, transport } = await openRoom()
+  const channel = await join(url)
+  expect([channel.transport, transport.udpPort, await echo(channel)]).toEqual(['websocket', undefined, [1, 2, 3]])
+  expect(warn.mock.calls).toEqual([[expect.stringContaining(sentence)]])
+})
+
+test('with the fallback off, both sides reject with what to install', async () => {
+  await expect(openRoom({ fallback: false })).rejects.toThrow(sentence)
+  await expect(join('/', { fallback: false })).rejects.toThrow(sentence)
 })

@@ -8,6 +8,14 @@ import { onTestFinished, vi } from 'vitest'
 /** Waits until `condition` holds. */
 export const until = (condition: () => unknown, timeout = 15_000) => vi.waitUntil(condition, { timeout, interval: 10 })
 
+/** Holds `performance.now()` at the returned `now` for as long as the test. Timers run on. */
+export function stopClock() {
+  const clock = { now: 0 }
+  const spy = vi.spyOn(performance, 'now').mockImplementation(() => clock.now)
+  onTestFinished(() => spy.mockRestore())
+  return clock
+}
+
 /** A host that sends every datagram back, and keeps a record. */
 export function echoHost() {
   const host = {
@@ -15,7 +23,9 @@ export function echoHost() {
     channels: [],
     received: [],
     closes: 0,
+    drops: { flood: 0, full: 0, refused: 0 },
     isFull: () => host.full,
+    countDrop: (reason) => host.drops[reason]++,
     accept(channel) {
       host.channels.push(channel)
       channel.onMessage = (bytes) => {
@@ -29,8 +39,8 @@ export function echoHost() {
 }
 
 /** A room on loopback that lasts as long as the test. */
-export async function openRoom(options = {}) {
-  const transport = geckosServer(options.server ? options : { port: 0, ...options })
+export async function openRoom(options = {}, createTransport = geckosServer) {
+  const transport = createTransport(options.server ? options : { port: 0, ...options })
   const host = echoHost()
   onTestFinished(() => transport.close())
   await transport.listen(host)
@@ -55,15 +65,15 @@ export async function bindUdp(port: number, onPacket?) {
 }
 
 /** A client's channel that lasts as long as the test. */
-export async function join(url: string, options = {}) {
-  const channel = await geckosClient({ url, ...options }).connect()
+export async function join(url: string, options = {}, createTransport = geckosClient) {
+  const channel = await createTransport({ url, ...options }).connect()
   onTestFinished(() => channel.close())
   return channel
 }
 
 /** The error with which joining fails. */
-export const failureOf = (url: string, options = {}) =>
-  join(url, options).then(
+export const failureOf = (url: string, options = {}, createTransport = geckosClient) =>
+  join(url, options, createTransport).then(
     () => Promise.reject(new Error('The client was let in.')),
     (error) => error,
   )

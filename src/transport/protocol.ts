@@ -1,0 +1,16 @@
+// What a client and a server agree on before a channel is open.
+
+/** Where all requests to a room go, below its URL. It is where geckos.io clients look for signalling. */
+export const JOIN_PATH = '/.wrtc/v2'
+
+/**
+ * The HTTP status of each reason to turn a client away. A full room is not 503, which proxies use for a dead server.
+ * `noWebRtc` answers a request for an offer in a room that has only WebSocket.
+ */
+export const Refusal = { login: 401, origin: 403, busy: 429, full: 409, noWebRtc: 426 } as const
+
+/** The loopback address that a host name or address stands for, or undefined if it leads off the machine. */
+export function loopbackOf(hostname: string): string | undefined {
+  if (/^\[?::1\]?$/.test(hostname)) return '::1'
+  return /^(localhost|127\.\d+\.\d+\.\d+)$/.test(hostname) ? '127.0.0.1' : undefined
+}
