@@ -1,19 +1,10 @@
 import * as v from 'valibot'
 import { between, callback, check, fields, finite, nonNegative, numberWhere } from './check.ts'
 import { type Fairness, fairnessSchema } from './combat/fairness.ts'
+import { secretRandom } from './combat/pattern.ts'
+import type { CheckedShot } from './combat/state.ts'
 import { MAX_TICK_RATE } from './components/BoneHistory.ts'
-import type { Vec3 } from './geometry/vector.ts'
 import type { Occluder } from './query/scene.ts'
-
-/** A shot that has passed the library's own checks. */
-export interface CheckedShot {
-  shooter: number
-  origin: Vec3
-  /** At length 1. */
-  direction: Vec3
-  /** The moment that the shooter saw. */
-  time: number
-}
 
 /** The settings of one room. */
 export interface RewindOptions {
@@ -31,9 +22,16 @@ export interface RewindOptions {
   occluder?: Occluder
   /**
    * How far a shot may start from the middle of the shooter's head or trunk, in rig extents: the longest side of the
-   * box round its hitboxes. Default 1.5. Infinity turns off both checks of the origin.
+   * box round its hitboxes. Default 1.5. Infinity turns off all checks of the origin.
    */
   originToleranceExtents?: number
+  /**
+   * A hit must be in sight from within this many extents of the shooter's hitboxes, or it is denied as "corner".
+   * Default 0.1. Infinity turns the check off.
+   */
+  cornerToleranceExtents?: number
+  /** Picks secret patterns of pellets, with a number from 0 to under 1. Seed it in tests. Default: the system's secure source. */
+  random?: () => number
   /** The game's own rules. A shot for which this does not return true is rejected as "vetoed". */
   allowShot?: (shot: CheckedShot) => boolean
   fairness?: Partial<Fairness>
@@ -63,6 +61,11 @@ const schema = fields({
     numberWhere((value) => value > 0, 'a number above 0, or Infinity'),
     1.5,
   ),
+  cornerToleranceExtents: v.optional(
+    numberWhere((value) => value >= 0, 'a number, 0 or more, or Infinity'),
+    0.1,
+  ),
+  random: v.optional(callback<() => number>(), () => secretRandom),
   allowShot: v.optional(callback<(shot: CheckedShot) => boolean>()),
   fairness: v.optional(fairnessSchema, {}),
   onError: v.optional(callback<(error: Error) => void>()),

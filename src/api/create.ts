@@ -1,6 +1,7 @@
 import { check, rewindError } from '../check.ts'
+import { selectWeapon, startReload } from '../combat/armory.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
-import { queueShot, reload } from '../combat/trigger.ts'
+import { queueShot } from '../combat/trigger.ts'
 import { slotOf } from '../components/BoneHistory.ts'
 import type { RewindOptions } from '../options.ts'
 import { presentFrame } from '../query/moment.ts'
@@ -76,7 +77,8 @@ export function createRewindCore(options: RewindOptions): RewindCore {
     cutsOf: (eid) => history.slots.cuts[slotOf(history, eid)],
 
     equip: (eid, weapon) => arm(room, eid, weapon),
-    reload: (eid) => reload(room, eid),
+    select: (eid, index) => selectWeapon(room, eid, index),
+    reload: (eid) => startReload(room, eid, room.options.now()),
     reportRtt: (eid, rttMs) => reportRtt(room, eid, rttMs),
     reportEcho: (eid, echo) => reportEcho(room, eid, echo),
     fire: (eid, aim, sight) => queueShot(room, eid, aim, sight),

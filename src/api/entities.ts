@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { callback, check, fields, flag, layerMask, rewindError, whole } from '../check.ts'
-import { equip } from '../combat/trigger.ts'
-import { checkWeapon, type WeaponOptions } from '../combat/weapon.ts'
+import { equip, restock } from '../combat/trigger.ts'
+import { checkWeapons, type WeaponOptions } from '../combat/weapon.ts'
 import { hasRecord, removeBody, rigOf, setRig, slotOf } from '../components/BoneHistory.ts'
 import { clearRow, growColumns } from '../components/columns.ts'
 import { createPingRow, movePingRow } from '../components/PingStat.ts'
@@ -15,7 +15,7 @@ import type { Room } from '../room.ts'
 export interface TrackOptions {
   /** The layers that it is on, one bit each. At first, 1. */
   layers?: number
-  /** Whether it blocks sight, as a door does: of a shot's origin, of a blast, and for cover protection. At first, false. */
+  /** Whether it blocks sight, as a door does: for any weapon's shots, for a blast, and for cover protection. At first, false. */
   cover?: boolean
 }
 
@@ -31,7 +31,7 @@ export function reserve(room: Room, eid: number): void {
   if (room.hitbox.rig[eid] !== undefined) return
   const length = Math.min(MAX_ENTITY + 1, Math.max(64, check('the entity id', entityId, eid) * 2))
   for (const component of [room.history, room.hitbox, room.ping, room.weapon]) growColumns(component, length)
-  room.specs.length = length
+  room.specs.length = room.carried.length = length
 }
 
 /** Registers a rig, and returns its id. */
@@ -70,7 +70,7 @@ export function dropBody(room: Room, eid: number): void {
 /** Takes an entity's weapon, and with it the shots that it has queued. */
 export function disarm(room: Room, eid: number): void {
   clearRow(room.weapon, eid)
-  if (room.specs[eid]) room.specs[eid] = undefined
+  if (room.specs[eid]) room.specs[eid] = room.carried[eid] = undefined
 }
 
 /** Forgets all about an entity. */
@@ -88,11 +88,11 @@ export function dropPing({ ping, pingRows }: Room, eid: number): void {
   else clearRow(ping, eid)
 }
 
-/** Checks a weapon and hands it to an entity. */
-export function arm(room: Room, eid: number, weapon: WeaponOptions): void {
-  const spec = checkWeapon(weapon)
+/** Checks one weapon or several, and hands them to an entity. */
+export function arm(room: Room, eid: number, weapons: WeaponOptions | readonly WeaponOptions[]): void {
+  const specs = checkWeapons(weapons)
   reserve(room, eid)
-  equip(room, eid, spec)
+  equip(room, eid, specs)
 }
 
 function trackedSlot({ history }: Room, eid: number, call: string): number {
@@ -126,6 +126,7 @@ export function respawn(room: Room, eid: number): void {
   slots.bornAt[slot] = nextSerial
   kill(room, eid)
   room.hitbox.dead[eid] = 0
+  restock(room, eid)
 }
 
 /** An entity's extent in its newest record, or the least that its rig allows before it has one. */

@@ -36,7 +36,7 @@ export interface RewindCore {
     HitscanConfirm: System
   }
   readonly options: ResolvedOptions
-  /** This tick's verdicts, in the order of the `fire` calls. The game may keep the array and all in it. */
+  /** This tick's verdicts, each shooter's in the order of their `fire` calls. The game may keep the array and all in it. */
   readonly results: readonly ShotResult[]
   /** The time of the newest record; NaN before the first. */
   readonly time: number
@@ -54,16 +54,18 @@ export interface RewindCore {
   teleport(eid: number): void
   /** The entity is dead until `respawn`: it cannot be hit from its next record on, and cannot start a shot. */
   kill(eid: number): void
-  /** A new life starts with the entity's next record. No earlier record can be hit. */
+  /** A new life starts with the entity's next record. No earlier record can be hit, and its weapons are as equipped. */
   respawn(eid: number): void
   /** The longest side of the box round an entity's hitboxes, in world units; 0 if it is not tracked. */
   extentOf(eid: number): number
   /** A count that rises with each teleport, respawn and jump of a tracked entity, for a game's own replication. */
   cutsOf(eid: number): number
 
-  /** Hands an entity a weapon, in place of any that it had. */
-  equip(eid: number, weapon: WeaponOptions): void
-  /** Starts a reload. False if the entity has no magazine or it is full. */
+  /** Hands an entity a weapon, or a list of them with the first in hand, in place of any that it had. */
+  equip(eid: number, weapon: WeaponOptions | readonly WeaponOptions[]): void
+  /** Takes another of its weapons in hand. `index` may be anything that a client sent: false if there is none such. */
+  select(eid: number, index: number): boolean
+  /** Starts a reload of the weapon in hand. False if it has no magazine or that is full. */
   reload(eid: number): boolean
   /** Takes one measured round trip, in milliseconds. What is not a number from 0 to 60,000 is ignored. */
   reportRtt(eid: number, rttMs: number): void
@@ -74,7 +76,7 @@ export interface RewindCore {
   reportEcho(eid: number, echo: number): void
   /**
    * Queues a shot. Call it when the message arrives; `aim` may be anything that a client sent. The verdict is in
-   * `results` after the next `HitscanConfirm`. False if the shooter has 256 shots waiting already.
+   * `results` after the next `HitscanConfirm`, or a later one if it hits sooner than its weapon is due. False if the shooter has 256 shots waiting already.
    */
   fire(eid: number, aim: Aim, sight?: Sight): boolean
   /** Changes the named rules of fairness. */

@@ -20,7 +20,7 @@ export interface Counters {
 export const createCounters = (): Counters => ({
   shots: { hit: 0, miss: 0, rejected: 0 },
   rejections: Object.fromEntries(REJECTIONS.map((reason) => [reason, 0])) as Counters['rejections'],
-  denials: { invulnerable: 0, cover: 0 },
+  denials: { invulnerable: 0, cover: 0, corner: 0 },
   clamps: { window: 0, corridor: 0, floor: 0, history: 0 },
   rewind: { totalMs: 0, maxMs: 0 },
   badPoses: 0,

@@ -1,9 +1,10 @@
 import { vec3 } from 'gl-matrix'
-import { blankVec3, copyVec3, crossAxes } from '../geometry/vector.ts'
-import { addRay, type Cast, openCast, type Ray } from '../query/cast.ts'
-import { distanceIn, freeRange, type Occluder, type Scene, type Wall } from '../query/scene.ts'
-import type { Pierced, Shot } from './shot.ts'
-import type { WeaponSpec } from './weapon.ts'
+import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
+import { addRay, type Cast, openCast } from '../query/cast.ts'
+import { distanceIn, type Occluder, type Scene, type Wall } from '../query/scene.ts'
+import { scatterPellets } from './pattern.ts'
+import type { MetWall, Shot } from './shot.ts'
+import { lookUp, slopeOf, type WeaponSpec } from './weapon.ts'
 
 /** Starts a shot's cast, with a ray for each pellet that ends at the wall that stops it. */
 export function aimPellets(scene: Scene, shot: Shot, weapon: WeaponSpec): Cast {
@@ -11,48 +12,26 @@ export function aimPellets(scene: Scene, shot: Shot, weapon: WeaponSpec): Cast {
   const { beam, rays } = cast
   copyVec3(beam.origin, shot.origin)
   copyVec3(beam.axis, shot.direction)
-  beam.slope = weapon.slope
+  beam.slope = slopeOf(shot.spreadDegrees)
   cast.radius = weapon.radius
   cast.layers = weapon.layers
+  cast.meetsCover = !weapon.passesCover
   cast.keepsAll = weapon.penetration.size > 0
-  for (let pellet = 0; pellet < weapon.pellets; pellet++) addRay(cast, weapon.range)
-  if (weapon.slope > 0) spread(cast, shot.serial)
+  const directions = scatterPellets(shot.direction, weapon.pellets, shot.spreadDegrees, shot.pattern)
+  for (let pellet = 0; pellet < weapon.pellets; pellet++)
+    copyVec3(addRay(cast, weapon.range).direction, directions[pellet])
+  shot.directions = directions
 
   const { occluder } = scene
   if (occluder === undefined || weapon.projectile) return cast
-  if (cast.keepsAll) shot.pierced = rays.slice(0, weapon.pellets).map((ray) => pierceWalls(occluder, cast, ray, weapon))
-  else
-    for (let pellet = 0; pellet < weapon.pellets; pellet++) {
-      rays[pellet].range = freeRange(scene, beam.origin, rays[pellet].direction, weapon.range)
-    }
+  shot.walls = directions.map((_, pellet) => {
+    const ray = rays[pellet]
+    const walls = wallsAlong(occluder, beam.origin, ray.direction, weapon.range, weapon)
+    const last = walls.at(-1)
+    if (last?.keep === 0) ray.range = last.distance
+    return walls
+  })
   return cast
-}
-
-const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5))
-const GOLDEN_COS = Math.cos(GOLDEN_ANGLE)
-const GOLDEN_SIN = Math.sin(GOLDEN_ANGLE)
-const across = blankVec3()
-const upward = blankVec3()
-
-/** Sets the pellets out like a sunflower's seeds, which fill the cone evenly. Each shot's are turned and moved anew. */
-function spread({ beam, rays, rayCount }: Cast, serial: number): void {
-  crossAxes(across, upward, beam.axis)
-  // Multiples of two unrelated irrational numbers cover the unit square evenly.
-  const outward = (serial * Math.SQRT2 + 0.5) % 1
-  const angle = 2 * Math.PI * ((serial * Math.LOG2E) % 1)
-  let cos = Math.cos(angle)
-  let sin = Math.sin(angle)
-  for (let pellet = 0; pellet < rayCount; pellet++) {
-    const { direction } = rays[pellet]
-    const slope = beam.slope * Math.sqrt((pellet + outward) / rayCount)
-    const scale = 1 / Math.sqrt(1 + slope * slope)
-    for (let axis = 0; axis < 3; axis++) {
-      direction[axis] = (beam.axis[axis] + slope * (cos * across[axis] + sin * upward[axis])) * scale
-    }
-    const nextCos = cos * GOLDEN_COS - sin * GOLDEN_SIN
-    sin = sin * GOLDEN_COS + cos * GOLDEN_SIN
-    cos = nextCos
-  }
 }
 
 /** The wall after this many stops any bullet. */
@@ -71,24 +50,29 @@ const GRAIN = 1e-9
  */
 const STEPS_FROM_EXIT = [-HAIR, GRAIN, HAIR]
 
-/** Follows a ray through the walls that the weapon can pierce, and ends it at the first that it cannot. */
-function pierceWalls(occluder: Occluder, { beam }: Cast, ray: Ray, weapon: WeaponSpec): Pierced[] {
+/** The walls that a bullet passes through along a line, and last the one that stops it, if one does. */
+export function wallsAlong(
+  occluder: Occluder,
+  origin: Vec3,
+  direction: Vec3,
+  range: number,
+  weapon: WeaponSpec,
+): MetWall[] {
   const wallAfter = (flown: number): Wall => {
-    vec3.scaleAndAdd(start, beam.origin, ray.direction, flown)
-    const answer = flown < ray.range ? occluder(start, ray.direction, ray.range - flown) : undefined
-    const distance = flown + distanceIn(answer, ray.range - flown)
-    return typeof answer === 'object' && answer ? { ...answer, distance } : { distance, thickness: NaN, material: '' }
+    vec3.scaleAndAdd(start, origin, direction, flown)
+    const answer = flown < range ? occluder(start, direction, range - flown) : undefined
+    const distance = flown + distanceIn(answer, range - flown)
+    const wall = typeof answer === 'object' ? answer : undefined
+    const material = typeof wall?.material === 'string' ? wall.material : ''
+    return { distance, thickness: wall?.thickness ?? NaN, material }
   }
-  const pierced: Pierced[] = []
+  const met: MetWall[] = []
   for (let wall = wallAfter(0); wall.distance < Infinity; ) {
     const { distance, thickness, material } = wall
     const isThin = thickness >= 0 && thickness <= (weapon.maxWallThickness ?? Infinity)
-    const keep = isThin && pierced.length < MAX_PIERCED_WALLS && weapon.penetration.get(material)
-    if (!keep) {
-      ray.range = distance
-      break
-    }
-    pierced.push({ distance, keep })
+    const keep = isThin && met.length < MAX_PIERCED_WALLS ? (lookUp(weapon.penetration, material) ?? 0) : 0
+    met.push({ distance, material, keep })
+    if (keep === 0) break
     const exit = distance + thickness
     for (const step of STEPS_FROM_EXIT) {
       wall = wallAfter(exit * (1 + step))
@@ -96,5 +80,5 @@ function pierceWalls(occluder: Occluder, { beam }: Cast, ray: Ray, weapon: Weapo
       if (!(isSame || wall.distance + wall.thickness <= exit * (1 + GRAIN))) break
     }
   }
-  return pierced
+  return met
 }

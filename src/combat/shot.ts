@@ -31,6 +31,9 @@ export const REJECTIONS = [
 /** Why a shot was rejected. */
 export type Rejection = (typeof REJECTIONS)[number]
 
+/** Every reason for which a hit is denied. */
+export const DENIALS = ['invulnerable', 'cover', 'corner'] as const
+
 /** Where one pellet of a shot met an entity. */
 export interface ShotHit extends Hit {
   /** Which of the weapon's pellets, from 0. */
@@ -39,9 +42,23 @@ export interface ShotHit extends Hit {
   damage: number
 }
 
-/** A hit that a fairness rule took away. */
+/** A hit that a rule took away. */
 export interface DeniedHit extends ShotHit {
-  reason: 'invulnerable' | 'cover'
+  /** A rule of fairness, or `corner`: the shooter's own body could not have lined it up. */
+  reason: (typeof DENIALS)[number]
+}
+
+/** Where one pellet of a shot met a wall of the `occluder`, or cover that is on none of its weapon's layers. */
+export interface WallHit {
+  pellet: number
+  distance: number
+  point: Vec3
+  /** Empty if the `occluder` named none. */
+  material: string
+  /** Whether the pellet went on through it. */
+  isPierced: boolean
+  /** The cover, if it was not a wall. */
+  entity?: number
 }
 
 /** The verdict on one shot. */
@@ -54,6 +71,14 @@ export interface ShotResult {
   reason: Rejection | undefined
   /** The time at which it was judged. */
   time: number
+  /** Which of the shooter's weapons fired, from 0. */
+  weapon: number
+  /** Where it started. Meaningless if it was rejected as `not-finite`. */
+  origin: Vec3
+  /** Each pellet's, at length 1. Empty if it was rejected. */
+  directions: readonly Vec3[]
+  /** The walls that its pellets reached: by pellet, then nearest first. For a projectile, see its flight instead. */
+  walls: readonly WallHit[]
   /** By pellet, then nearest first. One pellet hits one entity at most once. */
   hits: ShotHit[]
   /** Hits that do not count. They still stop the bullet. */
@@ -62,10 +87,11 @@ export interface ShotResult {
   projectiles: readonly Flight[]
 }
 
-/** A wall that a pellet passed through. */
-export interface Pierced {
+/** A wall on a pellet's line. */
+export interface MetWall {
   distance: number
-  /** The share of its damage that the pellet kept. */
+  material: string
+  /** The share of its damage that the pellet keeps; 0 if the wall stops it. */
   keep: number
 }
 
@@ -76,14 +102,50 @@ export interface Shot {
   origin: Vec3
   /** At length 1. */
   direction: Vec3
-  /** The weapon and its holder when the shot arrived. */
+  /** The weapon, its index and its holder when the shot arrived. */
   weapon: WeaponSpec | undefined
+  held: number
   holder: number
-  /** Counts the room's shots, and picks this one's pattern of pellets. */
-  serial: number
+  spreadDegrees: number
+  /** Picks the pattern of its pellets. */
+  pattern: number
+  /** What the weapon's function for the spread threw. */
+  fault: { cause: unknown } | undefined
+  /** When its weapon was ready for it. */
+  dueAt: number
+  /** Whether it drew on a new life's weapon with a picture from before that life. */
+  mayBeStray: boolean
   reason: Rejection | undefined
   /** Its rays and candidates, from `RewindQuery` on. */
   cast: Cast | undefined
-  /** By pellet, if the weapon penetrates. */
-  pierced: Pierced[][] | undefined
+  directions: readonly Vec3[]
+  /** By pellet, if the game has walls. */
+  walls: MetWall[][] | undefined
+  /** How long after the tick that judged it its result is due. */
+  heldMs: number
 }
+
+/** Stands for every empty list in a result that nothing is added to. */
+export const NONE: readonly never[] = Object.freeze([])
+
+/** A shot whose aim is yet to be written. */
+export const createShot = (view: View, id: number | undefined, weapon: WeaponSpec | undefined): Shot => ({
+  view,
+  id,
+  // Not `blankVec3`: the engine would take these to be as long-lived as the vectors that it mostly makes.
+  origin: [0.5, 0.5, 0.5],
+  direction: [0.5, 0.5, 0.5],
+  weapon,
+  held: 0,
+  holder: 0,
+  spreadDegrees: 0,
+  pattern: 0,
+  fault: undefined,
+  dueAt: -Infinity,
+  mayBeStray: false,
+  reason: undefined,
+  cast: undefined,
+  directions: NONE,
+  walls: undefined,
+  heldMs: 0,
+})

@@ -1,85 +1,125 @@
+// What depends on the order of a player's messages is settled here, as each arrives: being alive, the weapon in hand, its
+// rate and its ammunition. So a shot and a reload, a change of weapon or a respawn within one tick keep their order.
 import { readDirection, readPoint } from '../geometry/vector.ts'
 import type { Sight } from '../query/sight.ts'
 import { chargeShot, type View, viewOfShot } from '../query/view.ts'
-import type { Room } from '../room.ts'
-import { isFromTheDead } from './checks.ts'
-import type { Aim, Rejection, Shot } from './shot.ts'
+import { issueWeapons, pullTrigger } from './armory.ts'
+import { isFromLastLife, isFromTheDead } from './lives.ts'
+import { noteNames } from './names.ts'
+import { patternOf, spreadFor } from './pattern.ts'
+import { type Aim, createShot, type Rejection, type Shot } from './shot.ts'
+import type { Combat } from './state.ts'
 import type { WeaponSpec } from './weapon.ts'
 
-// What depends on the order of a player's messages is settled here, as each arrives: being alive, the weapon in hand, its
-// rate and its ammunition. So a shot and a reload, a change of weapon or a respawn within one tick keep their order.
-
-/** A shot may come this early, as when packets arrive bunched. The debt carries over, so nobody beats the rate. */
+/** A shot may come this early, for jitter that no echo explains. The debt carries over, and its hit waits. */
 const EARLY_MS = 250
+/** The longest outage whose shots are all taken. */
+const MAX_LATE_MS = 10_000
 
 /** The most shots that one shooter may have waiting for a tick. */
 export const MAX_QUEUED_SHOTS = 256
 
-/** Hands an entity a weapon. A wait that the last one left still stands, so that swapping gains no shot. */
-export function equip(room: Room, eid: number, spec: WeaponSpec): void {
-  const { weapon } = room
+/** Hands an entity weapons in place of its own. A wait that the one in hand left still stands, so that this gains no shot. */
+export function equip(combat: Combat, eid: number, specs: WeaponSpec[]): void {
+  const { weapon } = combat
+  const [readyAt, reloadedAt] = [weapon.readyAt[eid], weapon.reloadedAt[eid]]
+  issueWeapons(combat, eid, specs, 0)
+  for (const spec of specs) noteNames(combat, spec)
   if (weapon.holder[eid] === 0) {
-    room.holders = (room.holders % 2 ** 30) + 1
-    weapon.holder[eid] = room.holders
-    weapon.readyAt[eid] = weapon.reloadedAt[eid] = -Infinity
+    combat.holders = (combat.holders % 2 ** 30) + 1
+    weapon.holder[eid] = combat.holders
+    weapon.landsAt[eid] = weapon.respawnedAt[eid] = weapon.dyingReadyAt[eid] = -Infinity
+  } else {
+    weapon.readyAt[eid] = readyAt
+    weapon.reloadedAt[eid] = reloadedAt
   }
-  weapon.ammo[eid] = spec.ammo ?? spec.magazine ?? Infinity
-  room.specs[eid] = spec
 }
 
-/** Starts a reload. False if there is nothing to reload. */
-export function reload({ weapon, specs, options }: Room, eid: number): boolean {
-  const spec = specs[eid]
-  if (spec?.magazine === undefined || weapon.ammo[eid] >= spec.magazine) return false
-  // It starts when the last shot was due, which may lie ahead if that came early.
-  const start = Math.max(options.now(), weapon.readyAt[eid] - spec.cooldownMs)
-  weapon.reloadedAt[eid] = start + spec.reloadMs
-  weapon.ammo[eid] = spec.magazine
-  return true
+/** Gives a new life its weapons as they were equipped, with nothing to wait for. */
+export function restock(combat: Combat, eid: number): void {
+  const { weapon } = combat
+  const specs = combat.carried[eid]?.map(({ spec }) => spec)
+  if (specs === undefined) return
+  weapon.respawnedAt[eid] = combat.options.now()
+  weapon.dyingReadyAt[eid] = Math.max(weapon.readyAt[eid], weapon.reloadedAt[eid])
+  weapon.landsAt[eid] = -Infinity
+  issueWeapons(combat, eid, specs, weapon.held[eid])
 }
 
-function pullTrigger({ weapon }: Room, spec: WeaponSpec, { viewer, arrival }: View): Rejection | undefined {
-  if (arrival < weapon.reloadedAt[viewer] - EARLY_MS) return 'reloading'
-  if (arrival < weapon.readyAt[viewer] - EARLY_MS) return 'too-fast'
-  if (!(weapon.ammo[viewer] >= 1)) return 'out-of-ammo'
-  weapon.ammo[viewer]--
-  weapon.readyAt[viewer] = Math.max(arrival, weapon.readyAt[viewer], weapon.reloadedAt[viewer]) + spec.cooldownMs
+/** How much later than usual a shot has arrived, by its echo. With no floor under that, only the believed part counts. */
+function latenessOf({ expected, echo, floor, time }: View): number {
+  const seenAt = floor > -Infinity ? Math.max(echo, floor) : time
+  return Math.min(Math.max(expected - seenAt, 0), MAX_LATE_MS)
+}
+
+/** Takes a shot's round and starts its cooldown, or says why the weapon cannot fire. */
+function drawOnWeapon(combat: Combat, shot: Shot, spec: WeaponSpec): Rejection | undefined {
+  const { weapon } = combat
+  const { view } = shot
+  const { viewer, arrival } = view
+  if (isFromTheDead(combat, view)) return 'dead'
+  // The cooldown counts from when the shot left, so shots that an outage bunched are as far apart as they were fired.
+  const leftAt = arrival - latenessOf(view)
+  if (isFromLastLife(combat, view) && weapon.dyingReadyAt[viewer] <= arrival + EARLY_MS) {
+    shot.dueAt = Math.max(leftAt, weapon.dyingReadyAt[viewer])
+    weapon.dyingReadyAt[viewer] = shot.dueAt + spec.cooldownMs
+    return undefined
+  }
+  const reason = pullTrigger(weapon, viewer, spec, leftAt, arrival + EARLY_MS)
+  if (reason !== undefined) return reason
+  // With no cooldown and no reload under way, the order of arrivals is no debt.
+  shot.dueAt = spec.cooldownMs > 0 ? weapon.readyAt[viewer] - spec.cooldownMs : weapon.reloadedAt[viewer]
+  shot.mayBeStray = view.time < weapon.respawnedAt[viewer]
   return undefined
 }
 
+/**
+ * Gives back what a shot took, if its picture was from before its shooter's respawn. Called when its origin does not
+ * suit the new life, which shows that it was the last life's, only slower than a round trip.
+ */
+export function refundShot({ weapon, specs }: Combat, { view: { viewer }, weapon: spec, mayBeStray }: Shot): void {
+  if (!mayBeStray || spec === undefined) return
+  weapon.readyAt[viewer] -= spec.cooldownMs
+  if (specs[viewer] === spec) weapon.ammo[viewer] = Math.min(weapon.ammo[viewer] + 1, spec.magazine ?? Infinity)
+}
+
+/** Asks for a shot's spread now, while the game's state is that of its moment. `RewindQuery` reports a fault. */
+function choosePattern({ options }: Combat, shot: Shot, spec: WeaponSpec): void {
+  try {
+    shot.spreadDegrees = spreadFor(spec, shot.view.viewer, shot.id)
+    if (shot.spreadDegrees > 0) shot.pattern = patternOf(spec, shot.id, options.random)
+  } catch (cause) {
+    shot.fault = { cause }
+  }
+}
+
 /** Queues a shot for the next `RewindQuery`. False if the shooter's queue is full. */
-export function queueShot(room: Room, eid: number, aim: Aim | undefined, sight: Sight | undefined): boolean {
-  const spec = room.specs[eid]
+export function queueShot(combat: Combat, eid: number, aim: Aim | undefined, sight: Sight | undefined): boolean {
+  const { weapon, counters } = combat
+  const spec = combat.specs[eid]
   // The unarmed have no row of their own, so they share one queue.
-  const waiting = spec ? room.weapon.queued[eid]++ : room.unarmedQueued++
+  const waiting = spec ? weapon.queued[eid]++ : combat.unarmedQueued++
   if (waiting > MAX_QUEUED_SHOTS) {
     // One result has said so already. The rest are only counted, so that a flood takes no memory.
-    room.counters.shots.rejected++
-    room.counters.rejections['queue-full']++
+    counters.shots.rejected++
+    counters.rejections['queue-full']++
     return false
   }
   const isFull = waiting === MAX_QUEUED_SHOTS
-  const shot: Shot = {
-    view: viewOfShot(room.ping, eid, room.options, sight),
-    id: isFull ? undefined : sight?.id,
-    // Not `blankVec3`: the engine would take these to be as long-lived as the vectors that it mostly makes.
-    origin: [0.5, 0.5, 0.5],
-    direction: [0.5, 0.5, 0.5],
-    weapon: spec,
-    holder: spec ? room.weapon.holder[eid] : 0,
-    serial: room.shotSerial,
-    reason: undefined,
-    cast: undefined,
-    pierced: undefined,
+  const shot = createShot(viewOfShot(combat.ping, eid, combat.options, sight), isFull ? undefined : sight?.id, spec)
+  if (spec) {
+    shot.holder = weapon.holder[eid]
+    shot.held = weapon.held[eid]
   }
-  room.shotSerial = (room.shotSerial + 1) & 0xffffff
-  room.onArrival?.(shot, aim, sight)
+  combat.watcher?.onArrival(shot, aim, sight)
   const isSound = readPoint(shot.origin, aim?.origin) && readDirection(shot.direction, aim?.direction)
   if (isFull) shot.reason = 'queue-full'
   else if (!spec) shot.reason = 'unarmed'
-  else if (!isSound) shot.reason = 'not-finite'
-  else shot.reason = isFromTheDead(room, shot.view) ? 'dead' : pullTrigger(room, spec, shot.view)
-  if (shot.reason === undefined) chargeShot(room.ping, shot.view)
-  room.queue.push(shot)
+  else shot.reason = isSound ? drawOnWeapon(combat, shot, spec) : 'not-finite'
+  combat.queue.push(shot)
+  if (spec && shot.reason === undefined) {
+    chargeShot(combat.ping, shot.view)
+    choosePattern(combat, shot, spec)
+  }
   return !isFull
 }

@@ -7,18 +7,20 @@ import { reachesThroughWall, testCandidates } from '../query/narrow.ts'
 import type { Scene } from '../query/scene.ts'
 import { penetrate, priceHit } from './damage.ts'
 import { denialOf, type Fairness } from './fairness.ts'
-import type { Shot, ShotHit, ShotResult } from './shot.ts'
+import { NONE, type Shot, type ShotHit, type ShotResult, type WallHit } from './shot.ts'
 import type { WeaponSpec } from './weapon.ts'
 
-const NONE: readonly never[] = Object.freeze([])
-
 /** The result of a shot that has hit nothing so far. */
-export const openResult = ({ view, id, reason, cast }: Shot): ShotResult => ({
+export const openResult = ({ view, id, reason, cast, held, origin, directions }: Shot): ShotResult => ({
   shooter: view.viewer,
   id,
   status: reason === undefined ? 'miss' : 'rejected',
   reason,
   time: cast ? cast.moment.time : view.time,
+  weapon: held,
+  origin,
+  directions: reason === undefined ? directions : NONE,
+  walls: NONE,
   hits: [],
   denied: NONE,
   projectiles: NONE,
@@ -31,19 +33,38 @@ export function judgeShot(scene: Scene, fairness: Fairness, shot: Shot, weapon: 
   else testCandidates(scene, cast)
 
   for (let pellet = 0; pellet < cast.rayCount; pellet++) {
-    const { nearest, all } = cast.rays[pellet]
-    const hit = weapon.projectile ? result.projectiles[pellet].hit : nearest
+    const ray = cast.rays[pellet]
+    const hit = weapon.projectile ? result.projectiles[pellet].hit : ray.nearest
     if (hit) award(scene, fairness, cast, result, priceHit(weapon, hit, pellet, 1))
-    if (all.length === 0) continue
-    const walls = shot.pierced?.[pellet] ?? NONE
+    if (ray.all.length === 0) continue
+    const walls = shot.walls?.[pellet] ?? NONE
     const isPiercing = ({ distance }: Hit): boolean =>
-      walls.some((wall) => Math.abs(wall.distance - distance) <= cast.radius)
-    const met = all.filter((each) => isPiercing(each) || !reachesThroughWall(scene, cast, cast.rays[pellet], each))
+      walls.some((wall) => wall.keep > 0 && Math.abs(wall.distance - distance) <= cast.radius)
+    const met = ray.all.filter((each) => isPiercing(each) || !reachesThroughWall(scene, cast, ray, each))
     met.sort((a, b) => byApproach(cast, a, b))
-    for (const wound of penetrate(weapon, met, walls, pellet)) award(scene, fairness, cast, result, wound)
+    for (const wound of penetrate(weapon, ray, met, walls, pellet)) award(scene, fairness, cast, result, wound)
   }
+  if (shot.walls) result.walls = [...wallsReached(shot, cast), ...result.walls].sort(byPellet)
   return result
 }
+
+const byPellet = (a: WallHit, b: WallHit): number => a.pellet - b.pellet || a.distance - b.distance
+
+/** The walls on each pellet's line, as far as it flew. */
+const wallsReached = ({ walls = [], origin }: Shot, { rays }: Cast): WallHit[] =>
+  walls.flatMap((met, pellet) => {
+    const { direction, range, nearest } = rays[pellet]
+    return met
+      .filter(({ distance }) => distance < range || nearest === null)
+      .map(({ distance, material, keep }) => {
+        const point = vec3.scaleAndAdd([0.5, 0.5, 0.5], origin, direction, distance) as Vec3
+        return { pellet, distance, point, material, isPierced: keep > 0 }
+      })
+  })
+
+/** Cover that is on none of a weapon's layers is a wall to it. */
+const isWallTo = ({ hitbox }: Scene, { layers }: Cast, { entity }: Hit): boolean =>
+  (hitbox.layers[entity] & layers) === 0
 
 function flyPellets(
   scene: Scene,
@@ -52,16 +73,30 @@ function flyPellets(
   { range }: WeaponSpec,
   { speed, gravity }: { speed: number; gravity: Vec3 },
 ): Flight[] {
-  const ballistics = { gravity, range, radius: cast.radius, ignore: cast.ignore, layers: cast.layers }
+  const ballistics = {
+    gravity,
+    range,
+    radius: cast.radius,
+    ignore: cast.ignore,
+    layers: cast.layers,
+    meetsCover: cast.meetsCover,
+  }
   return cast.rays.slice(0, cast.rayCount).map(({ direction }) => {
     const velocity = vec3.scale(blankVec3(), direction, speed) as Vec3
-    return flyToPresent(scene, view, [...origin], velocity, ballistics)
+    const flight = flyToPresent(scene, view, [...origin], velocity, ballistics)
+    return flight.hit && isWallTo(scene, cast, flight.hit) ? { ...flight, status: 'wall', hit: null } : flight
   })
 }
 
 function award(scene: Scene, fairness: Fairness, cast: Cast, result: ShotResult, hit: ShotHit): void {
   // A removed body stops the bullet, and that is all.
   if (hit.entity < 0) return
+  if (isWallTo(scene, cast, hit)) {
+    const { pellet, distance, point, material, entity } = hit
+    const isPierced = cast.rays[pellet].nearest?.entity !== entity
+    result.walls = [...result.walls, { pellet, distance, point, material, isPierced, entity }]
+    return
+  }
   // A projectile hits later than it was fired.
   const moment = hit.time === cast.moment.time ? cast.moment : momentAt(scene.history, hit.time)
   const reason = denialOf(scene, fairness, cast, hit, moment.older.flags[scene.history.slot[hit.entity]])

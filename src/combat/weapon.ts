@@ -2,11 +2,15 @@ import * as v from 'valibot'
 import {
   between,
   byName,
+  callback,
   check,
   fields,
   finite,
+  flag,
   layerMask,
   nonNegative,
+  numberWhere,
+  oneOf,
   positive,
   rewindError,
   triple,
@@ -15,11 +19,18 @@ import {
 import type { Vec3 } from '../geometry/vector.ts'
 import { ALL_LAYERS, type Hit, MAX_RAYS } from '../query/cast.ts'
 
+/** The shot whose spread is asked for. */
+export interface SpreadShot {
+  shooter: number
+  /** As in its result. Under the net driver it is the number that `client.fire` returned. */
+  id: number | undefined
+}
+
 /** A weapon, as the server knows it. A client chooses only where a shot starts and where it points. */
 export interface WeaponOptions {
   /** Of each pellet, before the multipliers. */
   damage: number
-  /** In world units. */
+  /** In world units, or Infinity. */
   range: number
   /** The time from one shot to the next. */
   cooldownMs: number
@@ -27,12 +38,18 @@ export interface WeaponOptions {
   zones?: Record<string, number>
   /** Damage multipliers by material. Default 1 each. */
   materials?: Record<string, number>
-  /** The layers that it hits, one bit each. Default: all. */
+  /** The layers that it hits, one bit each. Default: all. Cover stops it on any layer. */
   layers?: number
+  /** Lets it through cover that is on none of its layers, such as its own team's shield. Default false. */
+  passesCover?: boolean
   /** Rays in one shot, up to 256. Default 1. */
   pellets?: number
   /** The largest angle between a pellet and the aim, up to 80. Default 0. */
   spreadDegrees?: number
+  /** Gives that angle for each shot, in place of `spreadDegrees`. Called as the shot is fired. */
+  spreadOf?: (shot: SpreadShot) => number
+  /** A "shared" pattern follows from the shot's `id`, so a client can draw it, and a cheat cancel it. Default "secret". */
+  pattern?: 'secret' | 'shared'
   /** Rounds between reloads. Default: no limit. */
   magazine?: number
   /** Rounds in the magazine now. Default: full. */
@@ -51,23 +68,46 @@ export interface WeaponOptions {
   projectile?: { speed: number; gravity?: Vec3 | number[] }
 }
 
+/** The widest cone that a weapon may have. */
+export const MAX_SPREAD_DEGREES = 80
+/** An endless range is cut to this, so that an occluder can always work out where the ray ends. */
+const MAX_RANGE = 1e9
+/** `Weapon.held` is a byte. */
+const MAX_WEAPONS = 256
+
+/** The tangent of a spread. */
+export const slopeOf = (degrees: number): number => (degrees === 0 ? 0 : Math.tan((degrees * Math.PI) / 180))
+
+/** Zones and materials match whatever their case, and the spaces round them. */
+export const foldName = (name: string): string => name.trim().toLowerCase()
+
+/** A zone's or a material's entry in one of a weapon's tables. An occluder's material may be anything. */
+export const lookUp = (table: Map<string, number>, name: string): number | undefined =>
+  table.size > 0 && typeof name === 'string' ? (table.get(name) ?? table.get(foldName(name))) : undefined
+
 const EMPTY_TABLE = new Map<string, number>()
 
+function tableOf(record: Record<string, number>): Map<string, number> {
+  const entries = Object.entries(record)
+  const folded = entries.map(([name, value]) => [foldName(name) || name, value] as const)
+  return entries.length > 0 ? new Map([...folded, ...entries]) : EMPTY_TABLE
+}
+
 const table = (item: v.GenericSchema<number>): v.GenericSchema<Record<string, number>, Map<string, number>> =>
-  v.pipe(
-    byName(item, 'a plain object of numbers by name'),
-    v.transform((record) => (Object.keys(record).length > 0 ? new Map(Object.entries(record)) : EMPTY_TABLE)),
-  )
+  v.pipe(byName(item, 'a plain object of numbers by name'), v.transform(tableOf))
 
 const schema = fields({
   damage: finite,
-  range: positive,
+  range: numberWhere((value) => value > 0, 'a number above 0, or Infinity'),
   cooldownMs: nonNegative,
   zones: v.optional(table(nonNegative), {}),
   materials: v.optional(table(nonNegative), {}),
   layers: v.optional(layerMask, ALL_LAYERS),
+  passesCover: v.optional(flag, false),
   pellets: v.optional(whole(1, MAX_RAYS), 1),
-  spreadDegrees: v.optional(between(0, 80), 0),
+  spreadDegrees: v.optional(between(0, MAX_SPREAD_DEGREES), 0),
+  spreadOf: v.optional(callback<(shot: SpreadShot) => number>()),
+  pattern: v.optional(oneOf('secret', 'shared'), 'secret'),
   magazine: v.optional(whole(1, 1e9)),
   ammo: v.optional(whole(0, 1e9)),
   reloadMs: v.optional(nonNegative, 0),
@@ -79,36 +119,40 @@ const schema = fields({
 })
 
 /** A checked weapon, with its defaults filled in. */
-export interface WeaponSpec extends v.InferOutput<typeof schema> {
-  /** The tangent of the spread. */
-  slope: number
+export interface WeaponSpec extends v.InferOutput<typeof schema> {}
+
+/** Checks one weapon or a list of them, or throws an error that names the faulty field. */
+export function checkWeapons(weapons: WeaponOptions | readonly WeaponOptions[]): WeaponSpec[] {
+  if (!Array.isArray(weapons)) return [checkWeapon(weapons as WeaponOptions)]
+  if (weapons.length === 0 || weapons.length > MAX_WEAPONS) {
+    throw rewindError(`the list of weapons has ${weapons.length}. It must have from 1 to ${MAX_WEAPONS}.`)
+  }
+  return Array.from(weapons, (weapon, index) => checkWeapon(weapon, `weapon ${index}`))
 }
 
 /** Checks a weapon, or throws an error that names the faulty field. */
-export function checkWeapon(options: WeaponOptions): WeaponSpec {
-  const weapon = check('the weapon', schema, options)
+export function checkWeapon(options: WeaponOptions, what = 'the weapon'): WeaponSpec {
+  const weapon = check(what, schema, options)
   const { magazine, ammo, falloff, maxWallThickness, projectile } = weapon
   if (falloff && falloff.to < falloff.from) {
-    throw rewindError(
-      `"falloff.to" in the weapon is ${falloff.to}. It must be at least "falloff.from", ${falloff.from}.`,
-    )
+    throw rewindError(`"falloff.to" in ${what} is ${falloff.to}. It must be at least "falloff.from", ${falloff.from}.`)
   }
   if (projectile && weapon.penetration.size > 0) {
-    throw rewindError(
-      'the weapon has both "projectile" and "penetration". A projectile stops at its first hit: drop one.',
-    )
+    throw rewindError(`${what} has both "projectile" and "penetration". A projectile stops at its first hit: drop one.`)
   }
   // Listed in full so that every weapon has one layout, whichever options it was given.
   return {
     damage: weapon.damage,
-    range: weapon.range,
+    range: Math.min(weapon.range, MAX_RANGE),
     cooldownMs: weapon.cooldownMs,
     zones: weapon.zones,
     materials: weapon.materials,
     layers: weapon.layers | 0,
+    passesCover: weapon.passesCover,
     pellets: weapon.pellets,
     spreadDegrees: weapon.spreadDegrees,
-    slope: Math.tan((weapon.spreadDegrees * Math.PI) / 180),
+    spreadOf: weapon.spreadOf,
+    pattern: weapon.pattern,
     reloadMs: weapon.reloadMs,
     radius: weapon.radius,
     penetration: weapon.penetration,
@@ -122,7 +166,7 @@ export function checkWeapon(options: WeaponOptions): WeaponSpec {
 
 /** Base × zone × material × fall-off. */
 export function damageOf({ damage, zones, materials, falloff }: WeaponSpec, { zone, material, distance }: Hit): number {
-  const full = damage * (zones.get(zone) ?? 1) * (materials.size > 0 ? (materials.get(material) ?? 1) : 1)
+  const full = damage * (lookUp(zones, zone) ?? 1) * (lookUp(materials, material) ?? 1)
   if (falloff === undefined || distance <= falloff.from) return full
   const fallen = Math.min(1, (distance - falloff.from) / (falloff.to - falloff.from))
   return full * (1 - fallen * (1 - falloff.keep))

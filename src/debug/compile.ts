@@ -14,8 +14,8 @@ import type { Candidate, NearMiss, ReportTiming, ShotReport } from './report.ts'
 
 /** Writes a shot's report. It shares nothing with the room. */
 export function compileReport(judged: Judged): ShotReport {
-  const { room, shot, result, notes } = judged
-  const { history } = room
+  const { combat, shot, result, notes } = judged
+  const { history } = combat
   const paths = pathsOf(shot, result)
   const { nearest, passed, removed } = survey(judged, paths)
   const rigs: Rig[] = []
@@ -26,14 +26,16 @@ export function compileReport(judged: Judged): ShotReport {
     return then ? [{ entity, time, rewound: postureOf(then, rigs), present: now && postureOf(now, rigs) }] : []
   })
   const evidence = gatherEvidence(judged, candidates, nearest, removed, rigs)
-  const { slope: _, ...weapon } = shot.weapon ?? { slope: 0 }
+  // JSON holds no function, so the report has the answer of `spreadOf`.
+  const spreadDegrees = shot.weapon?.spreadOf ? shot.spreadDegrees : shot.weapon?.spreadDegrees
+  const weapon = shot.weapon && { ...shot.weapon, spreadDegrees, spreadOf: undefined }
   return toPlain({
-    version: 1,
+    version: 2,
     verdict: { ...result, shooter: notes.shooter.entity as number },
     timing: timingOf(judged),
     aim: notes.aim,
     // Its tables are Maps, which `toPlain` turns back into objects.
-    weapon: shot.weapon && (weapon as unknown as ShotReport['weapon']),
+    weapon: weapon as unknown as ShotReport['weapon'],
     nearest,
     rays: paths.map(({ ray }) => ray),
     kept: result.hits.map((hit) => keptOf(shot.weapon as WeaponSpec, hit)),
@@ -43,12 +45,13 @@ export function compileReport(judged: Judged): ShotReport {
   })
 }
 
-function timingOf({ room, shot, notes }: Judged): ReportTiming {
+function timingOf({ combat, shot, notes }: Judged): ReportTiming {
   const { arrival, rttMs, viewDelayMs, allowanceMs, expected, clamp } = shot.view
-  const { fudgeMs, maxRewindMs } = room.options
+  const { fudgeMs, maxRewindMs } = combat.options
   const { echo } = notes.sight
-  const present = presentFrame(room.history).time
-  return { arrival, rttMs, viewDelayMs, fudgeMs, maxRewindMs, allowanceMs, expected, echo, clamp, present }
+  const heldMs = shot.heldMs || undefined
+  const present = presentFrame(combat.history).time
+  return { arrival, rttMs, viewDelayMs, fudgeMs, maxRewindMs, allowanceMs, expected, echo, clamp, present, heldMs }
 }
 
 function keptOf(weapon: WeaponSpec, hit: ShotHit): ShotReport['kept'][number] {
@@ -58,7 +61,7 @@ function keptOf(weapon: WeaponSpec, hit: ShotHit): ShotReport['kept'][number] {
 
 /** The body that the shot met, or would have. A projectile meets no `shift`, and a removed body is not shown. */
 function judgedBody(
-  { room: { history }, shot: { cast, weapon } }: Judged,
+  { combat: { history }, shot: { cast, weapon } }: Judged,
   moment: Moment,
   slot: number,
 ): Body | undefined {
@@ -81,7 +84,7 @@ interface Survey {
 }
 
 function survey(judged: Judged, paths: Path[]): Survey {
-  const { room, shot, result } = judged
+  const { combat, shot, result } = judged
   const { cast, weapon, view } = shot
   const passed = new Map<number, number>()
   // Where the shooter stood is the answer to why its origin was refused.
@@ -90,17 +93,18 @@ function survey(judged: Judged, paths: Path[]): Survey {
 
   const isMiss = result.status === 'miss'
   const stretches = isMiss || weapon.projectile ? paths.flatMap((path) => path.stretches) : []
-  const approaches = findApproaches(room, cast, stretches, weapon.projectile && !cast.picture ? 0 : cast.maxShift)
+  const approaches = findApproaches(combat, cast, stretches, weapon.projectile && !cast.picture ? 0 : cast.maxShift)
   const nearest = isMiss
     ? findNearest(approaches, cast.radius, (moment, slot) => judgedBody(judged, moment, slot))
     : undefined
-  const { entity: entityIn, rig: rigIn } = room.history.slots
+  const { entity: entityIn, rig: rigIn } = combat.history.slots
   const others = weapon.projectile
     ? approaches.filter(({ leastGap }) => leastGap <= 0).map(({ slot, moment }) => ({ slot, time: moment.time }))
     : Array.from({ length: cast.candidateCount }, (_, index) => ({ slot: cast.candidates[index], time: result.time }))
   for (const { entity, time } of [
     ...result.hits,
     ...result.denied,
+    ...(result.denied.some(({ reason }) => reason === 'corner') ? [{ entity: view.viewer, time: result.time }] : []),
     ...(nearest ? [nearest] : []),
     ...others.filter(({ slot }) => rigIn[slot] !== 0).map(({ slot, time }) => ({ entity: entityIn[slot], time })),
   ]) {

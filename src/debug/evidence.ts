@@ -1,4 +1,4 @@
-import { isShooterGone } from '../combat/checks.ts'
+import { isShooterGone } from '../combat/lives.ts'
 import { type BoneHistory, hasRecord, rigOf, slotOf } from '../components/BoneHistory.ts'
 import { CONTINUES, DEAD, type Frame, INVULNERABLE } from '../components/Frame.ts'
 import { BOX_STRIDE, emptyBox, growBox } from '../geometry/box.ts'
@@ -20,29 +20,40 @@ export function gatherEvidence(
   removedSlots: number[],
   rigs: Rig[],
 ): Evidence {
-  const { room, shot, result, notes } = judged
-  const { history } = room
-  const first = history.frames.findLastIndex(({ time }) => time <= shot.view.time)
+  const { combat, shot, result, notes } = judged
+  const { history } = combat
+  // At least two, since the shooter's last step counts.
+  const first = history.frames.slice(0, -1).findLastIndex(({ time }) => time <= shot.view.time)
   // A refusal on arrival owes nothing to the history, and a client can cause many.
   const frames = history.frames.slice(notes.wasRefusedOnArrival ? -1 : Math.max(0, first))
-  const removed = shot.weapon !== undefined && isShooterGone(room, shot)
+  const removed = shot.weapon !== undefined && isShooterGone(combat, shot)
   const shooter = shot.weapon && !removed ? [slotOf(history, shot.view.viewer)] : []
   const slotsOf = (entities: { entity: number }[]): number[] => entities.map(({ entity }) => slotOf(history, entity))
   const wallThrew = notes.walls.some(({ threw }) => threw)
   const hits = [...result.hits, ...result.denied]
   const struck = wallThrew ? suspectsOf(judged, frames) : slotsOf(hits)
 
-  // Cover counts on the lines from the origin to its shooter and, under cover protection, to those that it struck.
-  const sight = boxRound([shot.origin, ...(room.fairness.coverProtection ? hits.map(({ point }) => point) : [])], 0)
-  for (const slot of room.fairness.coverProtection ? [...shooter, ...struck] : shooter)
-    growRound(sight, history, slot, frames)
-  const cover = slotsIn(history, sight, frames, (slot) => room.hitbox.cover[history.slots.entity[slot]] !== 0)
+  // Cover counts at any time near the shooter and, under cover protection, on the lines to those that it struck.
+  const { coverProtection } = combat.fairness
+  const margin = marginOf(judged, shooter[0], frames)
+  const coverRound = (points: Vec3[], slots: number[]): number[] => {
+    const region = boxRound([shot.cast && shot.weapon?.projectile ? notes.aim.origin : shot.origin, ...points], 0)
+    for (const slot of slots) growRound(region, history, slot, frames)
+    for (let side = 0; side < BOX_STRIDE; side++) region[side] += side < 3 ? -margin : margin
+    return slotsIn(history, region, frames, (slot) => combat.hitbox.cover[history.slots.entity[slot]] > 0)
+  }
+  const points = hits.map(({ point }) => point)
+  const cover = coverProtection ? coverRound(points, [...shooter, ...struck]) : coverRound([], shooter)
+  // On the lines from the shooter's body to what it hit, or along a projectile's aim, it counts at the shot's time.
+  const aimedAt =
+    shot.cast && shot.weapon?.projectile ? [pointAlong(shot.origin, shot.direction, shot.weapon.range)] : points
+  const inSight = aimedAt.length > 0 ? coverRound(aimedAt, shooter) : []
   const followed = slotsOf(shot.weapon?.projectile ? candidates : nearest ? [nearest] : [])
   const whole = new Set([...shooter, ...struck, ...followed, ...cover, ...removedSlots])
-  const bodies = [...new Set([...whole, ...slotsOf(candidates)])]
+  const bodies = [...new Set([...whole, ...slotsOf(candidates), ...inSight])]
     .filter((slot) => slot !== 0)
     .map((slot) => ({
-      ...copyBody(room, slot, frames, whole.has(slot), rigs),
+      ...copyBody(combat, slot, frames, whole.has(slot), rigs),
       shift: notes.shifts.get(history.slots.entity[slot]),
       drawn: copyDrawn(notes, history.slots.entity[slot], rigs),
     }))
@@ -50,16 +61,27 @@ export function gatherEvidence(
   for (const body of bodies) if (body.removed) body.entity = ++unused
   return {
     shooter: { ...notes.shooter, removed },
-    serial: shot.serial,
+    serial: shot.pattern,
     floor: notes.sight.floor,
     maxShift: shot.view.maxShift,
-    originToleranceExtents: room.options.originToleranceExtents,
-    fairness: room.fairness,
+    originToleranceExtents: combat.options.originToleranceExtents,
+    cornerToleranceExtents: combat.options.cornerToleranceExtents,
+    fairness: combat.fairness,
     allowShot: result.reason === 'error' && !wallThrew ? 'threw' : result.reason !== 'vetoed',
     frames: frames.map(({ time }) => time),
-    walls: room.occluder && distinctWalls(notes.walls),
+    walls: combat.occluder && distinctWalls(notes.walls),
     bodies,
   }
+}
+
+/** How far outside the bounds of the shooter and of its cover the two may still meet, in the check of corners. */
+function marginOf({ combat: { history, options }, shot }: Judged, slot: number | undefined, frames: Frame[]): number {
+  if (slot === undefined || options.cornerToleranceExtents === Infinity) return 0
+  const box = boxRound([], 0)
+  growRound(box, history, slot, frames.slice(-2))
+  // The box is no smaller than the body, nor than its last step, of which the check allows a few more.
+  const size = Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2])
+  return (options.cornerToleranceExtents + 1) * size + shot.view.maxShift
 }
 
 function copyDrawn({ drawn }: Notes, entity: number, rigs: Rig[]): Body['drawn'] {
@@ -141,11 +163,11 @@ function slotsIn(
 }
 
 /** A shot that the occluder cut short has no hits, though one may have led to that call: any entity along its lines. */
-function suspectsOf({ room, shot: { cast }, notes }: Judged, frames: Frame[]): number[] {
+function suspectsOf({ combat, shot: { cast }, notes }: Judged, frames: Frame[]): number[] {
   if (!cast) return []
   const ends = notes.walls.flatMap(({ origin, direction, range }) => [
     origin,
     pointAlong(origin, direction, Number(range)),
   ])
-  return slotsIn(room.history, boxRound(ends, cast.radius + cast.maxShift), frames, () => true)
+  return slotsIn(combat.history, boxRound(ends, cast.radius + cast.maxShift), frames, () => true)
 }

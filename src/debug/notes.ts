@@ -1,10 +1,10 @@
 // What a shot finds on its way to the verdict that would be gone by then.
 import type { Aim, Shot, ShotResult } from '../combat/shot.ts'
+import type { Combat } from '../combat/state.ts'
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Picture } from '../query/body.ts'
 import type { Shift, Sight } from '../query/sight.ts'
 import type { Rig } from '../rig/format.ts'
-import type { Room } from '../room.ts'
 import type { Shooter, WallAnswer } from './report.ts'
 
 /** A recorder's notes on a shot that waits for its verdict. */
@@ -22,11 +22,15 @@ export interface Notes {
 
 /** A shot that has just got its verdict. Its cast is still open. */
 export interface Judged {
-  room: Room
+  combat: Combat
   shot: Shot
   result: ShotResult
   notes: Notes
 }
+
+/** The columns of `Weapon` that a verdict depends on. */
+export const WEAPON_STATE = ['held', 'ammo', 'readyAt', 'reloadedAt', 'landsAt', 'respawnedAt', 'dyingReadyAt'] as const
+type WeaponState = Record<(typeof WEAPON_STATE)[number], number>
 
 const numberIn = (value: unknown): number | undefined =>
   typeof value === 'number' && !Number.isNaN(value) ? value : undefined
@@ -35,9 +39,9 @@ const numberIn = (value: unknown): number | undefined =>
 const numbersIn = (value: Vec3Like | undefined): Vec3 => [0, 1, 2].map((axis) => numberIn(value?.[axis]) ?? NaN) as Vec3
 
 /** Notes a shot as it arrives, before it draws on the weapon. From here on its `shift` and its `picture` are noted too. */
-export function noteArrival(room: Room, shot: Shot, aim: Aim | undefined, sight: Sight | undefined): Notes {
+export function noteArrival(combat: Combat, shot: Shot, aim: Aim | undefined, sight: Sight | undefined): Notes {
   const { view } = shot
-  const { ammo, readyAt, reloadedAt, queued } = room.weapon
+  const { weapon } = combat
   const entity = view.viewer
   const shifts: Notes['shifts'] = new Map()
   const drawn: Notes['drawn'] = new Map()
@@ -46,16 +50,12 @@ export function noteArrival(room: Room, shot: Shot, aim: Aim | undefined, sight:
   return {
     aim: { origin: numbersIn(aim?.origin), direction: numbersIn(aim?.direction) },
     sight: { echo: numberIn(sight?.echo), floor: view.floor === -Infinity ? undefined : view.floor },
-    shooter: shot.weapon
-      ? {
-          entity,
-          ammo: ammo[entity],
-          readyAt: readyAt[entity],
-          reloadedAt: reloadedAt[entity],
-          queued: queued[entity] - 1,
-          ...lifeOf(room, entity),
-        }
-      : { entity: numberIn(entity) ?? NaN, ammo: 0, readyAt: 0, reloadedAt: 0, queued: room.unarmedQueued - 1 },
+    shooter: {
+      entity: numberIn(entity) ?? NaN,
+      ...(Object.fromEntries(WEAPON_STATE.map((key) => [key, shot.weapon ? weapon[key][entity] : 0])) as WeaponState),
+      queued: (shot.weapon ? weapon.queued[entity] : combat.unarmedQueued) - 1,
+      ...(shot.weapon && lifeOf(combat, entity)),
+    },
     walls: [],
     shifts,
     drawn,
@@ -63,12 +63,17 @@ export function noteArrival(room: Room, shot: Shot, aim: Aim | undefined, sight:
 }
 
 /** Notes what `RewindQuery` finds as it turns to a shot. The game may kill or revive the shooter after that. */
-export function noteCheck(room: Room, { view: { viewer }, reason }: Shot, notes: Notes): void {
+export function noteCheck(combat: Combat, { view: { viewer }, reason }: Shot, notes: Notes): void {
   notes.wasRefusedOnArrival ??= reason !== undefined
-  if (!notes.wasRefusedOnArrival) Object.assign(notes.shooter, lifeOf(room, viewer))
+  if (!notes.wasRefusedOnArrival) Object.assign(notes.shooter, lifeOf(combat, viewer))
 }
 
-const lifeOf = ({ hitbox }: Room, eid: number): Pick<Notes['shooter'], 'life'> =>
+/** Notes what `HitscanConfirm` finds as it turns to a shot: the shots before it may have hit. */
+export function noteConfirm({ weapon }: Combat, { view, cast }: Shot, notes: Notes): void {
+  if (cast) notes.shooter.landsAt = weapon.landsAt[view.viewer]
+}
+
+const lifeOf = ({ hitbox }: Combat, eid: number): Pick<Notes['shooter'], 'life'> =>
   hitbox.rig[eid] ? { life: { dead: hitbox.dead[eid] !== 0, diedAt: hitbox.diedAt[eid] } } : {}
 
 function notePicture(picture: Picture, drawn: Notes['drawn']): Picture {

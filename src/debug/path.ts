@@ -45,19 +45,18 @@ export function pathsOf(shot: Shot, result: ShotResult): Path[] {
   )
 }
 
-function rayPath({ origin, pierced }: Shot, cast: Cast, weapon: WeaponSpec, result: ShotResult, pellet: number): Path {
-  const { direction, range, nearest, all } = cast.rays[pellet]
-  // `all` also holds what a thick bullet's rim touched through a wall, which the verdict drops.
-  const struck = [...result.hits, ...result.denied].filter((hit) => hit.pellet === pellet).map(({ entity }) => entity)
-  const stops = nearest
-    ? [nearest]
-    : all.filter(({ entity, material }) => (entity < 0 || struck.includes(entity)) && !weapon.penetration.get(material))
-  const length = stops.reduce((least, { distance }) => Math.min(least, distance), range)
+function rayPath({ origin, walls }: Shot, cast: Cast, weapon: WeaponSpec, result: ShotResult, pellet: number): Path {
+  const { direction, range: length, nearest } = cast.rays[pellet]
+  const isHit = [...result.hits, ...result.denied].some(
+    (hit) => hit.pellet === pellet && hit.entity === nearest?.entity,
+  )
   return {
     ray: {
       points: [origin, pointAlong(origin, direction, length)],
-      end: stops.some(({ entity }) => entity >= 0) ? 'hit' : length < weapon.range ? 'wall' : 'spent',
-      pierced: pierced?.[pellet].filter(({ distance }) => distance < length) ?? [],
+      end: isHit ? 'hit' : length < weapon.range ? 'wall' : 'spent',
+      pierced: (walls?.[pellet] ?? [])
+        .filter(({ distance, keep }) => keep > 0 && distance < length)
+        .map(({ distance, keep }) => ({ distance, keep })),
     },
     stretches: [{ pellet, origin, direction, length, time: cast.moment.time }],
   }

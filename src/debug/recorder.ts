@@ -1,11 +1,10 @@
 import * as v from 'valibot'
-import { roomOf } from '../api/create.ts'
 import type { RewindCore } from '../api/types.ts'
-import { callback, check, fields, rewindError, whole } from '../check.ts'
+import { watchShots } from '../api/watch.ts'
+import { callback, check, fields, whole } from '../check.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
-import { reportError } from '../room.ts'
 import { compileReport } from './compile.ts'
-import { type Notes, noteArrival, noteCheck } from './notes.ts'
+import { type Notes, noteArrival, noteCheck, noteConfirm } from './notes.ts'
 import type { ShotReport } from './report.ts'
 import { noteWalls } from './walls.ts'
 
@@ -29,46 +28,39 @@ export interface ShotRecorder {
 
 /** Writes a report for each shot that is fired from now on. No report leaves the server unless the game sends it. */
 export function recordShots(rewind: RewindCore, options: RecordOptions = {}): ShotRecorder {
-  const room = roomOf(rewind)
   const schema = fields({
     capacity: v.optional(whole(0, 100_000), 64),
     filter: v.optional(callback<(result: ShotResult) => boolean>()),
     onReport: v.optional(callback<(report: ShotReport) => void>()),
   })
   const { capacity, filter, onReport } = check('the options of recordShots', schema, options)
-  if (room.observer) throw rewindError('this room is being recorded already. Share that recorder, or stop it first.')
 
   const reports: ShotReport[] = []
   const waiting = new WeakMap<Shot, Notes>()
   let current: Notes | undefined
-
-  function observer(shot: Shot, result: ShotResult): void {
-    const notes = current
-    current = undefined
-    try {
-      if (!notes || (filter && !filter(result))) return
-      const report = compileReport({ room, shot, result, notes })
-      if (reports.push(report) > capacity) reports.shift()
-      onReport?.(report)
-    } catch (error) {
-      reportError(room, `the report on a shot by entity ${result.shooter} failed. The verdict stands.`, error)
-    }
-  }
-
-  const { occluder } = room
-  room.occluder &&= noteWalls(room.occluder, () => current?.walls)
-  room.onArrival = (shot, aim, sight): void => void waiting.set(shot, noteArrival(room, shot, aim, sight))
-  room.onTurn = (shot): void => {
-    current = waiting.get(shot)
-    if (current && room.lastSystem === 'RewindQuery') noteCheck(room, shot, current)
-  }
-  room.observer = observer
-  return {
-    reports,
-    stop(): void {
-      if (room.observer !== observer) return
-      room.observer = room.onArrival = room.onTurn = undefined
-      room.occluder = occluder
+  const stop = watchShots(rewind, ({ combat, reportError }) => ({
+    wrapOccluder: (occluder) => noteWalls(occluder, () => current?.walls),
+    onArrival: (shot, aim, sight) => void waiting.set(shot, noteArrival(combat, shot, aim, sight)),
+    onCheck(shot): void {
+      current = waiting.get(shot)
+      if (current) noteCheck(combat, shot, current)
     },
-  }
+    onConfirm(shot): void {
+      current = waiting.get(shot)
+      if (current) noteConfirm(combat, shot, current)
+    },
+    onVerdict(shot, result): void {
+      const notes = current
+      current = undefined
+      try {
+        if (!notes || (filter && !filter(result))) return
+        const report = compileReport({ combat, shot, result, notes })
+        if (reports.push(report) > capacity) reports.shift()
+        onReport?.(report)
+      } catch (error) {
+        reportError(`the report on a shot by entity ${result.shooter} failed. The verdict stands.`, error)
+      }
+    },
+  }))
+  return { reports, stop }
 }

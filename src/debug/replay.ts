@@ -1,11 +1,13 @@
 // Judging again builds a small room from a report, and fires the shot in it. The library's own systems do the rest.
 import * as v from 'valibot'
-import { createRewindCore, roomOf } from '../api/create.ts'
+import { createRewindCore } from '../api/create.ts'
 import type { RewindCore } from '../api/types.ts'
 import { callback, check, fields } from '../check.ts'
+import { PATTERNS } from '../combat/pattern.ts'
 import { MAX_TICK_RATE, rigOf } from '../components/BoneHistory.ts'
 import { type Picture, showPose } from '../query/body.ts'
 import type { Occluder } from '../query/scene.ts'
+import { WEAPON_STATE } from './notes.ts'
 import { readReport } from './read.ts'
 import { recordShots } from './recorder.ts'
 import type { BodyRecord, ShotReport } from './report.ts'
@@ -58,6 +60,8 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
     fudgeMs: timing.fudgeMs,
     maxRewindMs: timing.maxRewindMs,
     originToleranceExtents: Number(evidence.originToleranceExtents),
+    cornerToleranceExtents: Number(evidence.cornerToleranceExtents),
+    random: () => evidence.serial / PATTERNS,
     fairness: evidence.fairness,
     now: () => clock.now,
     occluder,
@@ -68,6 +72,7 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
     onError: (error) => errors.push(error),
   })
   recordFrames(rewind, report, clock)
+  armShooter(rewind, report)
   const { reports } = recordShots(rewind)
   fireShot(rewind, report)
   rewind.systems.RewindQuery(undefined)
@@ -125,24 +130,24 @@ function recallPicture({ components }: RewindCore, { bodies }: ShotReport['evide
   }
 }
 
-function fireShot(rewind: RewindCore, { aim, weapon, timing, verdict, evidence }: ShotReport): void {
-  const room = roomOf(rewind)
-  const { shooter } = evidence
+function armShooter(rewind: RewindCore, { weapon, timing, evidence: { shooter } }: ShotReport): void {
+  const { Weapon, Hitbox } = rewind.components
   const entity = Number(shooter.entity)
   if (timing.rttMs > 0) rewind.reportRtt(entity, timing.rttMs)
   if (weapon) {
     rewind.equip(entity, weapon)
-    for (const key of ['ammo', 'readyAt', 'reloadedAt', 'queued'] as const)
-      room.weapon[key][entity] = Number(shooter[key])
-  } else room.unarmedQueued = shooter.queued
-  if (shooter.life) {
-    // It counts as tracked even if it has no record.
-    room.hitbox.rig[entity] ||= 1
-    room.hitbox.dead[entity] = Number(shooter.life.dead)
-    room.hitbox.diedAt[entity] = Number(shooter.life.diedAt)
-  }
-  room.shotSerial = evidence.serial
+    for (const key of [...WEAPON_STATE, 'queued'] as const) Weapon[key][entity] = Number(shooter[key])
+  } else for (let ahead = 0; ahead < shooter.queued; ahead++) rewind.fire(entity, { origin: [], direction: [] })
+  if (!shooter.life) return
+  // It counts as tracked even if it has no record.
+  Hitbox.rig[entity] ||= 1
+  Hitbox.dead[entity] = Number(shooter.life.dead)
+  Hitbox.diedAt[entity] = Number(shooter.life.diedAt)
+}
 
+function fireShot(rewind: RewindCore, { aim, timing, verdict, evidence }: ShotReport): void {
+  const { shooter } = evidence
+  const entity = Number(shooter.entity)
   const shifts = new Map(evidence.bodies.map(({ entity: body, shift }) => [body, shift?.map(Number)]))
   rewind.fire(
     entity,

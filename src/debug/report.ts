@@ -1,6 +1,6 @@
 // The shot report, a stored format. A change to its meaning needs a new `version`.
 import type { Fairness } from '../combat/fairness.ts'
-import type { Pierced, ShotResult } from '../combat/shot.ts'
+import type { ShotResult } from '../combat/shot.ts'
 import type { WeaponOptions } from '../combat/weapon.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Clamp } from '../query/view.ts'
@@ -25,6 +25,8 @@ export interface ReportTiming {
   clamp?: Clamp
   /** The time of the newest record. */
   present: number
+  /** How long after `present` its hit was due, if it came sooner than its weapon fires. */
+  heldMs?: number
 }
 
 /** An entity's hitboxes at one moment. */
@@ -52,8 +54,8 @@ export interface ReportRay {
   points: Vec3[]
   /** What ended it. A projectile may be `flying` still. A `rejected` shot's ray shows its aim, and was not tested. */
   end: 'hit' | 'wall' | 'spent' | 'flying' | 'rejected'
-  /** The walls that it passed through. */
-  pierced: Pierced[]
+  /** The walls that it passed through, and the share of its damage that it kept at each. */
+  pierced: { distance: number; keep: number }[]
 }
 
 /** The hitbox that a miss came nearest to. */
@@ -71,12 +73,14 @@ export interface NearMiss {
   time: number
 }
 
+type OptionalInVerdict = 'id' | 'reason' | 'weapon' | 'origin' | 'directions' | 'walls'
+
 /** All of a report that is needed to describe it and to draw it. */
 export interface ShotSummary {
-  /** The version of this format. */
-  version: 1
-  /** The shot's entry in `rewind.results`. */
-  verdict: Omit<ShotResult, 'id' | 'reason'> & Partial<Pick<ShotResult, 'id' | 'reason'>>
+  /** The version of this format. `readReport` brings version 1 to 2. */
+  version: 1 | 2
+  /** The shot's entry in `rewind.results`. One written as version 1 has no `weapon`, `origin`, `directions` or `walls`. */
+  verdict: Omit<ShotResult, OptionalInVerdict> & Partial<Pick<ShotResult, OptionalInVerdict>>
   timing: ReportTiming
   /** As given to `fire`. What was no number at all is "NaN". */
   aim: { origin: JsonVec3; direction: JsonVec3 }
@@ -139,6 +143,10 @@ export interface Shooter {
   ammo: JsonNumber
   readyAt: JsonNumber
   reloadedAt: JsonNumber
+  held: number
+  landsAt: JsonNumber
+  respawnedAt: JsonNumber
+  dyingReadyAt: JsonNumber
   /** How many shots were waiting ahead of this one. */
   queued: number
   /** Whether it was dead, and when its last life ended. Left out if it was not tracked. */
@@ -156,13 +164,14 @@ export interface Evidence {
   floor?: JsonNumber
   maxShift: JsonNumber
   originToleranceExtents: JsonNumber
+  cornerToleranceExtents: JsonNumber
   fairness: Fairness
   /** The times of the frames, up to the present. For a shot that was judged, the first is not after its time. */
   frames: number[]
   bodies: Body[]
   /** Left out if the game has no `occluder`. */
   walls?: WallAnswer[]
-  /** What the game's `allowShot` did; true if it was not asked. A sight's `shift` that threw is "threw" too. */
+  /** What the game's `allowShot` did; true if it was not asked. A `shift` or a `spreadOf` that threw is "threw" too. */
   allowShot: boolean | 'threw'
 }
 

@@ -13,7 +13,7 @@ import {
   whole,
 } from '../check.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
-import { REJECTIONS } from '../combat/shot.ts'
+import { DENIALS, REJECTIONS } from '../combat/shot.ts'
 import { MAX_QUEUED_SHOTS } from '../combat/trigger.ts'
 
 const listOf = <Item extends v.GenericSchema>(item: Item): v.ArraySchema<Item, string> => v.array(item, 'a list')
@@ -53,8 +53,23 @@ function verdictSchema(): v.GenericSchema {
     status: oneOf('hit', 'miss', 'rejected'),
     reason: v.optional(oneOf(...REJECTIONS)),
     time: anyNumber(),
+    weapon: v.optional(index()),
+    origin: v.optional(point),
+    directions: v.optional(listOf(point)),
+    walls: v.optional(
+      listOf(
+        fields({
+          pellet: index(),
+          distance: finite,
+          point: anyVector(),
+          material: v.string('a name in quotes'),
+          isPierced: flag,
+          entity: v.optional(index()),
+        }),
+      ),
+    ),
     hits: listOf(fields(priced)),
-    denied: listOf(fields({ ...priced, reason: oneOf('invulnerable', 'cover') })),
+    denied: listOf(fields({ ...priced, reason: oneOf(...DENIALS) })),
     projectiles: listOf(
       fields({
         status: oneOf('flying', 'hit', 'wall', 'spent'),
@@ -68,8 +83,9 @@ function verdictSchema(): v.GenericSchema {
   })
 }
 
-function evidenceSchema(): v.GenericSchema {
+function evidenceSchema(version: 1 | 2): v.GenericSchema {
   const number = anyNumber()
+  const sinceVersion2 = (entries: v.ObjectEntries): v.ObjectEntries => (version > 1 ? entries : {})
   const maybe = v.optional(number)
   const record = fields({ frame: index(), ...postureFields(), continues: flag, invulnerable: flag, dead: flag })
   return fields({
@@ -78,6 +94,7 @@ function evidenceSchema(): v.GenericSchema {
       ammo: number,
       readyAt: number,
       reloadedAt: number,
+      ...sinceVersion2({ held: whole(0, 255), landsAt: number, respawnedAt: number, dyingReadyAt: number }),
       queued: whole(0, MAX_QUEUED_SHOTS),
       life: v.optional(fields({ dead: flag, diedAt: number })),
       removed: flag,
@@ -86,6 +103,7 @@ function evidenceSchema(): v.GenericSchema {
     floor: maybe,
     maxShift: number,
     originToleranceExtents: number,
+    ...sinceVersion2({ cornerToleranceExtents: number }),
     fairness: fairnessSchema,
     allowShot: v.custom((value) => typeof value === 'boolean' || value === 'threw', 'true, false or "threw"'),
     frames: v.pipe(
@@ -131,12 +149,12 @@ function evidenceSchema(): v.GenericSchema {
   })
 }
 
-/** The shape of a report of version 1. Its weapon and its rigs have checks of their own. */
-export function reportSchema(): v.GenericSchema {
+/** The shape of a report. Its weapon and its rigs have checks of their own. */
+export function reportSchema(version: 1 | 2): v.GenericSchema {
   const point = triple(finite)
   const posture = fields(postureFields())
   return fields({
-    version: v.literal(1),
+    version: v.literal(version),
     verdict: verdictSchema(),
     timing: fields({
       arrival: finite,
@@ -149,6 +167,7 @@ export function reportSchema(): v.GenericSchema {
       echo: v.optional(anyNumber()),
       clamp: v.optional(oneOf('window', 'corridor', 'floor', 'history')),
       present: finite,
+      heldMs: v.optional(finite),
     }),
     aim: fields({ origin: anyVector(), direction: anyVector() }),
     weapon: v.optional(v.unknown()),
@@ -175,6 +194,6 @@ export function reportSchema(): v.GenericSchema {
     candidates: listOf(fields({ entity: index(), time: finite, rewound: posture, present: v.optional(posture) })),
     rigs: listOf(v.unknown()),
     unknownWalls: v.optional(index()),
-    evidence: evidenceSchema(),
+    evidence: evidenceSchema(version),
   })
 }

@@ -1,4 +1,3 @@
-import { roomOf } from '../api/create.ts'
 import type { RewindCore } from '../api/types.ts'
 import type { Counters } from '../combat/counters.ts'
 import type { ConnectionStats, NetServer } from '../net/server/types.ts'
@@ -25,7 +24,8 @@ export interface Stats extends Counters {
 
 /** Copies a room's counters, and those of its net server if it has one. It needs no recorder. */
 export function readStats(rewind: RewindCore, server?: Pick<NetServer, 'connections' | 'counters'>): Stats {
-  const { counters, ping, options } = roomOf(rewind)
+  const { counters, options } = rewind
+  const ping = rewind.components.PingStat
   const judged = counters.shots.hit + counters.shots.miss
   const links: LinkStats[] =
     server?.connections.map(({ id, entity, stats }) => ({ connection: id, entity, ...stats })) ?? []

@@ -49,7 +49,10 @@ export function canMeet({ history, hitbox }: Scene, cast: Cast, frame: Frame, sl
   if (history.slots.bornAt[slot] > frame.serial || frame.rigs[slot] === 0 || frame.flags[slot] & DEAD) return false
   const eid = history.slots.entity[slot]
   if (eid < 0) return stopsAfterRemoval(history, cast, frame, slot)
-  return eid !== cast.ignore && (hitbox.layers[eid] & cast.layers) !== 0 && (!cast.onlyCover || hitbox.cover[eid] !== 0)
+  if (eid === cast.ignore) return false
+  const layers = hitbox.layers[eid]
+  if ((layers & cast.layers) === 0) return cast.meetsCover && layers !== 0 && hitbox.cover[eid] !== 0
+  return !cast.onlyCover || hitbox.cover[eid] !== 0
 }
 
 /** One that holds the cast's origin does not: it is most likely the shooter's own, which the game has replaced. */

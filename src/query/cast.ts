@@ -57,6 +57,8 @@ export interface Cast extends Viewing {
   layers: number
   /** Meet only entities that are cover. */
   onlyCover: boolean
+  /** Meet cover on any layer. */
+  meetsCover: boolean
   /** Meet removed bodies too, as a player saw them. Their hits have a negative `entity`, and never reach the game. */
   meetsRemoved: boolean
   /** The slots that the broad phase found, and for each a distance before which it has no hit. */
@@ -85,6 +87,7 @@ export function openCast(scene: Scene, when: number | View): Cast {
     ignore: -1,
     layers: ALL_LAYERS,
     onlyCover: false,
+    meetsCover: false,
     meetsRemoved: false,
     picture: undefined,
     shift: undefined,
@@ -98,7 +101,7 @@ export function openCast(scene: Scene, when: number | View): Cast {
   findMoment(cast.moment, scene.history)
   cast.beam.range = cast.beam.slope = cast.radius = 0
   cast.rayCount = cast.candidateCount = 0
-  cast.isOverlap = cast.keepsAll = cast.onlyCover = false
+  cast.isOverlap = cast.keepsAll = cast.onlyCover = cast.meetsCover = false
   cast.ignore = view ? view.viewer : -1
   cast.layers = ALL_LAYERS
   cast.meetsRemoved = view !== undefined

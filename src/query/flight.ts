@@ -30,6 +30,8 @@ export interface Ballistics {
   range: number
   ignore: number
   layers: number
+  /** Whether cover stops it on any layer. */
+  meetsCover?: boolean
 }
 
 /** A stretch meets the world of its middle, so no target is more than half this far from its true time. */
@@ -53,6 +55,7 @@ export function flyToPresent(
   cast.radius = ballistics.radius
   cast.ignore = ballistics.ignore
   cast.layers = ballistics.layers
+  cast.meetsCover = ballistics.meetsCover === true
 
   const present = presentFrame(scene.history).time
   const flight: Flight = { status: 'flying', hit: null, position, velocity, distance: 0, time: moment.time }

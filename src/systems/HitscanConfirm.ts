@@ -1,5 +1,7 @@
-import { isShooterGone } from '../combat/checks.ts'
 import type { Counters } from '../combat/counters.ts'
+import { bookLanding, holdResult, mayHurt, releaseResults } from '../combat/landing.ts'
+import { isShooterGone } from '../combat/lives.ts'
+import { denyCornerHits } from '../combat/origin.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
 import { closeCast } from '../query/cast.ts'
@@ -8,21 +10,26 @@ import type { Room } from '../room.ts'
 import { enterSystem } from './order.ts'
 import { failShot } from './RewindQuery.ts'
 
-/** Tests each shot's rays against its candidates' rewound hitboxes, and publishes the results in order of arrival. */
+/** Tests each shot's rays against its candidates' rewound hitboxes, and publishes the results that are due. */
 export function HitscanConfirm(room: Room): void {
   enterSystem(room, 'HitscanConfirm', 'RewindQuery')
   const shots = room.aimed
-  if (shots.length === 0) return
+  if (shots.length === 0 && room.held.length === 0) return
   room.aimed = []
-  room.results = shots.map((shot) => {
-    room.onTurn?.(shot)
+  const results: ShotResult[] = []
+  for (const shot of shots) {
+    room.watcher?.onConfirm(shot)
     const result = confirm(room, shot)
-    count(room.counters, shot, result)
-    if (result.status === 'hit' || result.projectiles.length > 0) chargeHit(room.ping, shot.view)
-    room.observer?.(shot, result)
+    if (mayHurt(result)) chargeHit(room.ping, shot.view)
+    room.watcher?.onVerdict(shot, result)
     if (shot.cast) closeCast(shot.cast)
-    return result
-  })
+    // From the first that must wait on, all go through the list, which keeps their order.
+    if (shot.heldMs > 0 || room.held.length > 0) holdResult(room, shot, result)
+    else results.push(counted(room.counters, shot, result))
+  }
+  if (room.held.length > 0)
+    for (const { shot, result } of releaseResults(room)) results.push(counted(room.counters, shot, result))
+  room.results = results
 }
 
 function confirm(room: Room, shot: Shot): ShotResult {
@@ -31,7 +38,10 @@ function confirm(room: Room, shot: Shot): ShotResult {
   if (shot.reason === undefined && weapon && cast) {
     if (cast.moment.time !== view.time) view.clamp = 'history'
     try {
-      return judgeShot(room, room.fairness, shot, weapon, cast)
+      const result = judgeShot(room, room.fairness, shot, weapon, cast)
+      denyCornerHits(room, shot, weapon, result)
+      if (!mayHurt(result) || bookLanding(room, shot, weapon)) return result
+      shot.reason = 'too-fast'
     } catch (error) {
       failShot(room, shot, error)
     }
@@ -39,11 +49,11 @@ function confirm(room: Room, shot: Shot): ShotResult {
   return openResult(shot)
 }
 
-function count(counters: Counters, { view }: Shot, result: ShotResult): void {
+function counted(counters: Counters, { view }: Shot, result: ShotResult): ShotResult {
   if (result.reason !== undefined) {
     counters.shots.rejected++
     counters.rejections[result.reason]++
-    return
+    return result
   }
   if (result.status === 'hit') counters.shots.hit++
   else counters.shots.miss++
@@ -52,4 +62,5 @@ function count(counters: Counters, { view }: Shot, result: ShotResult): void {
   const depthMs = Math.max(0, view.arrival - result.time)
   counters.rewind.totalMs += depthMs
   counters.rewind.maxMs = Math.max(counters.rewind.maxMs, depthMs)
+  return result
 }

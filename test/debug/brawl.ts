@@ -1,8 +1,7 @@
 // A seeded room in which everything that can happen to a shot does.
-import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64'
-import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
 import { createRewindCore } from '../../src/core.ts'
 import { recordShots } from '../../src/debug/index.ts'
+import { seeded } from '../plugin/oracle/dice.ts'
 
 const figure = {
   version: 1,
@@ -48,9 +47,7 @@ const DOOR = 7
 
 /** Plays 2.5 s, and calls `see` with each report and the result that the game got. */
 export function playBrawl(seed, see) {
-  const generator = xoroshiro128plus(seed)
-  generator.jump()
-  const random = () => uniformFloat64(generator)
+  const random = seeded(seed)
   const spread = (size) => (random() * 2 - 1) * size
   const pick = (items) => items[Math.floor(random() * items.length)]
   const sometimes = (share) => random() < share
@@ -70,6 +67,7 @@ export function playBrawl(seed, see) {
     fudgeMs: pick([0, 7]),
     maxRewindMs: 400,
     now: () => now,
+    random,
     occluder: sometimes(0.8) ? walls : undefined,
     originToleranceExtents: pick([1.5, 1.5, Infinity]),
     allowShot: () => (sometimes(0.01) ? JSON.parse('') : sometimes(0.98)),

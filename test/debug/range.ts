@@ -19,6 +19,7 @@ export function openRange({ options = {}, weapon = {}, rig = ball, record = {} }
   const rewind = createRewindCore({
     tickRate: 100,
     viewDelayMs: 100,
+    random: () => 0,
     now: () => clock.now,
     onError: (error) => errors.push(error),
     ...options,

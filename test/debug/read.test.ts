@@ -13,7 +13,8 @@ const edited = (edit) => {
   edit(report)
   return report
 }
-const rounded = (value) => JSON.stringify(value, (_, part) => (typeof part === 'number' ? part.toFixed(5) * 1 : part))
+const rounded = (value) =>
+  JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'number' ? part.toFixed(5) * 1 : part)))
 const TIMING = 'rewound 157 ms (round trip 50 ms, view delay 100 ms, echo 157 ms back)'
 
 test.each([
@@ -29,8 +30,8 @@ test.each([
   ['rejected', `shot 7 by entity 1: rejected (not-finite); ${TIMING}`],
 ])('the saved %s report of version 1 opens, draws, and is judged as it was', (name, line) => {
   const report = readReport(saved[name])
-  expect(report).toEqual(JSON.parse(saved[name]))
-  expect(rounded(judgeAgain(report).verdict)).toBe(rounded(JSON.parse(saved[name]).verdict))
+  expect(report).toMatchObject({ ...JSON.parse(saved[name]), version: 2 })
+  expect(rounded(judgeAgain(report).verdict)).toMatchObject(rounded(JSON.parse(saved[name]).verdict))
   expect(describeReport(report)).toBe(line)
   expect(describeReport(judgeAgain(report))).toBe(line)
   expect(drawReport(report).lists[2].positions.length > 0).toBe(name !== 'rejected')
@@ -60,7 +61,7 @@ test.each([
   ['inside a JSON string, as a logger writes it', JSON.stringify(text)],
   ['parsed already', JSON.parse(text)],
 ])('a report reads the same %s', (_, source) => {
-  expect(readReport(source)).toEqual(JSON.parse(text))
+  expect(readReport(source)).toMatchObject({ ...JSON.parse(text), version: 2 })
 })
 
 describe('a faulty report gets an error that names the fault', () => {
@@ -74,8 +75,8 @@ describe('a faulty report gets an error that names the fault', () => {
       [undefined, 'the shot report is missing'],
       ['[{}, {}]', 'this is a list of 2, not a shot report'],
       [
-        { version: 2, other: true },
-        '"version" in the shot report is 2. It must be 1, the only version that this release reads.',
+        { version: 3, other: true },
+        '"version" in the shot report is 3. It must be 1 or 2, the versions that this release reads.',
       ],
       [summarizeReport(JSON.parse(text)), 'has no "evidence", so it is a summary'],
       [edited(({ aim }) => (aim.origin[1] = null)), '"aim.origin.1" in the shot report is null. It must be a number'],

@@ -26,7 +26,7 @@ describe('a wrong setting throws at once, naming the field and the remedy', () =
   })
 
   test.each([
-    [{ range: 0 }, /"range" in the weapon is 0. It must be a finite number above 0/],
+    [{ range: 0 }, /"range" in the weapon is 0. It must be a number above 0, or Infinity/],
     [{ cooldown: 100 }, /"cooldown" in the weapon is unknown.*cooldownMs/],
     [{ pellets: 2.5 }, /"pellets" .* a whole number from 1 to 256/],
     [{ zones: { head: '4' } }, /"zones.head" in the weapon is "4"/],

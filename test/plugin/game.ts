@@ -10,6 +10,7 @@ import {
   type WeaponOptions,
 } from 'bitecs-rewind'
 import { expect } from 'vitest'
+import { seeded } from './oracle/dice.ts'
 
 export const ORIGIN: Vec3 = [0, 0, 0]
 export const AHEAD: Vec3 = [0, 0, 1]
@@ -61,6 +62,7 @@ export function createGame(options: Partial<RewindOptions> = {}) {
     tickRate: 100,
     viewDelayMs: 0,
     now: () => clock.now,
+    random: seeded(1),
     onError: (error) => errors.push(error),
     ...options,
   })

@@ -1,7 +1,7 @@
 import { addEntity, createWorld, removeEntity } from 'bitecs'
 import { createRewind, type Rig } from 'bitecs-rewind'
 import { Quaternion, Vector3 } from 'three'
-import { createDice, type Dice } from './dice.ts'
+import { createDice, type Dice, seeded } from './dice.ts'
 import type { Bone, Ledger, Subject } from './ledger.ts'
 import { randomHitbox, SHAPES } from './solids.ts'
 
@@ -61,6 +61,7 @@ export function createCrowd({ seed, entities, unit, up, pace, churn, startMs = 0
     maxRewindMs: WINDOW_MS,
     originToleranceExtents: Infinity,
     now: () => clock.now,
+    random: seeded(1),
     occluder: walled ? wallDistance : undefined,
     onError: () => {},
   })

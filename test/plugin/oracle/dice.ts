@@ -1,4 +1,13 @@
+import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64'
+import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
 import { MathUtils, Quaternion, Vector3 } from 'three'
+
+/** A repeatable `Math.random` with a generator of its own. */
+export function seeded(seed: number) {
+  const generator = xoroshiro128plus(seed)
+  generator.jump()
+  return () => uniformFloat64(generator)
+}
 
 /** Seeded chance. It reseeds three's one generator, so only the newest dice are repeatable. */
 export function createDice(seed: number) {

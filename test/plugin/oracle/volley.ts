@@ -1,33 +1,12 @@
 import assert from 'node:assert/strict'
-import { createRewindCore, type WeaponOptions } from 'bitecs-rewind'
 import { Vector3 } from 'three'
 import type { Crowd } from './crowd.ts'
 import { judgeEach, judgeNearest } from './judge.ts'
 import { randomAim, type Scene, within } from './probes.ts'
 
-/**
- * Tells where each pellet of a room's shots goes, when given the same shots in the same order. It fires them inside
- * one large ball, where a hit's normal faces back along the ray.
- */
-function createPatternBoard() {
-  const board = createRewindCore({ tickRate: 60, viewDelayMs: 0, now: () => 0, originToleranceExtents: Infinity })
-  const hitboxes = [{ bone: 'root', zone: 'all', shape: 'sphere', center: [0, 0, 0], radius: 1 }] as never
-  board.track(
-    1,
-    board.defineRig({ version: 1, bones: ['root'], hitboxes }, (_, out) => out.set([0, 0, 0, 0, 0, 0, 1])),
-  )
-  return ({ pellets, spreadDegrees }: WeaponOptions, direction: Vector3) => {
-    board.equip(2, { damage: 1, range: 1, cooldownMs: 0, pellets, spreadDegrees })
-    board.fire(2, { origin: [0, 0, 0], direction: direction.toArray() })
-    for (const system of Object.values(board.systems)) system({})
-    return board.results[0].hits.map(({ normal }) => new Vector3(...normal).negate())
-  }
-}
-
 /** Returns a probe that ends a tick with a few shots at once, checks each pellet, and says which shots hit. */
 export function createVolley(crowd: Crowd) {
   const { dice, rewind, world, ledger, unit } = crowd
-  const patternOf = createPatternBoard()
 
   function fire(scene: Scene) {
     const shooter = dice.pick(ledger.subjects).eid
@@ -48,7 +27,7 @@ export function createVolley(crowd: Crowd) {
     rewind.fire(shooter, { origin: origin.toArray(), direction: direction.toArray() }, scene.sight)
     const targets = within(scene.targets, { ignore: shooter, layers })
     const question = { targets, removed: within(scene.removed, { layers }), time: scene.time, unit, origin, radius }
-    return { shooter, weapon, question, aim: direction, directions: patternOf(weapon, direction) }
+    return { shooter, weapon, question, aim: direction }
   }
 
   return (scenes: Scene[]) => {
@@ -56,11 +35,12 @@ export function createVolley(crowd: Crowd) {
     rewind.systems.RewindQuery(world)
     rewind.systems.HitscanConfirm(world)
     assert.equal(rewind.results.length, shots.length)
-    return shots.flatMap(({ shooter, weapon, question, aim, directions }, index) => {
+    return shots.flatMap(({ shooter, weapon, question, aim }, index) => {
       const { status, reason, hits, ...result } = rewind.results[index]
       assert.equal(result.shooter, shooter)
       if (reason === 'dead') return []
       assert.equal(status, hits.length > 0 ? 'hit' : 'miss')
+      const directions = result.directions.map((direction) => new Vector3(...direction))
       assert.equal(directions.length, weapon.pellets)
       for (const [pellet, direction] of directions.entries()) {
         assert((direction.angleTo(aim) * 180) / Math.PI < weapon.spreadDegrees + 1e-4, 'a pellet left the cone')

@@ -1,0 +1,32 @@
+import { rewindError } from '../check.ts'
+import type { Combat, ShotWatcher } from '../combat/state.ts'
+import type { Occluder } from '../query/scene.ts'
+import { reportError } from '../room.ts'
+import { roomOf } from './create.ts'
+import type { RewindCore } from './types.ts'
+
+/** What a watcher of shots is given. */
+export interface Watch {
+  /** For reading only. */
+  combat: Combat
+  /** Tells the game of a fault without stopping the tick. */
+  reportError(sentence: string, cause: unknown): void
+}
+
+/** Has one watcher follow a room's shots and see its occluder's answers, until the returned function is called. */
+export function watchShots(
+  rewind: RewindCore,
+  start: (watch: Watch) => ShotWatcher & { wrapOccluder(occluder: Occluder): Occluder },
+): () => void {
+  const room = roomOf(rewind)
+  if (room.watcher) throw rewindError('this room is being recorded already. Share that recorder, or stop it first.')
+  const watcher = start({ combat: room, reportError: (sentence, cause) => reportError(room, sentence, cause) })
+  const { occluder } = room
+  room.watcher = watcher
+  room.occluder = occluder && watcher.wrapOccluder(occluder)
+  return () => {
+    if (room.watcher !== watcher) return
+    room.watcher = undefined
+    room.occluder = occluder
+  }
+}

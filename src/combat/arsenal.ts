@@ -1,0 +1,79 @@
+import { check, finite, rewindError } from '../check.ts'
+import { createWeapon } from '../components/Weapon.ts'
+import { blankVec3, readDirection, type Vec3, type Vec3Like } from '../geometry/vector.ts'
+import { type Armory, issueWeapons, pullTrigger, selectWeapon, startReload } from './armory.ts'
+import { patternOf, scatterPellets, spreadFor } from './pattern.ts'
+import { checkWeapons, type SpreadShot, type WeaponOptions, type WeaponSpec } from './weapon.ts'
+
+/** One player's weapons on their client, under the server's rules. Times are milliseconds on any one clock. */
+export interface Arsenal {
+  /** Which weapon is in hand, from 0. */
+  readonly held: number
+  /** That weapon, with its defaults filled in. */
+  readonly weapon: WeaponSpec
+  /** Rounds left in its magazine. Write it when the server hands out rounds. */
+  ammo: number
+  /** When it can next fire, if it has a round. */
+  readonly readyAt: number
+  /** As `rewind.select`. */
+  select(index: number): boolean
+  /** As `rewind.reload`. */
+  reload(now: number): boolean
+  /**
+   * Spends a round if the weapon is ready, and says whether it did. While the trigger stays down, pass the last frame's
+   * time as `heldSince` and call this until it is false: the weapon then keeps its rate at any frame rate.
+   */
+  fire(now: number, heldSince?: number): boolean
+  /** Each pellet's direction. They are the server's if the weapon's `pattern` is "shared", and else only look alike. */
+  directions(shot: SpreadShot & { direction: Vec3Like }): Vec3[]
+  /** Fills every weapon and ends every wait, as `rewind.respawn` does. */
+  reset(): void
+}
+
+/** The player's row in an armory of their own. */
+const OWN = 0
+/** A held trigger makes up for no more of a hitch than this, which the server takes for jitter. */
+const LONGEST_FRAME_MS = 100
+
+/** Runs the weapons that the server gave to `equip`, so that a client knows when it may fire and with how many rounds. */
+export function createArsenal(weapons: WeaponOptions | readonly WeaponOptions[]): Arsenal {
+  const specs = checkWeapons(weapons)
+  const state = createWeapon(1)
+  const armory: Armory = { weapon: state, specs: [], carried: [] }
+  const inHand = (): WeaponSpec => specs[state.held[OWN]]
+  const timeIn = (now: number): number => check('the time', finite, now)
+  issueWeapons(armory, OWN, specs, 0)
+  return {
+    get held(): number {
+      return state.held[OWN]
+    },
+    get weapon(): WeaponSpec {
+      return inHand()
+    },
+    get ammo(): number {
+      return state.ammo[OWN]
+    },
+    set ammo(rounds: number) {
+      state.ammo[OWN] = rounds
+    },
+    get readyAt(): number {
+      return Math.max(state.readyAt[OWN], state.reloadedAt[OWN])
+    },
+    select: (index) => selectWeapon(armory, OWN, index),
+    reload: (now) => startReload(armory, OWN, timeIn(now)),
+    fire(now, heldSince = now): boolean {
+      const earliest = Math.min(timeIn(now), Math.max(timeIn(heldSince), now - LONGEST_FRAME_MS))
+      if (inHand().cooldownMs > 0) return pullTrigger(state, OWN, inHand(), earliest, now) === undefined
+      // With no cooldown, a held trigger fires once a frame, so that the caller's loop ends.
+      if (heldSince < now && state.readyAt[OWN] === now) return false
+      return pullTrigger(state, OWN, inHand(), now, now) === undefined
+    },
+    directions({ shooter, id, direction }): Vec3[] {
+      const axis = blankVec3()
+      if (!readDirection(axis, direction)) throw rewindError('"direction" must be three finite numbers, not all 0.')
+      const weapon = inHand()
+      return scatterPellets(axis, weapon.pellets, spreadFor(weapon, shooter, id), patternOf(weapon, id, Math.random))
+    },
+    reset: () => issueWeapons(armory, OWN, specs, state.held[OWN]),
+  }
+}
