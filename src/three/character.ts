@@ -56,13 +56,13 @@ export function animateCharacter(
     controls,
     chosen.map((clip) => clip.duration),
   )
-  const players = playing.passes.map((pass) => {
+  const [lowest, ...upper] = playing.passes.map((pass) => {
     const masked = pass.mask && new Set([...bonesUnder(named, pass.mask)].map((index) => nodes[index]))
     const reference = typeof pass.additive === 'string' ? findPlainClip(clips, pass.additive) : undefined
     return createPlayer(model, pass, (clip) => clipFor(model, chosen[clip], pass, masked, reference))
   })
   const posed = new Set([...carriers, ...bends.bent.map(({ bone }) => bone)].flatMap((bone) => lineOf(named, bone)))
-  const rests = nodes
+  const kept = nodes
     .filter((_, index) => named[index].joint || posed.has(index))
     .map((node) => ({
       node,
@@ -72,13 +72,20 @@ export function animateCharacter(
     }))
   model.scale.setScalar(modelScale)
 
-  /** Undoes the last pose, and whatever the game has done to the bones since. */
-  function rest(): void {
-    for (let index = players.length - 1; index >= 0; index--) players[index].undo()
-    for (const { node, position, rotation, scale } of rests) {
+  /** A mixer writes a bone only when its clips change it, so all that came after the lowest pass is undone first. */
+  function playLowest(): void {
+    for (let index = upper.length - 1; index >= 0; index--) upper[index].stop()
+    for (const { node, position, rotation, scale } of kept) {
       node.position.copy(position)
-      node.quaternion.copy(rotation)
+      // three works out Euler angles on every write.
+      if (!node.quaternion.equals(rotation)) node.quaternion.copy(rotation)
       node.scale.copy(scale)
+    }
+    lowest?.play(playing)
+    for (const { node, position, rotation, scale } of kept) {
+      position.copy(node.position)
+      rotation.copy(node.quaternion)
+      scale.copy(node.scale)
     }
   }
 
@@ -96,9 +103,9 @@ export function animateCharacter(
   }
 
   function update(eid: number): void {
-    rest()
     readPlaying(controls, eid, playing)
-    for (const player of players) player.apply(playing)
+    playLowest()
+    for (const player of upper) player.play(playing)
     controls.root(eid, root)
     const yaw = (controls.yaw ? controls.yaw[eid] : 0) + (controls.yawOffset ?? 0)
     model.position.fromArray(root)
@@ -142,30 +149,44 @@ function clipFor(
 
 /** Lays one pass on the pose that the model is in, and takes it off again. */
 interface Player {
-  apply: (playing: Playing) => void
-  undo: () => void
+  play: (playing: Playing) => void
+  stop: () => void
 }
 
 /**
  * A mixer notes the pose as its actions start, makes up short weights from that, and puts it back as they stop. So each
- * pass has a mixer, whose actions last for one frame. Its clock never runs.
+ * pass has a mixer, and those above the lowest stop on every frame. Their clocks never run.
  */
 function createPlayer(model: Object3D, { start, end }: Pass, clipOf: (clip: number) => AnimationClip): Player {
   const mixer = new AnimationMixer(model)
   // By layer and then by clip, since two layers may play one clip at different phases.
   const actions = Array.from({ length: end - start }, (): AnimationAction[] => [])
-  function apply({ values, durationsSeconds }: Playing): void {
-    for (const [index, byClip] of actions.entries()) {
+  let running: AnimationAction[] = []
+
+  function stop(): void {
+    mixer.stopAllAction()
+    running = []
+  }
+
+  function play({ values, durationsSeconds }: Playing): void {
+    const wanted = actions.flatMap((byClip, index) => {
       const at = (start + index) * LAYER_STRIDE
       const clip = values[at + LAYER_OFFSET.clip]
       const weight = values[at + LAYER_OFFSET.weight]
-      if (weight === 0) continue
+      if (weight === 0) return []
       byClip[clip] ??= mixer.clipAction(clipOf(clip))
-      byClip[clip].weight = weight
-      byClip[clip].time = values[at + LAYER_OFFSET.phase] * durationsSeconds[clip]
-      byClip[clip].play()
+      return { action: byClip[clip], weight, time: values[at + LAYER_OFFSET.phase] * durationsSeconds[clip] }
+    })
+    // Actions blend in the order in which they were started.
+    if (wanted.length !== running.length || wanted.some(({ action }, index) => action !== running[index])) {
+      stop()
+      running = wanted.map(({ action }) => action.play())
+    }
+    for (const { action, weight, time } of wanted) {
+      action.weight = weight
+      action.time = time
     }
     mixer.update(0)
   }
-  return { apply, undo: () => mixer.stopAllAction() }
+  return { play, stop }
 }

@@ -190,9 +190,12 @@ function startWaiting({ clock }: AnimationComponent, layer: AnimationLayer, eid:
   if (waiting.clip[eid] === UNUSED) return
   const place = (newest[eid] + 1) % PLAYS
   const oldest = plays[place]
-  const hidesOldest = (play: Play): boolean =>
-    play !== oldest && lapsBetween(play.clock[eid], clock[eid]) * LAP_MS >= play.fadeMs[eid] + REMEMBER_MS
-  if (oldest.clip[eid] !== UNUSED && waiting.fadeMs[eid] > 0 && !plays.some(hidesOldest)) return
+  let isFree = oldest.clip[eid] === UNUSED || waiting.fadeMs[eid] === 0
+  for (let later = 1; later < PLAYS && !isFree; later++) {
+    const play = plays[(place + later) % PLAYS]
+    isFree = lapsBetween(play.clock[eid], clock[eid]) * LAP_MS >= play.fadeMs[eid] + REMEMBER_MS
+  }
+  if (!isFree) return
   oldest.clip[eid] = waiting.clip[eid]
   oldest.fadeMs[eid] = waiting.fadeMs[eid]
   oldest.clock[eid] = clock[eid]
@@ -205,24 +208,27 @@ function startWaiting({ clock }: AnimationComponent, layer: AnimationLayer, eid:
 export function advanceAnimation(animation: AnimationComponent, eid: number, elapsedMs: number): void {
   checkEntity(animation, eid)
   checkRange('the time that an animation advances by', elapsedMs, 0, 10_000)
-  const { clock, layers, clips, once } = animation
+  const { clock, layers } = animation
   clock[eid] = wrapped(clock[eid] + elapsedMs / LAP_MS)
-  for (const layer of layers) {
-    const { lead, plays } = layer
-    lead[eid] = wrapped(lead[eid] + (layer.extraSpeed[eid] * elapsedMs) / LAP_MS)
-    for (const play of plays) {
-      if (play.clip[eid] === UNUSED) continue
-      keepRecent(play.clock, eid, clock[eid])
-      if (once.includes(clips[play.clip[eid] - FIRST_CLIP])) keepRecent(play.playhead, eid, clock[eid] + lead[eid])
-    }
-    startWaiting(animation, layer, eid)
+  for (let index = 0; index < layers.length; index++) {
+    const { lead, extraSpeed } = layers[index]
+    lead[eid] = wrapped(lead[eid] + (extraSpeed[eid] * elapsedMs) / LAP_MS)
+    keepRecent(animation, layers[index], eid)
+    startWaiting(animation, layers[index], eid)
   }
 }
 
-/** Half a lap on, a stamp would seem to lie in the future. What it began ended long ago, so it can be moved up. */
-function keepRecent(stamps: Float64Array, eid: number, now: number): void {
-  const age = lapsBetween(stamps[eid], now)
-  if (Math.abs(age) > 1 / 4) stamps[eid] = wrapped(now - age / 2)
+/** Half a lap on, a stamp would seem to lie in the future. A fade or a single play is long over by then, so it moves up. */
+function keepRecent({ clock, clips, once }: AnimationComponent, { plays, lead }: AnimationLayer, eid: number): void {
+  for (let place = 0; place < PLAYS; place++) {
+    const play = plays[place]
+    if (play.clip[eid] === UNUSED) continue
+    const age = lapsBetween(play.clock[eid], clock[eid])
+    const played = lapsBetween(play.playhead[eid], clock[eid] + lead[eid])
+    if (age > 1 / 4) play.clock[eid] = wrapped(play.clock[eid] + age / 2)
+    if (Math.abs(played) > 1 / 4 && once.includes(clips[play.clip[eid] - FIRST_CLIP]))
+      play.playhead[eid] = wrapped(play.playhead[eid] + played / 2)
+  }
 }
 
 /** On the server, stops all of an entity's clips at once. Call it for a new entity, whose id may have been used. */
