@@ -97,7 +97,8 @@ export function emitEvent(
 ): void {
   const { host, kinds } = sender
   const kind = kinds.get(name)
-  if (!kind) {
+  // Only the library's own events have a test of who is told.
+  if (!kind || (name.startsWith(' ') && !isFor)) {
     const declared = [...kinds.keys()].filter((each) => !each.startsWith(' ')).join(', ') || 'none'
     throw rewindError(
       `emit got the event ${JSON.stringify(name)}, which the protocol lacks. Its events are: ${declared}.`,

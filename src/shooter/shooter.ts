@@ -1,0 +1,171 @@
+// A player's weapons on their client: when they may fire, and what each shot will hit.
+import * as v from 'valibot'
+import { callback, check, fields, flag, layerMask, rewindError } from '../check.ts'
+import { type Arsenal, createArsenal } from '../combat/arsenal.ts'
+import { patternOf, spreadFor } from '../combat/pattern.ts'
+import { aimPellets } from '../combat/pellets.ts'
+import { type Aim, createShot, type ShotResult } from '../combat/shot.ts'
+import { judgeShot, openResult } from '../combat/verdict.ts'
+import type { WeaponOptions } from '../combat/weapon.ts'
+import { blankVec3, readDirection, readPoint, type Vec3 } from '../geometry/vector.ts'
+import { effectsOf } from '../net/client/effects.ts'
+import type { NetClient, Verdict } from '../net/client/types.ts'
+import { gatherCandidates } from '../query/broad.ts'
+import { closeCast } from '../query/cast.ts'
+import type { Occluder } from '../query/scene.ts'
+import { viewOf } from '../query/view.ts'
+import { addStandIn, flyStandIns, type Projectile, removeStandIns, type StandIns } from './projectiles.ts'
+import { createPicture, recordPicture, type Targets } from './targets.ts'
+
+/** The settings of `createShooter`. Give it what the server has. */
+export interface ShooterOptions {
+  /** As given to `equip`. */
+  weapons: WeaponOptions | readonly WeaponOptions[]
+  targets: readonly Targets[]
+  /** The game's fixed walls. Default: none. */
+  occluder?: Occluder
+  /**
+   * Adds an entity that shows one of the player's projectiles at once. The shooter writes its position, and removes it
+   * when the server's takes over, when it hits, or when the shot is refused.
+   */
+  spawnProjectile?: (projectile: Projectile) => number
+}
+
+/** What the server should make of a shot, with the client's entity ids. A projectile weapon's has no hits or walls. */
+export interface PredictedShot extends Pick<ShotResult, 'weapon' | 'origin' | 'directions' | 'hits' | 'walls'> {
+  /** The number that its verdict will have. */
+  shot: number
+}
+
+/** Fires a client's shots, and says at once what they hit. */
+export interface Shooter {
+  /** The weapons' rounds and timers, on the client's clock. Tell the server too when you select or reload. */
+  readonly arsenal: Arsenal
+  /**
+   * Pulls the trigger at the frame on screen: on a click, or once in each frame while it is held. Returns the shots
+   * that left, which is none if the weapon was not ready.
+   */
+  fire(aim: Aim): PredictedShot[]
+  /** What the next shot would hit. Nothing is fired. */
+  preview(aim: Aim): PredictedShot
+}
+
+const schema = fields({
+  weapons: v.unknown(),
+  targets: v.array(
+    fields({
+      rig: v.unknown(),
+      write: callback(),
+      entities: callback(),
+      layers: v.optional(layerMask),
+      cover: v.optional(flag),
+    }),
+    'a list of objects { rig, write, entities, layers?, cover? }',
+  ),
+  occluder: v.optional(callback()),
+  spawnProjectile: v.optional(callback()),
+})
+
+/** A stand-in waits this long after its verdict for the server's projectile, which is then a view delay away. */
+const TAKE_OVER_MS = 1000
+/** Rounding moves the damage of a hit by less than this share. */
+const DAMAGE_TOLERANCE = 0.01
+
+/** Makes a client's shooter. It tests each shot with the server's own code, against the picture that the client drew. */
+export function createShooter(client: NetClient, options: ShooterOptions): Shooter {
+  const effects = effectsOf.get(client)
+  if (!effects) throw rewindError('createShooter needs the object that createNetClient returned.')
+  check('the options of createShooter', schema, options)
+  const { mirror, settings } = effects
+  const arsenal = createArsenal(options.weapons)
+  const picture = createPicture(options.targets, options.occluder)
+  const { room } = picture
+  const standIns: StandIns = { world: mirror.world, layout: mirror.timelines.layout, flying: new Map() }
+  /** The hits of each shot that awaits its verdict. An id may be reused by then, so each has the server's too. */
+  const awaited = new Map<number, (Wound & { serverEid: number | undefined })[]>()
+  let lastShot = 0
+  /** When the trigger was pulled at the frame on screen, and at the one before. */
+  let pulledAt: number | undefined
+  let heldSince: number | undefined
+
+  function predict(id: number, { origin, direction }: { origin: Vec3; direction: Vec3 }): PredictedShot {
+    const { weapon, held } = arsenal
+    const own = client.entity ?? -1
+    const view = { ...viewOf(room.ping, own, room.options, undefined), time: weapon.projectile ? 0 : recordPicture(picture) }
+    const spreadDegrees = spreadFor(weapon, own, id)
+    const pattern = patternOf(weapon, id, Math.random)
+    const shot = { ...createShot(view, id, weapon), origin, direction, held, spreadDegrees, pattern }
+    const cast = aimPellets(room, shot, weapon)
+    if (!weapon.projectile) gatherCandidates(room, cast)
+    const { directions, hits, walls } = weapon.projectile ? openResult(shot) : judgeShot(room, room.fairness, shot, weapon, cast)
+    closeCast(cast)
+    for (const hit of hits) hit.time = client.viewTime
+    return { shot: id, weapon: held, origin, directions, hits, walls }
+  }
+
+  function show({ shot, weapon, origin, directions, hits }: PredictedShot): void {
+    const { spawnProjectile } = options
+    if (!arsenal.weapon.projectile)
+      awaited.set(shot, hits.map(({ entity, zone, damage }) => ({ entity, zone, damage, serverEid: client.toServer(entity) })))
+    else if (spawnProjectile)
+      for (const [pellet, direction] of directions.entries()) {
+        const projectile = { shot, pellet, weapon, origin, direction }
+        addStandIn(standIns, spawnProjectile(projectile), projectile, arsenal.weapon, client.viewTime)
+      }
+  }
+
+  effects.followers.push({
+    onDraw() {
+      heldSince = pulledAt
+      pulledAt = undefined
+      if (standIns.flying.size > 0) flyStandIns(standIns, room, recordPicture(picture), client.entity ?? -1, client.viewTime)
+    },
+    onVerdict(verdict) {
+      for (const standIn of standIns.flying.values())
+        if (standIn.shot === verdict.shot) standIn.endTime = client.viewTime + TAKE_OVER_MS
+      if (verdict.status === 'rejected') removeStandIns(standIns, ({ shot }) => shot === verdict.shot)
+      const wounds = awaited.get(verdict.shot)
+      awaited.delete(verdict.shot)
+      if (!wounds) return
+      for (const wound of wounds)
+        if (wound.entity !== undefined && client.toServer(wound.entity) !== wound.serverEid) wound.entity = undefined
+      verdict.isMispredicted = differ(wounds, verdict.hits)
+    },
+    onLaunch: (launch) => removeStandIns(standIns, ({ shot, pellet }) => shot === launch.shot && pellet === launch.pellet),
+    onClose: () => removeStandIns(standIns, () => true),
+  })
+
+  return {
+    arsenal,
+    fire(aim) {
+      const ray = readAim(aim)
+      const shots: PredictedShot[] = []
+      if (client.state !== 'connected' || client.entity === undefined) return shots
+      pulledAt = settings.now()
+      while ((shots.length === 0 || arsenal.weapon.cooldownMs > 0) && arsenal.fire(pulledAt, heldSince)) {
+        lastShot = client.fire(ray)
+        shots.push(predict(lastShot, ray))
+        show(shots[shots.length - 1])
+      }
+      return shots
+    },
+    preview: (aim) => predict(lastShot + 1, readAim(aim)),
+  }
+}
+
+function readAim(aim: Aim): { origin: Vec3; direction: Vec3 } {
+  const [origin, direction] = [blankVec3(), blankVec3()]
+  if (readPoint(origin, aim?.origin) && readDirection(direction, aim?.direction)) return { origin, direction }
+  throw rewindError('a shot needs an "origin" and a "direction" of three finite numbers each, the direction not all 0.')
+}
+
+type Wound = Pick<Verdict['hits'][number], 'entity' | 'zone' | 'damage'>
+
+/** Whether two lists of hits differ in which zones of which entities were hit, or in the damage to one. */
+function differ(predicted: Wound[], judged: Wound[]): boolean {
+  return [...predicted, ...judged].some(({ entity, zone }) => {
+    const [ours, theirs] = [predicted, judged].map((wounds) => wounds.filter((each) => each.entity === entity && each.zone === zone))
+    const [expected, dealt] = [ours, theirs].map((wounds) => wounds.reduce((sum, { damage }) => sum + damage, 0))
+    return ours.length === 0 || theirs.length === 0 || Math.abs(expected - dealt) > DAMAGE_TOLERANCE * Math.abs(dealt)
+  })
+}
