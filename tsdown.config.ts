@@ -6,6 +6,7 @@ export default defineConfig({
     index: 'src/index.ts',
     core: 'src/core.ts',
     net: 'src/net/index.ts',
+    shooter: 'src/shooter/index.ts',
     debug: 'src/debug/index.ts',
     three: 'src/three/index.ts',
     gltf: 'src/gltf/index.ts',

@@ -6,6 +6,7 @@ import { Application, Comment, type DeclarationReflection, type SignatureReflect
 const ENTRY_POINTS = {
   'bitecs-rewind': 'src/index.ts',
   'bitecs-rewind/net': 'src/net/index.ts',
+  'bitecs-rewind/shooter': 'src/shooter/index.ts',
   'bitecs-rewind/geckos/server': 'src/geckos/server.ts',
   'bitecs-rewind/geckos/client': 'src/geckos/client.ts',
   'bitecs-rewind/debug': 'src/debug/index.ts',

@@ -41,11 +41,25 @@ export interface StandIns {
 }
 
 /** Flies the entity `eid` as a projectile that left at `startTime`. */
-export function addStandIn(standIns: StandIns, eid: number, projectile: Projectile, spec: WeaponSpec, startTime: number): void {
+export function addStandIn(
+  standIns: StandIns,
+  eid: number,
+  projectile: Projectile,
+  spec: WeaponSpec,
+  startTime: number,
+): void {
   const { world, flying } = standIns
   if (!entityExists(world, eid))
     throw rewindError(`"spawnProjectile" returned ${eid}. It must return a new entity of the client's world.`)
-  const standIn = { ...projectile, eid, spec, startTime, place: [...projectile.origin] as Vec3, distance: 0, endTime: Infinity }
+  const standIn = {
+    ...projectile,
+    eid,
+    spec,
+    startTime,
+    place: [...projectile.origin] as Vec3,
+    distance: 0,
+    endTime: Infinity,
+  }
   addComponent(world, eid, flying)
   flying.set(eid, standIn)
   draw(standIns, standIn)

@@ -91,13 +91,18 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   function predict(id: number, { origin, direction }: { origin: Vec3; direction: Vec3 }): PredictedShot {
     const { weapon, held } = arsenal
     const own = client.entity ?? -1
-    const view = { ...viewOf(room.ping, own, room.options, undefined), time: weapon.projectile ? 0 : recordPicture(picture) }
+    const view = {
+      ...viewOf(room.ping, own, room.options, undefined),
+      time: weapon.projectile ? 0 : recordPicture(picture),
+    }
     const spreadDegrees = spreadFor(weapon, own, id)
     const pattern = patternOf(weapon, id, Math.random)
     const shot = { ...createShot(view, id, weapon), origin, direction, held, spreadDegrees, pattern }
     const cast = aimPellets(room, shot, weapon)
     if (!weapon.projectile) gatherCandidates(room, cast)
-    const { directions, hits, walls } = weapon.projectile ? openResult(shot) : judgeShot(room, room.fairness, shot, weapon, cast)
+    const { directions, hits, walls } = weapon.projectile
+      ? openResult(shot)
+      : judgeShot(room, room.fairness, shot, weapon, cast)
     closeCast(cast)
     for (const hit of hits) hit.time = client.viewTime
     return { shot: id, weapon: held, origin, directions, hits, walls }
@@ -106,7 +111,10 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   function show({ shot, weapon, origin, directions, hits }: PredictedShot): void {
     const { spawnProjectile } = options
     if (!arsenal.weapon.projectile)
-      awaited.set(shot, hits.map(({ entity, zone, damage }) => ({ entity, zone, damage, serverEid: client.toServer(entity) })))
+      awaited.set(
+        shot,
+        hits.map(({ entity, zone, damage }) => ({ entity, zone, damage, serverEid: client.toServer(entity) })),
+      )
     else if (spawnProjectile)
       for (const [pellet, direction] of directions.entries()) {
         const projectile = { shot, pellet, weapon, origin, direction }
@@ -118,7 +126,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     onDraw() {
       heldSince = pulledAt
       pulledAt = undefined
-      if (standIns.flying.size > 0) flyStandIns(standIns, room, recordPicture(picture), client.entity ?? -1, client.viewTime)
+      if (standIns.flying.size > 0)
+        flyStandIns(standIns, room, recordPicture(picture), client.entity ?? -1, client.viewTime)
     },
     onVerdict(verdict) {
       for (const standIn of standIns.flying.values())
@@ -131,7 +140,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
         if (wound.entity !== undefined && client.toServer(wound.entity) !== wound.serverEid) wound.entity = undefined
       verdict.isMispredicted = differ(wounds, verdict.hits)
     },
-    onLaunch: (launch) => removeStandIns(standIns, ({ shot, pellet }) => shot === launch.shot && pellet === launch.pellet),
+    onLaunch: (launch) =>
+      removeStandIns(standIns, ({ shot, pellet }) => shot === launch.shot && pellet === launch.pellet),
     onClose: () => removeStandIns(standIns, () => true),
   })
 
@@ -155,7 +165,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
 
 function readAim(aim: Aim): { origin: Vec3; direction: Vec3 } {
   const [origin, direction] = [blankVec3(), blankVec3()]
-  if (readPoint(origin, aim?.origin) && readDirection(direction, aim?.direction)) return { origin, direction }
+  const isSound = readPoint(origin, aim?.origin) && readDirection(direction, aim?.direction)
+  if (isSound && origin.every((value) => Number.isFinite(Math.fround(value)))) return { origin, direction }
   throw rewindError('a shot needs an "origin" and a "direction" of three finite numbers each, the direction not all 0.')
 }
 
@@ -164,7 +175,9 @@ type Wound = Pick<Verdict['hits'][number], 'entity' | 'zone' | 'damage'>
 /** Whether two lists of hits differ in which zones of which entities were hit, or in the damage to one. */
 function differ(predicted: Wound[], judged: Wound[]): boolean {
   return [...predicted, ...judged].some(({ entity, zone }) => {
-    const [ours, theirs] = [predicted, judged].map((wounds) => wounds.filter((each) => each.entity === entity && each.zone === zone))
+    const [ours, theirs] = [predicted, judged].map((wounds) =>
+      wounds.filter((each) => each.entity === entity && each.zone === zone),
+    )
     const [expected, dealt] = [ours, theirs].map((wounds) => wounds.reduce((sum, { damage }) => sum + damage, 0))
     return ours.length === 0 || theirs.length === 0 || Math.abs(expected - dealt) > DAMAGE_TOLERANCE * Math.abs(dealt)
   })

@@ -12,23 +12,26 @@ const countsOf = ({ events }) => events.map(({ count }) => count)
 const upTo = (length) => Array.from({ length }, (_, index) => index)
 
 describe('timing', () => {
-  test.each(['move', 'damage'])('one from the %s step comes in the frame that reaches the state written beside it', async (step) => {
-    const game = await createGame({ sendRate: 60 })
-    const runner = game.spawn()
-    const player = await game.join()
-    let count = 0
-    game[step] = () => {
-      game.components.Position.x[runner] = ++count / 10
-      if (count % 7 === 0) game.server.emit('tracer', runner, { x: count / 10, count })
-    }
-    const gaps = []
-    player.onEvent = ({ entity, x }) => gaps.push(player.components.Position.x[entity] - x)
-    await game.run(3000)
-    expect(gaps.length).toBeGreaterThan(20)
-    // The runner goes 6 mm in a millisecond, and 42 in a frame.
-    expect(Math.min(...gaps)).toBeGreaterThan(-0.007)
-    expect(Math.max(...gaps)).toBeLessThan(0.043)
-  })
+  test.each(['move', 'damage'])(
+    'one from the %s step comes in the frame that reaches the state written beside it',
+    async (step) => {
+      const game = await createGame({ sendRate: 60 })
+      const runner = game.spawn()
+      const player = await game.join()
+      let count = 0
+      game[step] = () => {
+        game.components.Position.x[runner] = ++count / 10
+        if (count % 7 === 0) game.server.emit('tracer', runner, { x: count / 10, count })
+      }
+      const gaps = []
+      player.onEvent = ({ entity, x }) => gaps.push(player.components.Position.x[entity] - x)
+      await game.run(3000)
+      expect(gaps.length).toBeGreaterThan(20)
+      // The runner goes 6 mm in a millisecond, and 42 in a frame.
+      expect(Math.min(...gaps)).toBeGreaterThan(-0.007)
+      expect(Math.max(...gaps)).toBeLessThan(0.043)
+    },
+  )
 
   test('one never comes before its entity, nor after it has gone', async () => {
     const game = await createGame({ viewDelayMs: 150 })
@@ -45,7 +48,8 @@ describe('timing', () => {
       game.server.emit('tracer', last, { x: 0, count: count++ })
     }
     const seen = []
-    player.onEvent = ({ entity }) => seen.push(entityExists(player.world, entity) && player.components.State.count[entity])
+    player.onEvent = ({ entity }) =>
+      seen.push(entityExists(player.world, entity) && player.components.State.count[entity])
     await game.run(23_000)
     expect(seen).toHaveLength(127)
     expect(seen).toEqual(countsOf(player))
@@ -78,7 +82,8 @@ describe('delivery', () => {
     const player = await game.join(NASTY)
     let count = 0
     game.damage = () => {
-      for (let burst = count === 600 ? 2000 : 2; burst > 0 && count < 4000; burst--) game.server.emit('kill', player.eid, { count: count++ })
+      for (let burst = count === 600 ? 2000 : 2; burst > 0 && count < 4000; burst--)
+        game.server.emit('kill', player.eid, { count: count++ })
     }
     await game.run(30_000)
     expect(countsOf(player)).toEqual(upTo(4000))
@@ -105,7 +110,8 @@ describe('delivery', () => {
       }
     }
     await game.run(30_000)
-    for (const name of ['kill', 'tracer']) expect(countsOf({ events: player.events.filter((each) => each.name === name) }).join()).toBe(upTo(70_000).join())
+    for (const name of ['kill', 'tracer'])
+      expect(countsOf({ events: player.events.filter((each) => each.name === name) }).join()).toBe(upTo(70_000).join())
   })
 
   test('reliable ones outlast an outage', async () => {
@@ -151,7 +157,15 @@ describe('delivery', () => {
     const write = (_, snapshot, out) => out.fill(snapshot % 256, 0, 5).subarray(0, 5).length
     const game = await createGame({ replicator: { write }, relevant: (_, eid) => eid !== 77 })
     const wrong = []
-    const read = (bytes, snapshot) => wrong.push(...(bytes.join() === Array(5).fill(snapshot % 256).join() ? [] : [snapshot])) >= 0
+    const read = (bytes, snapshot) =>
+      wrong.push(
+        ...(bytes.join() ===
+        Array(5)
+          .fill(snapshot % 256)
+          .join()
+          ? []
+          : [snapshot]),
+      ) >= 0
     const player = await game.join(MOBILE, { replica: { read, draw() {} } })
     game.next(() => [77, 78].map((eid) => game.server.emit('kill', eid, { count: 1, killer: 77 })))
     await game.run(1000)
@@ -197,7 +211,12 @@ describe('who is told', () => {
   test('"owner", "others" and "team" go by its entity', async () => {
     const game = await createGame()
     const [owner, mate, enemy] = [await game.join(), await game.join(), await game.join()]
-    for (const [player, team] of [[owner, 1], [mate, 1], [enemy, 2]]) game.server.replicate(player.eid, { team })
+    for (const [player, team] of [
+      [owner, 1],
+      [mate, 1],
+      [enemy, 2],
+    ])
+      game.server.replicate(player.eid, { team })
     game.next(() => {
       game.server.emit('ammo', owner.eid, { count: 1 })
       game.server.emit('step', owner.eid)
@@ -236,7 +255,10 @@ describe('who is told', () => {
 
 describe('bad input', () => {
   test.each([
-    [['tracr', undefined, {}], 'the event "tracr", which the protocol lacks. Its events are: tracer, kill, step, ammo, ping.'],
+    [
+      ['tracr', undefined, {}],
+      'the event "tracr", which the protocol lacks. Its events are: tracer, kill, step, ammo, ping.',
+    ],
     [['tracer', undefined, { x: 101, count: 0 }], '"x" is 101. The protocol says that it is from -100 to 100.'],
     [['tracer', undefined, { x: NaN, count: 0 }], '"x" is NaN'],
     [['tracer', undefined, { x: null, count: 0 }], '"x" is null'],
@@ -292,7 +314,8 @@ describe('bad input', () => {
 
   test('a server cannot make a page that is not drawing hold events without end', () => {
     const receiver = createEventReceiver(kinds)
-    const receive = (kind, serial) => receiveEvents(receiver, packetOf(kind, serial, 1000, 100), 1000, 0, () => undefined)
+    const receive = (kind, serial) =>
+      receiveEvents(receiver, packetOf(kind, serial, 1000, 100), 1000, 0, () => undefined)
     for (let serial = 1; serial < 70_000; serial += 100) for (const kind of kinds.slice(0, 2)) receive(kind, serial)
     expect([receiver.others.length, receiver.seen.size]).toEqual([16_384, 16_384])
     expect(receiver.early.size).toBeLessThanOrEqual(16_385)

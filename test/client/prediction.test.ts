@@ -12,18 +12,21 @@ test('a player moves within two ticks of a key, on a link of 400 ms', async () =
   expect(game.components.Position.x[player.eid]).toBe(0)
 })
 
-test.each([24, 60.1, 144, 240])('at %d frames a second on a mobile link, every frame moves the same way', async (rate) => {
-  const game = await createGame()
-  const player = await game.join(MOBILE, { frameMs: 1000 / rate })
-  player.controls.x = 1
-  await game.run(100)
-  const places = film(player)
-  await game.run(5000)
-  for (const step of stepsOf(places)) expect(step * rate).toBeCloseTo(SPEED, 1)
-  player.controls.x = 0
-  await game.run(1000)
-  expect(places.at(-1)).toBeCloseTo(game.components.Position.x[player.eid], 3)
-})
+test.each([24, 60.1, 144, 240])(
+  'at %d frames a second on a mobile link, every frame moves the same way',
+  async (rate) => {
+    const game = await createGame()
+    const player = await game.join(MOBILE, { frameMs: 1000 / rate })
+    player.controls.x = 1
+    await game.run(100)
+    const places = film(player)
+    await game.run(5000)
+    for (const step of stepsOf(places)) expect(step * rate).toBeCloseTo(SPEED, 1)
+    player.controls.x = 0
+    await game.run(1000)
+    expect(places.at(-1)).toBeCloseTo(game.components.Position.x[player.eid], 3)
+  },
+)
 
 test('an angle and a quaternion turn evenly through their wrap', async () => {
   const game = await createGame()
@@ -144,7 +147,9 @@ test('move meets an obstacle where it last was, and it is still drawn a view del
 test('each input is new to move once, is replayed only on a newer snapshot, and is told its time', async () => {
   const game = await createGame()
   const calls = []
-  const player = await game.join(STEADY, { predict: { move: (_, input, time, isReplay) => calls.push({ input, time, isReplay }) } })
+  const player = await game.join(STEADY, {
+    predict: { move: (_, input, time, isReplay) => calls.push({ input, time, isReplay }) },
+  })
   calls.length = 0
   const appliedAt = new Map()
   game.damage = () => {
@@ -162,7 +167,10 @@ test('each input is new to move once, is replayed only on a newer snapshot, and 
 test.each([
   [{ predict: { controls() {} } }, '"predict.move" in the client\'s options is missing'],
   [{ predict: { controls() {}, move: walk, easeMs: -1 } }, '"predict.easeMs" in the client\'s options is -1'],
-  [{ predict: { controls() {}, move: walk }, replica: { read() {}, draw() {} } }, '"predict" needs a protocol with input'],
+  [
+    { predict: { controls() {}, move: walk }, replica: { read() {}, draw() {} } },
+    '"predict" needs a protocol with input',
+  ],
 ])('a wrong option is named: %#', (options, message) => {
   expect(() => createNetClient(createWorld(), { protocol, ...options })).toThrow(message)
 })

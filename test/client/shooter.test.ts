@@ -36,7 +36,8 @@ describe('hits', () => {
     expect(previewed).toEqual(shot)
     await game.run(300)
     expect(player.verdicts).toMatchObject([{ shot: shot.shot, status: 'hit', isMispredicted: false }])
-    for (const axis of [0, 1, 2]) expect(player.verdicts[0].hits[0].point[axis]).toBeCloseTo(shot.hits[0].point[axis], 2)
+    for (const axis of [0, 1, 2])
+      expect(player.verdicts[0].hits[0].point[axis]).toBeCloseTo(shot.hits[0].point[axis], 2)
   })
 
   test('a wall stops the shot, and says where', async () => {
@@ -52,36 +53,39 @@ describe('hits', () => {
     ['rifle', RIFLE],
     ['shotgun', SHOTGUN],
     ['piercing gun', PIERCER],
-  ])('a %s agrees with the server on figures that dodge, spin and pass walls, over a mobile link', async (_, weapons) => {
-    const game = await createGame({ weapons, occluder, viewDelayMs: 150 })
-    const { Position, Rotation } = game.components
-    const random = seeded(3)
-    const runners = [8, 9, 11].map((away) => ({ eid: game.spawn(0, 0, -away), speed: 0.1, yaw: 0 }))
-    game.move = () => {
-      for (const runner of runners) {
-        if (random() < 0.05 || Position.x[runner.eid] * Math.sign(runner.speed) > 4) runner.speed *= -1
-        runner.yaw += random() < 0.1 ? 2 * random() : 0
-        Position.x[runner.eid] += runner.speed
-        Rotation.y[runner.eid] = Math.sin(runner.yaw / 2)
-        Rotation.w[runner.eid] = Math.cos(runner.yaw / 2)
+  ])(
+    'a %s agrees with the server on figures that dodge, spin and pass walls, over a mobile link',
+    async (_, weapons) => {
+      const game = await createGame({ weapons, occluder, viewDelayMs: 150 })
+      const { Position, Rotation } = game.components
+      const random = seeded(3)
+      const runners = [8, 9, 11].map((away) => ({ eid: game.spawn(0, 0, -away), speed: 0.1, yaw: 0 }))
+      game.move = () => {
+        for (const runner of runners) {
+          if (random() < 0.05 || Position.x[runner.eid] * Math.sign(runner.speed) > 4) runner.speed *= -1
+          runner.yaw += random() < 0.1 ? 2 * random() : 0
+          Position.x[runner.eid] += runner.speed
+          Rotation.y[runner.eid] = Math.sin(runner.yaw / 2)
+          Rotation.w[runner.eid] = Math.cos(runner.yaw / 2)
+        }
       }
-    }
-    const player = await game.join(MOBILE)
-    const shooter = arm(player, weapons)
-    const shots = []
-    player.shoot = () => {
-      const { eid } = runners[Math.floor(3 * random())]
-      shots.push(...shooter.fire(aimAt(player.sees(eid) + 0.8 * (random() - 0.5), 1.9 * random(), Position.z[eid])))
-    }
-    await game.run(40_000)
-    const zonesOf = ({ hits }) => [...new Set(hits.map(({ entity, zone }) => `${entity} ${zone}`))].sort().join()
-    const wrong = player.verdicts.filter((verdict) => zonesOf(verdict) !== zonesOf(shots[verdict.shot - 1]))
-    expect(player.verdicts.length).toBeGreaterThan(390)
-    expect(shots.filter(({ hits }) => hits.length > 0).length).toBeGreaterThan(100)
-    expect(shots.filter(({ walls }) => walls.length > 0).length).toBeGreaterThan(40)
-    expect(wrong.length).toBeLessThanOrEqual(1)
-    expect(player.verdicts.filter(({ isMispredicted }) => isMispredicted).length).toBeLessThanOrEqual(1)
-  })
+      const player = await game.join(MOBILE)
+      const shooter = arm(player, weapons)
+      const shots = []
+      player.shoot = () => {
+        const { eid } = runners[Math.floor(3 * random())]
+        shots.push(...shooter.fire(aimAt(player.sees(eid) + 0.8 * (random() - 0.5), 1.9 * random(), Position.z[eid])))
+      }
+      await game.run(40_000)
+      const zonesOf = ({ hits }) => [...new Set(hits.map(({ entity, zone }) => `${entity} ${zone}`))].sort().join()
+      const wrong = player.verdicts.filter((verdict) => zonesOf(verdict) !== zonesOf(shots[verdict.shot - 1]))
+      expect(player.verdicts.length).toBeGreaterThan(390)
+      expect(shots.filter(({ hits }) => hits.length > 0).length).toBeGreaterThan(100)
+      expect(shots.filter(({ walls }) => walls.length > 0).length).toBeGreaterThan(40)
+      expect(wrong.length).toBeLessThanOrEqual(1)
+      expect(player.verdicts.filter(({ isMispredicted }) => isMispredicted).length).toBeLessThanOrEqual(1)
+    },
+  )
 
   test.each([
     ['the target is invulnerable', (game, target) => (game.rewind.components.Hitbox.invulnerable[target] = 1)],
@@ -113,19 +117,22 @@ describe('hits', () => {
 })
 
 describe('the trigger', () => {
-  test.each([8, 25, 144])('held at %d frames a second, it fires 20 rounds a second, and the server refuses none', async (rate) => {
-    const weapons = { ...RIFLE, cooldownMs: 50, magazine: 1000 }
-    const game = await createGame({ weapons })
-    const player = await game.join(STEADY, { frameMs: 1000 / rate })
-    const shooter = arm(player, weapons)
-    player.shoot = () => shooter.fire(aimAt(0, 1, -10))
-    await game.run(5000)
-    player.shoot = () => {}
-    await game.run(500)
-    expect(Math.abs(player.verdicts.length - 100)).toBeLessThanOrEqual(rate < 10 ? 6 : 1)
-    expect(player.verdicts.filter(({ status }) => status === 'rejected')).toEqual([])
-    expect(shooter.arsenal.ammo).toBe(game.rewind.components.Weapon.ammo[player.eid])
-  })
+  test.each([8, 25, 144])(
+    'held at %d frames a second, it fires 20 rounds a second, and the server refuses none',
+    async (rate) => {
+      const weapons = { ...RIFLE, cooldownMs: 50, magazine: 1000 }
+      const game = await createGame({ weapons })
+      const player = await game.join(STEADY, { frameMs: 1000 / rate })
+      const shooter = arm(player, weapons)
+      player.shoot = () => shooter.fire(aimAt(0, 1, -10))
+      await game.run(5000)
+      player.shoot = () => {}
+      await game.run(500)
+      expect(Math.abs(player.verdicts.length - 100)).toBeLessThanOrEqual(rate < 10 ? 6 : 1)
+      expect(player.verdicts.filter(({ status }) => status === 'rejected')).toEqual([])
+      expect(shooter.arsenal.ammo).toBe(game.rewind.components.Weapon.ammo[player.eid])
+    },
+  )
 
   test('an empty weapon sends nothing, and one with no cooldown fires once a call', async () => {
     const weapons = { ...RIFLE, cooldownMs: 0, magazine: 2 }
@@ -185,22 +192,28 @@ describe('projectiles', () => {
   }
 
   /** How far down the range each rocket on a screen is. */
-  const rocketsOf = ({ world, components: { Position, Rocket } }) => [...query(world, [Rocket])].map((eid) => -Position.z[eid])
+  const rocketsOf = ({ world, components: { Position, Rocket } }) =>
+    [...query(world, [Rocket])].map((eid) => -Position.z[eid])
 
   test.each([
     ['steady', STEADY],
     ['mobile', MOBILE],
-  ])('on a %s link the shooter sees one rocket in every frame, with no jump as the server takes over', async (_, link) => {
-    const { game, player, shooter } = await createRange(link, { viewDelayMs: 150 })
-    const [{ shot, hits }] = shooter.fire(aimAt(0, EYE, -10))
-    expect([hits, rocketsOf(player)]).toEqual([[], [-0]])
-    const frames = film(player, () => rocketsOf(player))
-    await game.run(1500)
-    expect(frames.filter((rockets) => rockets.length !== 1)).toEqual([])
-    for (const step of stepsOf(frames.flat())) expect(Math.abs(step - 30 / 144)).toBeLessThan(0.04)
-    expect(player.events).toEqual([{ name: 'launch', shot, pellet: 0, entity: query(player.world, [player.components.Rocket])[0] }])
-    expect(player.client.toServer(player.events[0].entity)).toBeDefined()
-  })
+  ])(
+    'on a %s link the shooter sees one rocket in every frame, with no jump as the server takes over',
+    async (_, link) => {
+      const { game, player, shooter } = await createRange(link, { viewDelayMs: 150 })
+      const [{ shot, hits }] = shooter.fire(aimAt(0, EYE, -10))
+      expect([hits, rocketsOf(player)]).toEqual([[], [-0]])
+      const frames = film(player, () => rocketsOf(player))
+      await game.run(1500)
+      expect(frames.filter((rockets) => rockets.length !== 1)).toEqual([])
+      for (const step of stepsOf(frames.flat())) expect(Math.abs(step - 30 / 144)).toBeLessThan(0.04)
+      expect(player.events).toEqual([
+        { name: 'launch', shot, pellet: 0, entity: query(player.world, [player.components.Rocket])[0] },
+      ])
+      expect(player.client.toServer(player.events[0].entity)).toBeDefined()
+    },
+  )
 
   test('another player sees it leave the muzzle, and catch up at twice its speed', async () => {
     const { game, other, shooter } = await createRange(STEADY)

@@ -185,6 +185,7 @@ export function createNetClient<Components extends string, Inputs extends string
     close() {
       if (driver.session?.outflow.text) flush(driver)
       disconnect(driver, 'left')
+      for (const follower of effects.followers) follower.onClose()
       clearMirror(mirror)
       reportClose(driver)
     },

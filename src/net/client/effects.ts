@@ -12,6 +12,8 @@ export interface Follower {
   /** May add to the verdict before the game is told. */
   onVerdict(verdict: Verdict): void
   onLaunch(launch: Launch): void
+  /** Called by `close`, which empties the world of what the library put there. */
+  onClose(): void
 }
 
 /** A projectile that is drawn between its muzzle and its true place. */
