@@ -54,5 +54,9 @@ export function createRoom(given: RewindOptions): Room {
 export function reportError({ options, counters }: Room, sentence: string, cause?: unknown): void {
   const count = ++counters.errors
   const tell = options.onError ?? (count <= 10 || count % 1000 === 0 ? console.error : undefined)
-  tell?.(rewindError(sentence, cause === undefined ? undefined : { cause }))
+  try {
+    tell?.(rewindError(sentence, cause === undefined ? undefined : { cause }))
+  } catch (error) {
+    console.error(rewindError(`onError threw on hearing that ${sentence}`, { cause: error }))
+  }
 }

@@ -3,6 +3,7 @@ export type { PredictOptions } from './client/prediction.ts'
 export type { CloseReason, Launch, NetClient, NetClientOptions, Replica, Verdict } from './client/types.ts'
 export type { EventDeclaration, EventHandlers, Events, EventValues, ReceivedEvent } from './events/declaration.ts'
 export {
+  type Audience,
   type Blend,
   defineProtocol,
   type FieldGroup,
@@ -18,6 +19,7 @@ export type {
   LeaveReason,
   NetServer,
   NetServerOptions,
+  ReplicateOptions,
   Replicator,
   TimeRule,
 } from './server/types.ts'

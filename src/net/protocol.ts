@@ -9,19 +9,25 @@ import { type Events, eventsOption } from './events/declaration.ts'
  * - `phase`: loops from 0 to 1, the short way round.
  * - `quaternion`: four fields, x, y, z and w.
  * - `step`: holds until the next snapshot.
+ * - `next`: takes the coming snapshot's value at once. It suits a record of when something began.
  */
-export type Blend = 'position' | 'linear' | 'angle' | 'phase' | 'quaternion' | 'step'
+export type Blend = 'position' | 'linear' | 'angle' | 'phase' | 'quaternion' | 'step' | 'next'
+
+/** Who is sent something: every client that knows of the entity, its team and its owner, or its owner alone. */
+export type Audience = 'all' | 'team' | 'owner'
 
 /** Fields of one component that share a precision and a blend. */
 export interface FieldGroup {
   /** Names of the component's arrays. A dot reaches a nested one: `'position.x'`. */
   fields: readonly string[]
   blend: Blend
-  /** The size of one quantisation step. Only `step` fields may leave it out, and are then whole numbers. */
+  /** The size of one quantisation step. Only `step` and `next` fields may leave it out, and are then whole numbers. */
   precision?: number
   /** A value outside `min` to `max` is sent as the nearer end, and reported. Default: a billion steps each way. */
   min?: number
   max?: number
+  /** Who is sent these fields. The others read them as 0. Default `'all'`. */
+  to?: Audience
 }
 
 /** One number of a player's input. The server never sees a value outside its range. */
@@ -63,10 +69,11 @@ const MAX_INPUT_FIELDS = 32
 
 const group = fields({
   fields: v.pipe(v.array(name, 'a list of field names'), v.nonEmpty('a list of at least one field name')),
-  blend: oneOf('position', 'linear', 'angle', 'phase', 'quaternion', 'step'),
+  blend: oneOf('position', 'linear', 'angle', 'phase', 'quaternion', 'step', 'next'),
   precision: v.optional(positive),
   min: v.optional(finite),
   max: v.optional(finite),
+  to: v.optional(oneOf('all', 'team', 'owner')),
 })
 
 const inputField = fields({ min: finite, max: finite, precision: v.optional(between(1e-9, 1e9)) })
@@ -125,7 +132,7 @@ function checkCount(what: string, count: number, limit: number): void {
 function checkGroup(where: string, group: FieldGroup): void {
   const { blend, precision, min, max } = group
   const count = group.fields.length
-  if (precision === undefined && blend !== 'step')
+  if (precision === undefined && blend !== 'step' && blend !== 'next')
     throw rewindError(`${where} blends as "${blend}" and has no precision. Give the size of one step, such as 0.001.`)
   if (blend === 'quaternion' && count !== 4)
     throw rewindError(`${where} is a quaternion of ${count} fields. Name four: x, y, z and w.`)

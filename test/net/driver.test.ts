@@ -280,6 +280,6 @@ describe('options', () => {
     expect(() => client.input({ step: 0, count: 0 })).toThrow('Await client.connect first')
     const eid = addEntity(world)
     removeEntity(world, eid)
-    expect(() => createNetServer(rewind, { protocol, components }).replicate(eid)).toThrow('it is not in the world')
+    expect(() => createNetServer(rewind, { protocol, components }).replicate(eid)).toThrow('not in this world')
   })
 })

@@ -46,7 +46,7 @@ describe('the codecs', () => {
     const ends = [4, 5, 9]
     const roundTrip = (now, baseline) => {
       const writer = createWriter(100)
-      writeRecord(writer, ends, now, baseline)
+      writeRecord(writer, ends, Int32Array.from([...now, ...baseline]), 0, now.length)
       const reader = createReader(writer.bytes.subarray(0, finish(writer)))
       expect(readRecord(reader, ends, baseline)).toEqual(now)
       expect(isSpent(reader)).toBe(true)

@@ -1,8 +1,8 @@
 // Shows the timelines in the client's own world.
 import { addComponent, addEntity, observe, onRemove, removeComponent, removeEntity, type World } from 'bitecs'
-import { quat } from 'gl-matrix'
-import { bothHave, progressAt, type Sample } from '../state/blend.ts'
-import { CUT, type Group, LIFE, MEMBERS, refreshColumns } from '../state/layout.ts'
+import { rewindError } from '../../check.ts'
+import { drawFields, holdsGroup, progressAt, type Sample, snapTime } from '../state/draw.ts'
+import { CUT, type Layout, LIFE, MEMBERS, nameOfField, refreshColumns } from '../state/layout.ts'
 import { retire, type Timeline, type Timelines } from './timelines.ts'
 
 /** The entities that stand for the server's. */
@@ -33,8 +33,9 @@ export function createMirror(world: World, timelines: Timelines): Mirror {
 }
 
 /** Draws every entity that may have changed as of `time`, and the one with the server id `predicted` at its newest. */
-export function drawMirror(mirror: Mirror, time: number, predicted: number | undefined): void {
+export function drawMirror(mirror: Mirror, viewTime: number, predicted: number | undefined): void {
   const { timelines } = mirror
+  const time = snapTime(viewTime)
   const own = predicted === undefined ? undefined : timelines.byServerEid.get(predicted)
   refreshColumns(timelines.layout)
   if (own) timelines.awake.add(own)
@@ -78,10 +79,8 @@ export function newestCut({ byEid }: Mirror, eid: number): string {
 /** Writes an entity's newest state into its columns, unless it has gone by then. */
 export function writeNewest({ byEid, timelines }: Mirror, eid: number): void {
   const timeline = byEid.get(eid)
-  const values = timeline?.samples.at(-1)?.values
-  if (!values || values[LIFE] !== timeline?.life) return
-  for (const group of timelines.layout.groups)
-    if (values[MEMBERS] & group.bit) writeGroup(group, eid, values, values, 0)
+  const newest = timeline?.samples.at(-1)
+  if (newest && newest.values[LIFE] === timeline?.life) drawFields(timelines.layout, eid, newest, newest, 0)
 }
 
 /** Removes every entity that the mirror made. */
@@ -96,10 +95,10 @@ function show(mirror: Mirror, timeline: Timeline, from: Sample, to: Sample, prog
   const { eid } = timeline
   if (eid === undefined) return
   const members = shown.values[MEMBERS]
-  for (const group of mirror.timelines.layout.groups) {
-    if (members & group.bit)
-      writeGroup(group, eid, shown.values, to.values, bothHave(from, to, group.bit) ? progress : 0)
-  }
+  const { layout } = mirror.timelines
+  if (members !== timeline.members) checkRoom(layout, eid, members)
+  drawFields(layout, eid, from, to, progress)
+  if (layout.privateMembers !== 0) clearUnknown(layout, eid, shown)
   // After the values, so that an observer of a component finds them in place.
   if (members !== timeline.members) setMembers(mirror, timeline, eid, members)
 }
@@ -129,29 +128,20 @@ function setMembers({ world, timelines }: Mirror, timeline: Timeline, eid: numbe
   }
 }
 
-const turn: [number, number, number, number] = [0.5, 0.5, 0.5, 0.5]
-const nextTurn: [number, number, number, number] = [0.5, 0.5, 0.5, 0.5]
+/** A typed array ignores a write past its end, which would leave the entity undrawn with no sign why. */
+function checkRoom({ groups }: Layout, eid: number, members: number): void {
+  for (const group of groups) {
+    for (const [field, column] of members & group.bit ? group.columns.entries() : []) {
+      if (Array.isArray(column) || column[eid] !== undefined) continue
+      throw rewindError(
+        `the client's ${nameOfField(group, field)} is too short for entity ${eid}. Make its arrays long enough for every entity that it is sent.`,
+      )
+    }
+  }
+}
 
-function writeGroup(group: Group, eid: number, from: readonly number[], to: readonly number[], progress: number): void {
-  const { blend, columns, start, step, loop, min, max } = group
-  if (blend === 'quaternion') {
-    for (let field = 0; field < 4; field++) {
-      turn[field] = from[start + field]
-      nextTurn[field] = to[start + field]
-    }
-    quat.normalize(turn, turn)
-    if (progress > 0) quat.normalize(turn, quat.slerp(turn, turn, quat.normalize(nextTurn, nextTurn), progress))
-    for (let field = 0; field < 4; field++) columns[field][eid] = turn[field]
-    return
-  }
-  for (let field = 0; field < columns.length; field++) {
-    const first = from[start + field]
-    const gap = blend === 'step' ? 0 : to[start + field] - first
-    if (loop === 0) columns[field][eid] = Math.min(Math.max((first + progress * gap) * step, min), max)
-    else {
-      const steps = first + progress * (gap - loop * Math.round(gap / loop))
-      const loops = blend === 'angle' ? Math.round(steps / loop) : Math.floor(steps / loop)
-      columns[field][eid] = (steps - loop * loops) * step
-    }
-  }
+/** Private fields read as 0, whatever this client was once sent of this entity or of the last holder of its id. */
+function clearUnknown({ groups }: Layout, eid: number, shown: Sample): void {
+  for (const group of groups)
+    if (group.access > 0 && !holdsGroup(shown, group)) for (const column of group.columns) column[eid] = 0
 }

@@ -1,5 +1,5 @@
 // The samples that have arrived for each of the server's entity ids.
-import type { Sample } from '../state/blend.ts'
+import type { Sample } from '../state/draw.ts'
 import { EID, type Layout, LIFE } from '../state/layout.ts'
 import { createReader, isSpent, readBits, readCount } from '../wire/bits.ts'
 import type { DropReason } from '../wire/drops.ts'

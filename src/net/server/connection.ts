@@ -4,10 +4,11 @@ import { addComponent } from 'bitecs'
 import { roomOf } from '../../api/create.ts'
 import { carryPing } from '../../api/ping.ts'
 import { check, oneOf, rewindError } from '../../check.ts'
+import { blankVec3, readPoint, type Vec3 } from '../../geometry/vector.ts'
 import { allowanceOf } from '../../query/view.ts'
 import { encodeMessage, queueLine } from '../wire/stream.ts'
 import type { Driver } from './driver.ts'
-import { addEntry } from './replication/catalog.ts'
+import { replicate } from './replication/entities.ts'
 import { endSession, floorOf, type Session } from './session.ts'
 import { sightOf } from './shots.ts'
 import type { Connection, ConnectionStats } from './types.ts'
@@ -16,6 +17,7 @@ const timeRule = oneOf('echo', 'ping', 'off')
 
 /** Makes a session's `Connection`. */
 export function createConnection(driver: Driver, session: Session): Connection {
+  let viewpoint: Vec3 | undefined
   return {
     id: session.id,
     identity: session.channel.identity,
@@ -37,11 +39,20 @@ export function createConnection(driver: Driver, session: Session): Connection {
     set rule(rule) {
       session.rule = check("a connection's rule", timeRule, rule)
     },
+    get viewpoint() {
+      return viewpoint
+    },
+    set viewpoint(given) {
+      const point = blankVec3()
+      if (given !== undefined && !readPoint(point, given))
+        throw rewindError("a connection's viewpoint must be three finite numbers, [x, y, z], or undefined.")
+      viewpoint = given && point
+    },
     bind(eid) {
       const owner = driver.owners.get(eid)
       if (owner === session || session.hasLeft) return
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Give each its own entity.`)
-      addEntry(driver.catalog, eid)
+      replicate(driver.replication.entities, eid)
       unbind(driver, session)
       driver.owners.set(eid, session)
       session.entity = eid

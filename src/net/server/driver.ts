@@ -5,7 +5,6 @@ import { createEventSender, type EventSender, withEvents } from '../events/sende
 import { createEventKinds } from '../events/wire.ts'
 import { fingerprintOf } from '../protocol.ts'
 import { createInputLayout, type InputLayout } from '../state/input.ts'
-import { createLayout } from '../state/layout.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type Greeting, WIRE_VERSION } from '../wire/control.ts'
 import { createDrops } from '../wire/drops.ts'
@@ -14,9 +13,7 @@ import { DISTINCT_MS } from '../wire/serial.ts'
 import { eventHostOf } from './events.ts'
 import type { Handshakes } from './handshakes.ts'
 import type { ServerSettings } from './options.ts'
-import { type Catalog, createCatalog } from './replication/catalog.ts'
-import { createReplication } from './replication/index.ts'
-import type { OnOutOfRange } from './replication/quantise.ts'
+import { createReplication, type Replication } from './replication/index.ts'
 import type { Session } from './session.ts'
 import type { Connection, LeaveReason, Replicator } from './types.ts'
 
@@ -25,7 +22,8 @@ export interface Driver {
   readonly rewind: Rewind
   readonly settings: ServerSettings
   readonly inputLayout: InputLayout
-  readonly catalog: Catalog
+  /** It keeps the list of replicated entities even under the game's own replicator. */
+  readonly replication: Replication
   readonly replicator: Replicator
   readonly events: EventSender
   /** Which holder of an id a connection was sent: 0 if none, and undefined under the game's own replicator. */
@@ -59,7 +57,6 @@ export interface Driver {
   readonly leaves: Record<LeaveReason, number>
   joins: number
   hitches: number
-  outOfRange: number
   /** The topics that the game has been warned of. */
   readonly warned: Set<string>
 }
@@ -78,25 +75,9 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
   const wantedRate = settings.sendRate ?? Math.max((1000 * SNAPSHOTS_PER_VIEW_DELAY) / viewDelayMs, LEAST_SEND_RATE)
   const ticksPerSnapshot = Math.max(Math.round(tickRate / wantedRate), 1)
 
-  const warnOutOfRange: OnOutOfRange = ({ componentName, paths, columns }, field, eid) => {
-    const name = `${componentName}.${paths[field].join('.')}`
-    driver.outOfRange++
-    warn(
-      driver,
-      name,
-      `${name} of entity ${eid} is ${columns[field][eid]}, which the protocol cannot carry. The nearest value that it can, or the last, was sent.`,
-    )
-  }
-  const warnBare = (eid: number): void =>
-    warn(
-      driver,
-      'bare',
-      `entity ${eid} is replicated but has none of the protocol's components, so clients see nothing of it. Add them with addComponent.`,
-    )
-  const catalog = createCatalog(rewind, createLayout(protocol, settings.components), warnOutOfRange, warnBare)
-  const replication = createReplication(catalog, settings)
+  const replication = createReplication(rewind, settings, (topic, sentence) => warn(driver, topic, sentence))
   // The player's own entity and one more.
-  const twoRecordBytes = Math.ceil(maxRecordBits(catalog.layout.ends) / 4)
+  const twoRecordBytes = Math.ceil(maxRecordBits(replication.layout.ends) / 4)
   const leastStateBytes = Math.min(twoRecordBytes, MOST_RESERVED_BYTES)
   const events = createEventSender(
     createEventKinds(protocol),
@@ -108,7 +89,7 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
     rewind,
     settings,
     inputLayout: createInputLayout(protocol),
-    catalog,
+    replication,
     replicator: withEvents(events, settings.replicator ?? replication, leastStateBytes),
     events,
     lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
@@ -130,7 +111,6 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
     leaves: { left: 0, timeout: 0, flood: 0, backlog: 0, kicked: 0, shutdown: 0 },
     joins: 0,
     hitches: 0,
-    outOfRange: 0,
     warned: new Set(),
   }
   return driver

@@ -4,7 +4,7 @@ import type { ShotResult } from '../../combat/shot.ts'
 import { LEAVE_MUZZLE, MAX_AHEAD_MS, TAKE_OVER } from '../events/launch.ts'
 import { type EventHost, emitEvent } from '../events/sender.ts'
 import type { Driver } from './driver.ts'
-import { addEntry } from './replication/catalog.ts'
+import { liveSlotOf, replicate } from './replication/entities.ts'
 import { endSession } from './session.ts'
 
 /** What events need to know of a driver, which may not be made yet. */
@@ -16,12 +16,13 @@ export function eventHostOf(
     rewind,
     connections: () => driver().connections,
     lifeOf(eid) {
-      const life = settings.replicator ? 0 : (driver().catalog.byEid.get(eid)?.life ?? -1)
-      return life < 0 ? undefined : life
+      if (settings.replicator) return 0
+      const { entities } = driver().replication
+      return entities.slots.life[liveSlotOf(entities, eid)]
     },
     mayKnow(connection, eid, to) {
       const isOwner = connection.entity === eid
-      if (to === 'others' ? isOwner : to !== 'all' && !isOwner) return false
+      if (to === 'others' ? isOwner : !driver().replication.isAmong(connection, eid, to)) return false
       if (settings.replicator) return isOwner || !settings.relevant || Boolean(settings.relevant(connection, eid))
       return driver().lifeSentTo(connection, eid) !== 0
     },
@@ -36,7 +37,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   if (!(result?.projectiles?.length > 0))
     throw rewindError('launch got no result with projectiles. Give it one of rewind.results, from a projectile weapon.')
   const flight = result.projectiles[check('the pellet to launch', whole(0, result.projectiles.length - 1), pellet)]
-  addEntry(driver.catalog, eid)
+  replicate(driver.replication.entities, eid)
   const { shooter, id: shot, origin } = result as ShotResult & { origin: number[] }
   const owner = shot === undefined ? undefined : driver.owners.get(shooter)?.connection
   const aheadMs = Math.min(Math.max(flight.time - result.time, 0), MAX_AHEAD_MS)

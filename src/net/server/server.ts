@@ -10,7 +10,7 @@ import { sendLine, unbind } from './connection.ts'
 import { createDriver, type Driver } from './driver.ts'
 import { launch } from './events.ts'
 import { checkServerOptions } from './options.ts'
-import { addEntry, removeEntry } from './replication/catalog.ts'
+import { replicate, unreplicate } from './replication/entities.ts'
 import { closeDriver, dispatchTick, hostOf, postDispatchTick } from './tick.ts'
 import type { Connection, NetServer, NetServerOptions } from './types.ts'
 
@@ -20,8 +20,8 @@ export function createNetServer<Components extends string, Inputs extends string
   options: NetServerOptions<Components, Inputs, Declared>,
 ): NetServer<Inputs, Declared> {
   const driver = createDriver(rewind, checkServerOptions(options))
-  const { catalog } = driver
-  const stopUnbinding = observe(rewind.world, onRemove(catalog.tag), (eid) => {
+  const { replication } = driver
+  const stopUnbinding = observe(rewind.world, onRemove(replication.entities.tag), (eid) => {
     const session = driver.owners.get(eid)
     if (session) unbind(driver, session)
   })
@@ -40,7 +40,7 @@ export function createNetServer<Components extends string, Inputs extends string
         drops: totalDrops(driver),
         leaves: { ...driver.leaves },
         hitches: driver.hitches,
-        outOfRange: driver.outOfRange,
+        outOfRange: replication.outOfRange,
       }
     },
     async listen(transport) {
@@ -58,11 +58,11 @@ export function createNetServer<Components extends string, Inputs extends string
       await transport.close()
       throw rewindError('the server was closed before it began to listen. Await listen before close.')
     },
-    replicate: (eid) => addEntry(catalog, eid),
+    replicate: (eid, given) => replicate(replication.entities, eid, given),
     unreplicate(eid) {
       const owner = driver.owners.get(eid)
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Bind another to it first.`)
-      removeEntry(catalog, eid)
+      unreplicate(replication.entities, eid)
     },
     emit: (name, eid, values) => emitEvent(driver.events, name, eid, values),
     launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
@@ -76,7 +76,8 @@ export function createNetServer<Components extends string, Inputs extends string
       try {
         closeDriver(driver)
       } finally {
-        for (const stop of [stopUnbinding, ...catalog.stopObserving]) stop()
+        stopUnbinding()
+        replication.close()
         await Promise.all(open.map((transport) => transport.close()))
       }
     },

@@ -1,5 +1,6 @@
 import type { World } from 'bitecs'
 import type { ShotResult } from '../../combat/shot.ts'
+import type { Vec3Like } from '../../geometry/vector.ts'
 import type { Sight } from '../../query/sight.ts'
 import type { View } from '../../query/view.ts'
 import type { Events, EventValues } from '../events/declaration.ts'
@@ -51,6 +52,8 @@ export interface Connection<Inputs extends string = string> {
   readonly stats: ConnectionStats
   /** Applies from the next shot on. Default `'echo'`. */
   rule: TimeRule
+  /** Where a spectator looks from, in place of its entity's position. Set it again as the camera moves. */
+  viewpoint: Vec3Like | undefined
   /** Makes `eid` this player's entity: it is replicated, fires the player's shots and gets its `PingStat`. */
   bind(eid: number): void
   /** Sends any JSON value, reliably and in order. */
@@ -59,6 +62,16 @@ export interface Connection<Inputs extends string = string> {
   view(): View
   /** Removes the player. The client's `onClose` gets `detail`. */
   close(detail?: string): void
+}
+
+/** Whose a replicated entity is. What is left out stays as it was. */
+export interface ReplicateOptions {
+  /** Who is sent its fields that are `to: 'owner'`, besides the connection that is bound to it. At first, nobody. */
+  owner?: Connection | null
+  /** A whole number. Fields that are `to: 'team'` go to the connections whose entities have the same. At first, none. */
+  team?: number | null
+  /** Whether `interest` sends it at any distance, as it does an entity with no position. At first, false. */
+  everywhere?: boolean
 }
 
 /** Stands in for the bundled replication. Snapshots are numbered from 1 for each connection. */
@@ -70,7 +83,7 @@ export interface Replicator {
   /** Called at most once for each snapshot that the client has read, not always in order. */
   acknowledge?(connection: Connection, snapshot: number): void
   /** How far from the truth a client drew each entity, given the snapshots that it had. */
-  drawn?(connection: Connection, had: (snapshot: number) => boolean): Pick<Sight, 'shift' | 'maxShift'>
+  drawn?(connection: Connection, had: (snapshot: number) => boolean): Pick<Sight, 'shift' | 'maxShift' | 'picture'>
   /** Called when a connection has left. */
   forget?(connection: Connection): void
 }
@@ -99,7 +112,9 @@ export interface NetServerOptions<
   sendRate?: number
   /** The most that one connection is sent. Default: a full packet at the send rate. */
   bytesPerSecond?: number
-  /** Whether a client may know of an entity. Asked when it changes, and four times a second. Default: always. */
+  /** A client is sent only what is within `radius` of its entity or its `viewpoint`. Default: everything. */
+  interest?: { radius: number }
+  /** Whether a client may know of an entity that is in range. Asked for each snapshot. Default: always. */
   relevant?: (connection: Connection<Inputs>, eid: number) => boolean
   /** An entity's share of a packet that cannot hold every change: 2 is sent twice as often as 1. Default 1. */
   priority?: (connection: Connection<Inputs>, eid: number) => number
@@ -132,8 +147,8 @@ export interface NetServer<Inputs extends string = string, Declared extends Even
   }
   /** Starts to accept players. If it rejects, nothing is left open, and it may be called again. */
   listen(transport: ServerTransport): Promise<void>
-  /** Sends an entity's protocol components to the clients, until `removeEntity` or `unreplicate`. */
-  replicate(eid: number): void
+  /** Sends an entity's protocol components to the clients, until `removeEntity` or `unreplicate`. Call it again to change its options. */
+  replicate(eid: number, options?: ReplicateOptions): void
   /** Removes an entity from the clients and leaves it on the server. */
   unreplicate(eid: number): void
   /** Sends one of the protocol's events to the clients that may know of `eid`; with no entity, to all. */

@@ -1,7 +1,7 @@
 import { rewindError } from '../../check.ts'
-import { type Blend, type FieldGroup, MAX_STEPS, type Protocol } from '../protocol.ts'
+import { type Audience, type Blend, type FieldGroup, MAX_STEPS, type Protocol } from '../protocol.ts'
 
-// An entity's state is one list of 32-bit integers: these five, and then each field's count of steps.
+// An entity's state is one list of 32-bit integers: these six, and then each field's count of steps.
 /** Tells one holder of an entity id from the next. 0 means that there is no entity. */
 export const LIFE = 0
 /** Bit n says that the entity has the protocol's component n. */
@@ -12,7 +12,13 @@ export const CUT = 2
 export const WOKE = 3
 /** The server's id for the entity. */
 export const EID = 4
-const FIRST_FIELD = 5
+/** The access of the client that this state is for. The fields that it may not know are 0. */
+export const ACCESS = 5
+/** Where the fields begin. */
+export const FIRST_FIELD = 6
+
+/** How much a client may know of an entity. Each level includes those below it. */
+export const ACCESS_OF = { all: 0, team: 1, owner: 2 } as const satisfies Record<Audience, number>
 
 /** A component's array of numbers, by entity id. */
 export type Column = Record<number, number>
@@ -24,6 +30,8 @@ export interface Group {
   /** The component's bit in `MEMBERS`. */
   readonly bit: number
   readonly blend: Blend
+  /** The least access that is sent it. */
+  readonly access: number
   readonly paths: string[][]
   /** The arrays that `paths` led to at the last `refreshColumns`. */
   readonly columns: Column[]
@@ -40,6 +48,14 @@ export interface Layout {
   readonly components: object[]
   readonly groups: Group[]
   readonly position: Group | undefined
+  /** The axis of the world along which each field of `position` runs. */
+  readonly axes: number[]
+  /** The levels of access that differ in what they are sent, rising from 0. */
+  readonly accesses: number[]
+  /** By access, the components that it may know of. One with only private fields is itself private. */
+  readonly knownMembers: number[]
+  /** The components that have private fields. */
+  readonly privateMembers: number
   /** The index after each run of values that travel together. */
   readonly ends: number[]
   /** The state of no entity, which is the baseline of one that is new. */
@@ -61,10 +77,18 @@ export function createLayout(protocol: Protocol, given: Record<string, object>):
       ends.push(start + group.fields.length)
     }
   }
+  const position = groups.find(({ blend }) => blend === 'position')
+  const bitsOf = (test: (group: Group) => boolean): number =>
+    groups.filter(test).reduce((bits, { bit }) => bits | bit, 0)
+  const levels = Object.values(ACCESS_OF)
   const layout = {
     components: names.map((name) => given[name]),
     groups,
-    position: groups.find(({ blend }) => blend === 'position'),
+    position,
+    axes: position ? axesOf(position) : [],
+    accesses: levels.filter((level) => level === 0 || groups.some(({ access }) => access === level)),
+    knownMembers: levels.map((level) => ~bitsOf(() => true) | bitsOf(({ access }) => access <= level)),
+    privateMembers: bitsOf(({ access }) => access > 0),
     ends,
     absent: Array.from({ length: ends[ends.length - 1] }, () => 0),
   }
@@ -78,18 +102,30 @@ function describe(group: FieldGroup): Omit<Group, 'componentName' | 'component' 
   // An even count keeps half a turn exact.
   const loop = 2 * Math.ceil(period / precision / 2)
   const paths = fields.map((field) => field.split('.'))
-  return { blend, paths, columns: [], step: loop > 0 ? period / loop : precision, loop, min, max }
+  const step = loop > 0 ? period / loop : precision
+  return { blend, access: ACCESS_OF[group.to ?? 'all'], paths, columns: [], step, loop, min, max }
 }
+
+/** Names that end in distinct axes, such as `x` and `posZ`, say where each runs. Any others are x, y and z in turn. */
+function axesOf({ paths }: Group): number[] {
+  const named = paths.map((path) => 'xyz'.indexOf(path[path.length - 1].slice(-1).toLowerCase()))
+  return named.every((axis, field) => axis >= 0 && named.indexOf(axis) === field) ? named : [...named.keys()]
+}
+
+/** A field's name as the game knows it, such as `Position.x`. */
+export const nameOfField = ({ componentName, paths }: Group, field: number): string =>
+  `${componentName}.${paths[field].join('.')}`
 
 /** Looks up every array afresh, because a game may replace its arrays as it grows. */
 export function refreshColumns({ groups }: Layout): void {
-  for (const { componentName, component, paths, columns } of groups) {
+  for (const group of groups) {
+    const { componentName, component, paths, columns } = group
     for (let field = 0; field < paths.length; field++) {
       let found: unknown = component
       for (const key of paths[field]) found = (found as Record<string, unknown> | undefined)?.[key]
       if (!Array.isArray(found) && !ArrayBuffer.isView(found))
         throw rewindError(
-          `${componentName}.${paths[field].join('.')} is in the protocol but is no array. ${componentName} has: ${Object.keys(component).join(', ')}.`,
+          `${nameOfField(group, field)} is in the protocol but is no array. ${componentName} has: ${Object.keys(component).join(', ')}.`,
         )
       columns[field] = found as Column
     }

@@ -7,29 +7,41 @@ export const SNAPSHOT_WINDOW = 128
 /** The most entities that a server replicates at once. */
 export const MAX_ENTITIES = 50_000
 
-/** The most bits that a record takes, with its slot and baseline. `ends` holds the index after each run. */
-export const maxRecordBits = (ends: readonly number[]): number => 130 + 6 * ends.length + 33 * ends[ends.length - 1]
+/** A record's slot and its baseline's age, and the count of records that may come before it. */
+const MOST_PREFIX_BITS = 130
+/** A run that differs starts with a 1, and its width less one. */
+const RUN_BITS = 6
+/** A value that differs takes a 1, and up to 32 bits. */
+const MOST_VALUE_BITS = 33
 
-/** Appends how `values` differ from `baseline`. Differences wrap at 32 bits, and so are undone exactly. */
+/** The most bits that a record takes. `ends` holds the index after each run. */
+export const maxRecordBits = (ends: readonly number[]): number =>
+  MOST_PREFIX_BITS + RUN_BITS * ends.length + MOST_VALUE_BITS * ends[ends.length - 1]
+
+/** Appends how the values at `at` differ from those at `baseline`. Differences wrap at 32 bits, and so are undone exactly. */
 export function writeRecord(
   writer: BitWriter,
   ends: readonly number[],
-  values: readonly number[],
-  baseline: readonly number[],
+  values: Int32Array,
+  at: number,
+  baseline: number,
 ): void {
-  let start = 0
-  for (const end of ends) {
+  for (let run = 0, start = 0; run < ends.length; start = ends[run++]) {
+    const end = ends[run]
     let codes = 0
-    for (let index = start; index < end; index++) codes |= zigzag(values[index] - baseline[index])
+    for (let index = start; index < end; index++) codes |= zigzag(values[at + index] - values[baseline + index])
     const width = 32 - Math.clz32(codes)
     if (width === 0) writeBits(writer, 0, 1)
-    else writeBits(writer, 1 | ((width - 1) << 1), 6)
+    else writeBits(writer, 1 | ((width - 1) << 1), RUN_BITS)
     for (let index = start; index < end && width > 0; index++) {
-      const code = zigzag(values[index] - baseline[index])
-      writeBits(writer, code === 0 ? 0 : 1, 1)
-      if (code !== 0) writeBits(writer, code, width)
+      const code = zigzag(values[at + index] - values[baseline + index]) | 0
+      if (code === 0) writeBits(writer, 0, 1)
+      else if (width < 32) writeBits(writer, 1 | (code << 1), width + 1)
+      else {
+        writeBits(writer, 1, 1)
+        writeBits(writer, code, width)
+      }
     }
-    start = end
   }
 }
 
@@ -39,7 +51,7 @@ export function readRecord(reader: BitReader, ends: readonly number[], baseline:
   let start = 0
   for (const end of ends) {
     if (readBits(reader, 1) === 1) {
-      const width = readBits(reader, 5) + 1
+      const width = readBits(reader, RUN_BITS - 1) + 1
       for (let index = start; index < end; index++)
         if (readBits(reader, 1) === 1) values[index] = (values[index] + unzigzag(readBits(reader, width))) | 0
     }

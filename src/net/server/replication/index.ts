@@ -1,95 +1,166 @@
-import { LIFE } from '../../state/layout.ts'
-import type { Connection, NetServerOptions, Replicator } from '../types.ts'
+// The bundled replication. `capture.ts` records the fields with the bones; `visibility.ts`, `snapshot.ts` and `trim.ts`
+// build a client's packet from its `baselines.ts`; and `picture.ts` works back from those to what the client drew.
+import { roomOf } from '../../../api/create.ts'
+import { rewindError } from '../../../check.ts'
+import type { Rewind } from '../../../plugin.ts'
+import type { FieldRecorder } from '../../../room.ts'
+import type { Audience } from '../../protocol.ts'
+import { snapTime } from '../../state/draw.ts'
+import { ACCESS_OF, createLayout, type Layout, nameOfField } from '../../state/layout.ts'
+import type { ServerSettings } from '../options.ts'
+import type { Connection, Replicator } from '../types.ts'
 import {
-  type Audience,
-  type Batch,
-  createAudience,
-  hasBit,
-  listDue,
+  type Baselines,
+  createBaselines,
+  growBaselines,
   noteAcknowledged,
-  noteChanges,
-  noteSent,
-  sweep,
-  wake,
-} from './audience.ts'
-import { captureCatalog } from './capture.ts'
-import type { Catalog } from './catalog.ts'
-import { createShift, SHIFT_PER_EXTENT } from './drawn.ts'
-import { writeBatch } from './encode.ts'
-import { createRecords, restartRecords } from './records.ts'
-import { rankBatch, trimBatch } from './trim.ts'
+  noteSnapshot,
+  SENT_LIFE,
+  SLOT_LENGTH,
+} from './baselines.ts'
+import { hasBit } from './bitset.ts'
+import { type Capture, captureFrame, createCapture } from './capture.ts'
+import { accessTo, createEntities, type Entities, liveSlotOf, readViewer } from './entities.ts'
+import { createInterest } from './interest.ts'
+import { createPainter, lagFramesOf, pictureOf } from './picture.ts'
+import { createDue, listDue, writeDue } from './snapshot.ts'
+import { raiseUrgency, trimDue } from './trim.ts'
+import { findWanted } from './visibility.ts'
 
-/** The bundled replicator, which also knows what each client has been told. */
-export interface Replication extends Required<Replicator> {
-  /** Which holder of `eid` this connection is being shown; 0 if none. */
+/** The bundled replicator, and what the rest of the driver asks of it. */
+export interface Replication extends Required<Omit<Replicator, 'capture'>> {
+  readonly layout: Layout
+  readonly entities: Entities
+  /** How many values were outside their range, or not numbers. */
+  outOfRange: number
+  /** Which holder of `eid` this connection may know of, as of its last snapshot; 0 if none. */
   lifeSentTo(connection: Connection, eid: number): number
+  /** Whether a connection is among those that something of an entity is `to`. */
+  isAmong(connection: Connection, eid: number, to: Audience): boolean
+  /** Stops following the world. */
+  close(): void
 }
 
-/** The broad phase is padded for the largest entity that changed in the last one or two of these periods. */
-const EXTENT_PERIOD_MS = 2000
+/** Tells the game of trouble, once for each `topic`. */
+export type Warn = (topic: string, sentence: string) => void
 
-/** Replicates a catalog's entities to each connection that it is asked to write for. */
-export function createReplication(
-  catalog: Catalog,
-  { relevant, priority }: Pick<NetServerOptions, 'relevant' | 'priority'>,
-): Replication {
-  const audiences = new Map<Connection, Audience>()
-  const records = createRecords(catalog)
-  const batch: Batch = { slots: new Int32Array(0), count: 0 }
-  const largest = { since: -Infinity, extent: 0, extentBefore: 0 }
+type Settings = Pick<ServerSettings, 'protocol' | 'components' | 'interest' | 'relevant' | 'priority' | 'replicator'>
 
-  function audienceOf(connection: Connection): Audience {
-    let audience = audiences.get(connection)
-    if (!audience) {
-      audience = createAudience(catalog)
-      audiences.set(connection, audience)
-    }
-    return audience
-  }
+/** The share of a client's `lagFrames` that is left after a snapshot. */
+const LAG_FADE = 0.98
+
+/** Replicates a room's entities to each connection that it is asked to write for. */
+export function createReplication(rewind: Rewind, settings: Settings, warn: Warn): Replication {
+  const layout = createLayout(settings.protocol, settings.components)
+  checkInterest(settings, layout)
+  const entities = createEntities(rewind.world, layout)
+  const capture = createCapture({
+    entities,
+    layout,
+    history: rewind.components.BoneHistory,
+    tickRate: rewind.options.tickRate,
+    interest: settings.interest && createInterest(settings.interest.radius),
+    onOutOfRange(group, field, eid) {
+      const name = nameOfField(group, field)
+      replication.outOfRange++
+      warn(
+        name,
+        `${name} of entity ${eid} is ${group.columns[field][eid]}, which the protocol cannot carry. The nearest value that it can, or the last, was sent.`,
+      )
+    },
+    onBare: (eid) =>
+      warn(
+        'bare',
+        `entity ${eid} is replicated but has none of the protocol's components, so clients see nothing of it. Add them with addComponent.`,
+      ),
+  })
+  const painter = createPainter(capture, (eid, bone, distance) =>
+    warn(
+      'writer',
+      `the pose writer of entity ${eid} reads something that is not replicated: its fields alone put the bone ${JSON.stringify(bone)} ${distance.toPrecision(2)} from where it was recorded. Clients cannot draw that pose, so shots meet the recorded one. Replicate all that the writer reads.`,
+    ),
+  )
+  const recorder = createRecorder(capture, settings.replicator === undefined)
+  const room = roomOf(rewind)
+  room.fieldRecorders = [...room.fieldRecorders, recorder]
+
+  const clients = new Map<Connection, Baselines>()
+  const due = createDue()
+  const viewer = { id: 0, slot: 0, team: 0 }
 
   function write(connection: Connection, snapshot: number, out: Uint8Array): number {
-    const audience = audienceOf(connection)
-    const own = connection.entity
-    const ownSlot = own === undefined ? undefined : catalog.byEid.get(own)?.slot
-    const isRelevant = relevant && ((eid: number): boolean => eid === own || Boolean(relevant(connection, eid)))
-    if (ownSlot !== undefined) wake(audience, ownSlot)
-    if (isRelevant) sweep(audience, catalog, isRelevant)
-    listDue(audience, catalog, batch, isRelevant)
+    const { versions } = capture
+    const words = capture.sets.live.length
+    const client = clients.get(connection) ?? createBaselines()
+    if (client.newest === 0) clients.set(connection, client)
+    if (client.awake.length < words) growBaselines(client, words)
 
-    const dueCount = batch.count
-    let length = audience.wasFull ? -1 : writeBatch(records, audience, batch, snapshot, out)
-    if (length < 0) {
-      rankBatch(catalog, audience, batch, ownSlot, priority && ((eid) => priority(connection, eid)))
-      trimBatch(records, audience, batch, snapshot, out.length)
-      length = writeBatch(records, audience, batch, snapshot, out)
+    findWanted(capture, client, connection, settings.relevant)
+    listDue(due, capture, client, snapshot)
+    const isFull = due.bits > 8 * out.length
+    if (isFull) raiseUrgency(due, capture, client, connection, settings.priority)
+    const waited = isFull ? trimDue(due, versions, client, out.length) : 0
+    if (client.newest > 0) {
+      const lag = lagFramesOf(versions.serial - client.serial, waited)
+      client.lagFrames = Math.min(Math.max(lag, LAG_FADE * client.lagFrames), versions.serial - versions.expired)
     }
-    audience.wasFull = batch.count < dueCount
-    noteSent(audience, catalog.time, snapshot, batch)
-    return length
+    noteSnapshot(client, versions, snapshot, snapTime(capture.time), due.count, isFull)
+    return writeDue(due, versions, client, out)
   }
 
-  return {
-    capture(time) {
-      captureCatalog(catalog, time)
-      restartRecords(records)
-      for (const audience of audiences.values()) noteChanges(audience, catalog)
-      if (time - largest.since > EXTENT_PERIOD_MS)
-        Object.assign(largest, { since: time, extent: 0, extentBefore: largest.extent })
-      largest.extent = Math.max(largest.extent, catalog.changedExtent)
-    },
+  const replication: Replication = {
+    layout,
+    entities,
+    outOfRange: 0,
     write,
-    acknowledge: (connection, snapshot) => noteAcknowledged(audienceOf(connection), snapshot),
-    drawn: (connection, had) => ({
-      shift: createShift(catalog, audienceOf(connection), had),
-      maxShift: SHIFT_PER_EXTENT * Math.max(largest.extent, largest.extentBefore),
-    }),
-    forget: (connection) => void audiences.delete(connection),
+    acknowledge(connection, snapshot) {
+      const client = clients.get(connection)
+      if (client) noteAcknowledged(client, capture.versions, snapshot)
+    },
+    drawn(connection, had) {
+      const client = clients.get(connection)
+      return client ? pictureOf(painter, client, had) : {}
+    },
+    forget: (connection) => void clients.delete(connection),
     lifeSentTo(connection, eid) {
-      const entry = catalog.byEid.get(eid)
-      const audience = audiences.get(connection)
-      return entry && audience && hasBit(audience.shown, entry.slot)
-        ? entry.recent[entry.recent.length - 1].values[LIFE]
+      const slot = entities.slotByEid.get(eid) ?? -1
+      const client = clients.get(connection)
+      if (!client || !hasBit(client.wanted, slot)) return 0
+      // The id may have gone to another entity since the last snapshot, and nothing is known yet of that one.
+      const life = capture.slots.life[slot]
+      return client.serial === capture.versions.serial || client.slots[slot * SLOT_LENGTH + SENT_LIFE] === life
+        ? life
         : 0
     },
+    isAmong(connection, eid, to) {
+      const slot = liveSlotOf(entities, eid)
+      return (
+        to === 'all' ||
+        (slot >= 0 && accessTo(entities, readViewer(viewer, entities, connection), slot) >= ACCESS_OF[to])
+      )
+    },
+    close() {
+      room.fieldRecorders = room.fieldRecorders.filter((other) => other !== recorder)
+      for (const stop of entities.stopObserving) stop()
+    },
   }
+  return replication
 }
+
+function checkInterest({ interest, replicator }: Settings, { position }: Layout): void {
+  if (interest && replicator)
+    throw rewindError('the server has both "interest" and "replicator". A replicator chooses what it sends: drop one.')
+  if (interest && !position)
+    throw rewindError('"interest" needs to know where entities are. Give the protocol fields that blend as "position".')
+}
+
+const createRecorder = (capture: Capture, isInUse: boolean): FieldRecorder => ({
+  record(frame) {
+    if (isInUse) captureFrame(capture, frame)
+  },
+  cut(eid) {
+    const slot = liveSlotOf(capture.entities, eid)
+    if (slot >= 0) capture.entities.slots.isCut[slot] = 1
+    return slot >= 0
+  },
+})

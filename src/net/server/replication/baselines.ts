@@ -1,0 +1,198 @@
+// What one client has been sent, and what it has acknowledged. It is numbers in flat arrays, because a server wakes
+// with cold caches and walks it for every entity in every packet.
+import { resized } from '../../../components/columns.ts'
+import { LIFE } from '../../state/layout.ts'
+import { SNAPSHOT_WINDOW } from '../../wire/record.ts'
+import { setBit } from './bitset.ts'
+import { NO_TEAM, type Viewer } from './entities.ts'
+import { ABSENT, BEGAN, SLOT, VALUES, type Versions } from './versions.ts'
+
+// What is known of each slot.
+/** The newest acknowledged snapshot that carried it, the version in that, and when the version began. */
+export const ACKED = 0
+export const BASELINE = 1
+export const BASELINE_BEGAN = 2
+/** The version last sent, when it began, and the first snapshot that carried it. */
+export const SENT = 3
+export const SENT_BEGAN = 4
+export const SENT_FIRST = 5
+/** The life of the entity last sent, or 0, and the first snapshot that carried that. */
+export const SENT_LIFE = 6
+export const SHOWN_FIRST = 7
+export const SLOT_LENGTH = 8
+
+// What is known of each snapshot.
+const NUMBER = 0
+/** The serial and the time of its frame. */
+export const SERIAL = 1
+export const TIME = 2
+/** Where its items start in the ring, and how many they are. */
+const START = 3
+const COUNT = 4
+/** 1 if it had to leave something out. */
+export const WAS_FULL = 5
+const SNAPSHOT_LENGTH = 6
+
+/** One connection's side of replication. */
+export interface Baselines {
+  slots: Int32Array
+  /** The slots that it could know of at its last snapshot. */
+  wanted: Int32Array
+  /** The slots last sent as an entity, and not as a removal. */
+  shown: Int32Array
+  /** The slots on which the client may be behind. */
+  awake: Int32Array
+  readonly snapshots: Float64Array
+  /** A ring of what the snapshots carried, each in the order of its slots: a version, or `~slot` for a removal. */
+  items: Int32Array
+  itemCount: number
+  /** The snapshots whose items are kept, and the newest that was acknowledged. */
+  oldest: number
+  newest: number
+  newestAcked: number
+  /** The serial of the frame that it was last sent. */
+  serial: number
+  /** Who it was then, and the count of handovers. */
+  readonly viewer: Viewer
+  handovers: number
+  /** Where it looks from: NaN until it has had a place. */
+  readonly point: Float64Array
+  /** For the slots that full packets leave out: a claim that grows, and the serial since which each has waited. */
+  urgency: Float32Array
+  waitingSince: Int32Array
+  /** The most frames by which its picture of an entity has lately been behind. */
+  lagFrames: number
+}
+
+/** A connection that has been sent nothing. */
+export const createBaselines = (): Baselines => ({
+  slots: new Int32Array(0),
+  wanted: new Int32Array(0),
+  shown: new Int32Array(0),
+  awake: new Int32Array(0),
+  snapshots: new Float64Array(SNAPSHOT_WINDOW * SNAPSHOT_LENGTH),
+  items: new Int32Array(256),
+  itemCount: 0,
+  oldest: 1,
+  newest: 0,
+  newestAcked: 0,
+  serial: 0,
+  viewer: { id: 0, slot: -1, team: NO_TEAM },
+  handovers: 0,
+  point: new Float64Array(3).fill(NaN),
+  urgency: new Float32Array(0),
+  waitingSince: new Int32Array(0),
+  lagFrames: 0,
+})
+
+/** Makes room for `words` words of slots. */
+export function growBaselines(client: Baselines, words: number): void {
+  client.slots = resized(client.slots, 32 * words * SLOT_LENGTH)
+  client.wanted = resized(client.wanted, words)
+  client.shown = resized(client.shown, words)
+  client.awake = resized(client.awake, words)
+}
+
+/** Where in `snapshots` a snapshot is described; −1 if it is no longer kept, or was never written. */
+export function entryOf({ snapshots, oldest }: Baselines, snapshot: number): number {
+  const entry = (snapshot % SNAPSHOT_WINDOW) * SNAPSHOT_LENGTH
+  return snapshot >= oldest && snapshots[entry + NUMBER] === snapshot ? entry : -1
+}
+
+/** Notes a snapshot that will carry `count` items, which `noteItem` then adds. */
+export function noteSnapshot(
+  client: Baselines,
+  versions: Versions,
+  snapshot: number,
+  time: number,
+  count: number,
+  wasFull: boolean,
+): void {
+  const { snapshots } = client
+  // A snapshot is kept while a shot may have been drawn from it, or its acknowledgement may still come.
+  client.oldest = Math.max(client.oldest, snapshot - SNAPSHOT_WINDOW + 1)
+  let oldest = -1
+  for (; client.oldest < snapshot; client.oldest++) {
+    oldest = entryOf(client, client.oldest)
+    if (oldest >= 0 && (snapshots[oldest + SERIAL] > versions.expired || client.oldest > client.newestAcked)) break
+  }
+  const start = client.oldest < snapshot ? snapshots[oldest + START] : client.itemCount
+  const kept = (client.itemCount - start) | 0
+  if (kept + count > client.items.length) growItems(client, start, kept, kept + count)
+
+  const entry = (snapshot % SNAPSHOT_WINDOW) * SNAPSHOT_LENGTH
+  snapshots[entry + NUMBER] = client.newest = snapshot
+  snapshots[entry + SERIAL] = client.serial = versions.serial
+  snapshots[entry + TIME] = time
+  snapshots[entry + START] = client.itemCount
+  snapshots[entry + COUNT] = count
+  snapshots[entry + WAS_FULL] = Number(wasFull)
+}
+
+function growItems(client: Baselines, start: number, kept: number, needed: number): void {
+  const { items } = client
+  const grown = new Int32Array(2 ** Math.ceil(Math.log2(needed)))
+  for (let at = start; at < start + kept; at++) grown[at & (grown.length - 1)] = items[at & (items.length - 1)]
+  client.items = grown
+}
+
+/** Notes that the newest snapshot carries a version of a slot. */
+export function noteItem(client: Baselines, rows: Int32Array, slot: number, version: number): void {
+  const { slots, items, newest } = client
+  const at = slot * SLOT_LENGTH
+  items[client.itemCount & (items.length - 1)] = version === ABSENT ? ~slot : version
+  client.itemCount = (client.itemCount + 1) | 0
+  if (slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]) return
+  slots[at + SENT] = version
+  slots[at + SENT_BEGAN] = rows[version + BEGAN]
+  slots[at + SENT_FIRST] = newest
+  if (slots[at + SENT_LIFE] === rows[version + VALUES + LIFE]) return
+  slots[at + SENT_LIFE] = rows[version + VALUES + LIFE]
+  slots[at + SHOWN_FIRST] = newest
+  setBit(client.shown, slot, version !== ABSENT)
+  if (version !== ABSENT) return
+  // A client that hears of a removal forgets the entity, so nothing sent before this can be a baseline again.
+  slots[at + ACKED] = newest - 1
+  slots[at + BASELINE] = slots[at + BASELINE_BEGAN] = ABSENT
+}
+
+/** Makes a snapshot the baseline of the slots that it carried. */
+export function noteAcknowledged(client: Baselines, { rows }: Versions, snapshot: number): void {
+  const entry = entryOf(client, snapshot)
+  if (entry < 0) return
+  const { snapshots, items, slots } = client
+  const serial = snapshots[entry + SERIAL]
+  const start = snapshots[entry + START] | 0
+  const count = snapshots[entry + COUNT] | 0
+  client.newestAcked = Math.max(client.newestAcked, snapshot)
+  for (let index = 0; index < count; index++) {
+    const item = items[(start + index) & (items.length - 1)]
+    const version = item < 0 ? ABSENT : item
+    const at = (item < 0 ? ~item : rows[version + SLOT]) * SLOT_LENGTH
+    // A row that began after the snapshot has been reused since.
+    if (rows[version + BEGAN] > serial || snapshot <= slots[at + ACKED]) continue
+    slots[at + ACKED] = snapshot
+    slots[at + BASELINE] = version
+    slots[at + BASELINE_BEGAN] = rows[version + BEGAN]
+  }
+}
+
+/** The version that the client is known to have of a slot, if that is still kept; or else `ABSENT`. */
+export function baselineOf({ slots }: Baselines, rows: Int32Array, slot: number): number {
+  const baseline = slots[slot * SLOT_LENGTH + BASELINE]
+  return rows[baseline + BEGAN] === slots[slot * SLOT_LENGTH + BASELINE_BEGAN] ? baseline : ABSENT
+}
+
+/** The version of a slot that a snapshot carried, or −1. The snapshot's versions must not have expired. */
+export function versionIn({ snapshots, items }: Baselines, rows: Int32Array, entry: number, slot: number): number {
+  const start = snapshots[entry + START] | 0
+  for (let low = 0, high = snapshots[entry + COUNT] | 0; low < high; ) {
+    const middle = (low + high) >> 1
+    const item = items[(start + middle) & (items.length - 1)]
+    const found = item < 0 ? ~item : rows[item + SLOT]
+    if (found === slot) return item < 0 ? ABSENT : item
+    if (found < slot) low = middle + 1
+    else high = middle
+  }
+  return -1
+}

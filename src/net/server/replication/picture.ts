@@ -1,0 +1,198 @@
+// Poses an entity as one client drew it: the drawn values go into its row of the game's columns, the rig's own writer
+// runs, and the row is put back. Nothing else runs in between.
+import { rigOf } from '../../../components/BoneHistory.ts'
+import { type Beam, BOX_STRIDE, meetsBox } from '../../../geometry/box.ts'
+import { type Body, limitShift, showPose } from '../../../query/body.ts'
+import { findMismatch, limitPose, tryPose } from '../../../query/drawn.ts'
+import { blendBounds, frameAhead, type Moment } from '../../../query/moment.ts'
+import type { Sight } from '../../../query/sight.ts'
+import type { CompiledRig } from '../../../rig/compile.ts'
+import { boundPose, measureExtent } from '../../../rig/pose.ts'
+import { blendField, drawFields, holdsGroup, progressAt, type Sample, shareOf, snapTime } from '../../state/draw.ts'
+import { type Layout, LIFE, refreshColumns } from '../../state/layout.ts'
+import type { Baselines } from './baselines.ts'
+import { type Capture, RAW_SERIAL } from './capture.ts'
+import { createSamples, type Found, findSamples, type Receipt, type Samples } from './samples.ts'
+import { BEGAN, ENDED, RIG } from './versions.ts'
+
+/** What making pictures takes, for all clients. */
+export interface Painter {
+  readonly capture: Capture
+  readonly samples: Samples
+  /** The game's own values, while a row holds others. */
+  readonly saved: Float64Array
+  /** Hears of a writer that does not follow from the replicated fields. */
+  readonly onMismatch: (eid: number, bone: string, distance: number) => void
+}
+
+/** A client that disowns snapshots moves no hitbox by more than this share of the target's extent. */
+const SHIFT_PER_EXTENT = 0.5
+/** Apart from its position, a drawn body is looked for within this share of its size of the recorded one. */
+const POSE_PER_SIZE = 0.5
+/** In a crowd each lost snapshot prolongs a wait that the server began. So many in a row are put down to the link. */
+const MOST_LOST = 3
+
+/** A painter of a capture's entities. */
+export const createPainter = (capture: Capture, onMismatch: Painter['onMismatch']): Painter => ({
+  capture,
+  samples: createSamples(capture.layout.absent),
+  saved: new Float64Array(capture.layout.absent.length),
+  onMismatch,
+})
+
+/** The picture of a client that had these snapshots, and how far from the records any of it can be. */
+export function pictureOf(
+  painter: Painter,
+  client: Baselines,
+  had: Receipt['had'],
+): Pick<Sight, 'picture' | 'maxShift'> {
+  const { largestSize, longestStep } = painter.capture
+  const receipt = { client, had, newest: 0 }
+  const maxShift = POSE_PER_SIZE * largestSize + longestStep * client.lagFrames
+  return { picture: (body, moment, beam) => paint(painter, receipt, body, moment, beam, maxShift), maxShift }
+}
+
+/** How many frames behind a client's picture can be, if its snapshots are `gap` apart and an entity `waited` for room. */
+export const lagFramesOf = (gap: number, waited: number): number => Math.max(gap / 2, waited * (1 + MOST_LOST))
+
+function paint(
+  painter: Painter,
+  receipt: Receipt,
+  body: Body,
+  moment: Moment,
+  beam: Beam | undefined,
+  maxShift: number,
+): void {
+  const { capture, samples } = painter
+  const { versions, history, layout } = capture
+  const slot = capture.entities.slotByEid.get(body.entity)
+  const time = snapTime(moment.time)
+  // A client predicts its own entity, and does not draw it from the snapshots.
+  if (slot === undefined || slot === receipt.client.viewer.slot) return
+  if (!findSamples(samples, receipt, versions, slot, time)) return
+  const { from, to, disowned, leftOut } = samples
+  const progress = progressAt(from, to, time)
+  const shown = progress < 1 ? from : to
+  const isThisLife =
+    shown.values[LIFE] === capture.slots.life[slot] &&
+    versions.rows[shown.version + BEGAN] >= history.slots.bornAt[body.slot]
+  const raw = capture.rawOf.get(moment.older)
+  if (!isThisLife || raw?.[body.slot * layout.absent.length + RAW_SERIAL] !== moment.older.serial) return
+
+  const gap = measureShift(body, capture, moment, raw, samples, progress)
+  if (beam && !mayMeet(beam, moment, body, gap + POSE_PER_SIZE * capture.slots.size[slot] - maxShift)) return
+  let limit = Infinity
+  if (disowned > 0) {
+    limit = SHIFT_PER_EXTENT * measureExtent(body.rig, body.from, body.fromOffset)
+    if (disowned <= MOST_LOST) limit += (gap * leftOut) / (leftOut + disowned)
+    limitShift(body.shift, limit)
+  }
+
+  const rig = drawnRig(capture, body, moment, shown)
+  refreshColumns(layout)
+  swapRow(layout, body.entity, shown, undefined, painter.saved)
+  let mismatch: ReturnType<typeof findMismatch>
+  let isPosed: boolean
+  try {
+    // A writer that gives the recorded bones from the recorded fields reads nothing else that has changed since.
+    swapRow(layout, body.entity, shown, raw, undefined, body.slot * layout.absent.length)
+    isPosed = tryPose(history, body.rig, body.entity)
+    mismatch = isPosed ? findMismatch(body) : undefined
+    drawFields(layout, body.entity, from, to, progress)
+    isPosed &&= mismatch === undefined && tryPose(history, rig, body.entity)
+  } finally {
+    swapRow(layout, body.entity, shown, painter.saved, undefined)
+  }
+  if (isPosed && !ignoresShift(body, rig, gap) && keepWithin(body, rig, moment, limit)) showPose(body, rig, rig.pose)
+  if (mismatch) painter.onMismatch(body.entity, mismatch.bone, mismatch.distance)
+}
+
+/** Sets the body's shift to the way from its true position to the drawn one, and returns the length of that. */
+function measureShift(
+  body: Body,
+  capture: Capture,
+  moment: Moment,
+  raw: Float64Array,
+  { from, to }: Samples,
+  progress: number,
+): number {
+  const { position, axes, absent } = capture.layout
+  const shown = progress < 1 ? from : to
+  if (position === undefined || !holdsGroup(shown, position)) return 0
+  const ahead = capture.rawOf.get(frameAhead(moment, body.slot)) ?? raw
+  const share = shareOf(position, from, to, progress)
+  const { shift } = body
+  for (let field = 0, at = body.slot * absent.length + position.start; field < axes.length; field++, at++)
+    shift[axes[field]] =
+      blendField(position, field, shown, to, share) - (raw[at] + (ahead[at] - raw[at]) * moment.blend)
+  limitShift(shift, Infinity)
+  return Math.sqrt(shift[0] * shift[0] + shift[1] * shift[1] + shift[2] * shift[2])
+}
+
+/** Whether the beam, with `padding` more, meets the body's recorded bounds. */
+function mayMeet(beam: Beam, moment: Moment, { slot }: Body, padding: number): boolean {
+  const usual = beam.padding
+  beam.padding += padding
+  const meets = meetsBox(beam, blendBounds(moment, slot), 0)
+  beam.padding = usual
+  return meets === 1
+}
+
+/** A client picks the rig from fields that hold until the next sample, so it draws the one that went with those. */
+function drawnRig(
+  { versions: { rows }, history }: Capture,
+  body: Body,
+  { older }: Moment,
+  { version }: Found,
+): CompiledRig {
+  const isInForce =
+    rows[version + BEGAN] <= older.serial && (rows[version + ENDED] === 0 || rows[version + ENDED] > older.serial)
+  return isInForce || rows[version + RIG] === 0 ? body.rig : rigOf(history, rows[version + RIG])
+}
+
+/** Copies the fields that a sample has from `source` into an entity's row, or from the row to `target`. */
+function swapRow(
+  { groups }: Layout,
+  eid: number,
+  sample: Sample,
+  source: Float64Array | undefined,
+  target: Float64Array | undefined,
+  offset = 0,
+): void {
+  for (const group of groups) {
+    if (!holdsGroup(sample, group)) continue
+    const { columns, start } = group
+    for (let field = 0; field < columns.length; field++) {
+      if (target) target[start + field] = columns[field][eid]
+      if (source) columns[field][eid] = source[offset + start + field]
+    }
+  }
+}
+
+/** A writer that reads a scene graph passes the check while its entity stands still. It then ignores the drawn position. */
+function ignoresShift({ from, fromOffset, rig: recordedRig }: Body, rig: CompiledRig, gap: number): boolean {
+  const { pose } = rig
+  return (
+    gap > 0 &&
+    rig === recordedRig &&
+    pose[0] === from[fromOffset] &&
+    pose[1] === from[fromOffset + 1] &&
+    pose[2] === from[fromOffset + 2]
+  )
+}
+
+const drawnBounds = /* @__PURE__ */ new Float32Array(BOX_STRIDE)
+
+/** Keeps `rig.pose` within `limit` of the records. False if it is another rig's, and reaches further than that. */
+function keepWithin(body: Body, rig: CompiledRig, moment: Moment, limit: number): boolean {
+  if (limit === Infinity) return true
+  if (rig === body.rig) {
+    body.shift.fill(0)
+    limitPose(body, limit)
+    return true
+  }
+  const bounds = blendBounds(moment, body.slot)
+  boundPose(drawnBounds, 0, rig)
+  const most = Math.max(limit, SHIFT_PER_EXTENT * measureExtent(rig, rig.pose, 0))
+  return drawnBounds.every((side, at) => Math.abs(side - bounds[at]) <= most)
+}

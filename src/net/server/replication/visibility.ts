@@ -1,0 +1,87 @@
+// Which entities a client may know of: those that `interest` finds, less those that `relevant` hides.
+import type { Connection, NetServerOptions } from '../types.ts'
+import type { Baselines } from './baselines.ts'
+import { hasBit, lowestSlot, setBit } from './bitset.ts'
+import { type Capture, CHANGE_FRAMES, changedOn } from './capture.ts'
+import { readViewer } from './entities.ts'
+import { findNear, type Interest, isPlaced } from './interest.ts'
+
+/** What a client has come near is captured for this long. */
+const WATCH_MS = 1000
+/** `relevant` is asked about this many entities on every snapshot. Past that, still props take turns. */
+const ALWAYS_ASKED = 1024
+const LONGEST_TURN_MS = 250
+
+/**
+ * Finds the slots that the client may know of, and wakes those on which it may be behind. `relevant`
+ * may call back into the server.
+ */
+export function findWanted(
+  capture: Capture,
+  client: Baselines,
+  connection: Connection,
+  relevant: NetServerOptions['relevant'],
+): void {
+  const { entities, interest, sets, words, changed } = capture
+  const { serial } = capture.versions
+  const { viewer, wanted, shown, awake } = client
+  const { slot, team } = viewer
+  readViewer(viewer, entities, connection)
+  const hasNewRights = viewer.slot !== slot || viewer.team !== team || client.handovers !== entities.handovers
+  client.handovers = entities.handovers
+
+  for (let word = 0; word < words; word++) wanted[word] = sets.live[word] & (interest ? sets.everywhere[word] : -1)
+  const count = interest ? addNear(capture, interest, client, connection) : entities.count
+  const frames = serial - client.serial
+  for (let word = 0; word < words; word++) {
+    let behind = frames > CHANGE_FRAMES ? -1 : hasNewRights ? sets.guarded[word] : 0
+    for (let age = 0; age < frames && behind !== -1; age++) behind |= changed[changedOn(capture, serial - age) + word]
+    // Only now, because one that is unwanted would be looked at for nothing, again and again.
+    behind &= wanted[word]
+    if (relevant) {
+      const turns = Math.ceil(Math.min(count / ALWAYS_ASKED, (LONGEST_TURN_MS * capture.tickRate) / 1000 / frames))
+      const asked = (word + client.newest) % turns > 0 ? behind | awake[word] | sets.tracked[word] : -1
+      wanted[word] =
+        askRelevant(capture, client, connection, relevant, word, wanted[word] & asked) |
+        (wanted[word] & ~asked & shown[word])
+    }
+    awake[word] |= (behind & wanted[word]) | (wanted[word] ^ shown[word])
+  }
+}
+
+/** Adds the slots near the client's viewpoint, and its own. Returns about how many they are. */
+function addNear(capture: Capture, interest: Interest, client: Baselines, { viewpoint }: Connection): number {
+  const { point, viewer, wanted } = client
+  const { watchedUntil } = capture.slots
+  const until = capture.versions.serial + Math.ceil((WATCH_MS * capture.tickRate) / 1000)
+  const hasOwn = viewer.slot >= 0 && hasBit(capture.sets.live, viewer.slot)
+  if (hasOwn) {
+    setBit(wanted, viewer.slot, true)
+    watchedUntil[viewer.slot] = until
+  }
+  // With neither, it goes on looking from where it last did.
+  if (viewpoint) for (let axis = 0; axis < 3; axis++) point[axis] = viewpoint[axis]
+  else if (hasOwn && isPlaced(interest, viewer.slot))
+    for (let axis = 0; axis < 3; axis++) point[axis] = interest.places[3 * viewer.slot + axis]
+  return Number.isNaN(point[0]) ? 0 : findNear(interest, point, client.shown, wanted, watchedUntil, until)
+}
+
+/** Those of `bits` that the game lets the client know of. It is not asked about the client's own, or one that has gone. */
+function askRelevant(
+  { entities }: Capture,
+  { viewer, shown }: Baselines,
+  connection: Connection,
+  relevant: NonNullable<NetServerOptions['relevant']>,
+  word: number,
+  bits: number,
+): number {
+  let allowed = 0
+  for (let left = bits; left !== 0; left &= left - 1) {
+    const slot = lowestSlot(word, left)
+    const isAllowed = hasBit(entities.removed, slot)
+      ? hasBit(shown, slot)
+      : slot === viewer.slot || relevant(connection, entities.slots.eid[slot])
+    if (isAllowed) allowed |= 1 << slot
+  }
+  return allowed
+}
