@@ -26,24 +26,31 @@ export interface TurnedBox {
 /** Widens bounds by this share of their size and place, which outweighs storing them as float32. */
 const ROUNDING = 2e-7
 
-/** Lays the boxes out as solids, in their order. */
-export function createSolids(boxes: readonly TurnedBox[]): Solids {
-  const data = new Float64Array(boxes.length * SOLID_STRIDE)
-  const bounds = new Float32Array(boxes.length * BOX_STRIDE)
+/** The numbers of a box as a solid. */
+export const solidOf = ({ center, halfExtents, rotation }: TurnedBox): number[] => [
+  ...center,
+  ...halfExtents,
+  ...mat3.fromQuat([], quat.normalize([], rotation)),
+]
+
+/** Indexes solids, which keep their order. */
+export function createSolids(list: readonly ArrayLike<number>[]): Solids {
+  const data = new Float64Array(list.length * SOLID_STRIDE)
+  const bounds = new Float32Array(list.length * BOX_STRIDE)
   let scale = 0
-  for (const [solid, { center, halfExtents, rotation }] of boxes.entries()) {
-    const axes = mat3.fromQuat([], quat.normalize([], rotation))
-    data.set([...center, ...halfExtents, ...axes], solid * SOLID_STRIDE)
+  for (const [index, solid] of list.entries()) {
+    data.set(solid, index * SOLID_STRIDE)
     for (let axis = 0; axis < 3; axis++) {
-      const reach = halfExtents.reduce((sum, half, own) => sum + half * Math.abs(axes[3 * own + axis]), 0)
-      const furthest = Math.abs(center[axis]) + reach
-      bounds[solid * BOX_STRIDE + axis] = center[axis] - reach - furthest * ROUNDING
-      bounds[solid * BOX_STRIDE + axis + 3] = center[axis] + reach + furthest * ROUNDING
+      let reach = 0
+      for (let side = 0; side < 3; side++) reach += solid[HALF + side] * Math.abs(solid[AXES + 3 * side + axis])
+      const furthest = Math.abs(solid[axis]) + reach
+      bounds[index * BOX_STRIDE + axis] = solid[axis] - reach - furthest * ROUNDING
+      bounds[index * BOX_STRIDE + axis + 3] = solid[axis] + reach + furthest * ROUNDING
       scale = Math.max(scale, furthest)
     }
   }
   const tree = createTree()
-  buildTree(tree, bounds, Int32Array.from(boxes.keys()), boxes.length)
+  buildTree(tree, bounds, Int32Array.from(list.keys()), list.length)
   return { data, tree, scale }
 }
 
@@ -79,7 +86,7 @@ export const createProbe = (): Probe => ({
 const PARALLEL = 1e-14
 
 /** Adds a solid to the probe's crossings, if it is one. */
-function cross(data: Float64Array, solid: number, probe: Probe): boolean {
+export function cross(data: Float64Array, solid: number, probe: Probe): boolean {
   const { origin, direction, seam } = probe
   const at = solid * SOLID_STRIDE
   const x = data[at] - origin[0]

@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { check, fields, flag, name, numberWhere, quaternion, triple } from '../check.ts'
 import type { Quat, Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Wall } from '../query/scene.ts'
-import { createProbe, createSolids, findCrossings, type Solids } from './solids.ts'
+import { createProbe, createSolids, findCrossings, type Solids, solidOf } from './solids.ts'
 
 /** One box of the level, in world units. */
 export interface WallBox {
@@ -44,7 +44,7 @@ const schema = v.array(
 /** Checks and indexes the boxes of a level, for bullets and for the fog of war. It works on a client too. */
 export function createWalls(boxes: readonly WallBox[]): Walls {
   const checked = check('the boxes of createWalls', schema, boxes)
-  const solids = createSolids(checked)
+  const solids = createSolids(checked.map(solidOf))
   const materials = checked.map(({ material }) => material)
   return {
     boxes: checked,
