@@ -2,7 +2,8 @@
 import type { IncomingMessage } from 'node:http'
 import { isIP, isIPv6 } from 'node:net'
 
-const PRIVATE = /^(127\.|10\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.|0:0:0:0$|f[cd]..:)/
+/** Networks that only a proxy of the game would come from. A Unix socket has none. */
+const PRIVATE = /^($|127\.|10\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.|0:0:0:0$|f[cd]..:)/
 
 const IPV6_GROUPS = 8
 /** One subscriber has a whole /64. */

@@ -49,10 +49,9 @@ async function listenAlone({ settings, host }: Admission, undo: Undo): Promise<S
     throw bindError('port', settings.host, port, cause)
   })
   undo.push(() => {
-    const closed = once(server, 'close')
-    server.close()
+    // In the other order, Bun never calls back once it has closed a WebSocket.
     server.closeAllConnections()
-    return closed
+    return new Promise((resolve) => server.close(resolve))
   })
   return server
 }

@@ -13,6 +13,9 @@ const STALLED_MS = 750
 /** The driver's rate limit sees only datagrams. This many pings and pongs may come between two of our pings. */
 const MAX_CONTROL_FRAMES = 32
 
+/** Bun puts a native WebSocket in the place of `ws`, with no stream under it. */
+const IS_BUN = 'bun' in process.versions
+
 const FINAL_BINARY_FRAME = 0x82
 /** In place of a length, says that 16 bits of length follow. */
 const LONG_LENGTH = 126
@@ -56,10 +59,12 @@ export function serverChannel(socket: WebSocket, stream: Duplex, login: Login, o
     ...login,
     rttMs: () => rttMs,
     send(bytes: Uint8Array): void {
-      if (socket.readyState !== socket.OPEN || stream.writableLength >= MAX_BUFFERED_BYTES) return
+      if (socket.readyState !== socket.OPEN || socket.bufferedAmount >= MAX_BUFFERED_BYTES) return
       const now = performance.now()
       if (nonce === undefined && now - pingedAt >= PING_EVERY_MS) ping(now)
-      if (nonce === undefined || now - pingedAt < leastRttMs + STALLED_MS) stream.write(frameOf(bytes))
+      if (nonce !== undefined && now - pingedAt >= leastRttMs + STALLED_MS) return
+      if (IS_BUN) socket.send(Buffer.from(bytes))
+      else stream.write(frameOf(bytes))
     },
     close(): void {
       socket.close()
