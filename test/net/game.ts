@@ -48,11 +48,17 @@ export function seeded(seed) {
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
-export async function createGame({ viewDelayMs = 100, maxRewindMs = 500, startMs = 0, size = 256, ...options } = {}) {
+export async function createGame({
+  viewDelayMs = 100,
+  maxRewindMs = 500,
+  startMs = 0,
+  size = 256,
+  columns: components = createComponents(size),
+  ...options
+} = {}) {
   const clock = createVirtualClock(startMs)
   const network = createSimulatedNetwork(clock)
   const world = createWorld()
-  const components = createComponents(size)
   const { Position } = components
   const rewind = createRewind(world, { tickRate: 60, viewDelayMs, maxRewindMs, now: clock.now })
   const ball = rewind.defineRig(
@@ -79,6 +85,8 @@ export async function createGame({ viewDelayMs = 100, maxRewindMs = 500, startMs
     applied: [],
     isStalled: false,
     move: (_seconds) => {},
+    /** The damage step. */
+    afterHits: (_seconds) => {},
     spawn(x = 0, y = 0, z = 0) {
       const eid = addEntity(world)
       addComponent(world, eid, Position)
@@ -143,7 +151,9 @@ export async function createGame({ viewDelayMs = 100, maxRewindMs = 500, startMs
       }
     }
     game.move((clock.now() - startMs) / 1000)
-    for (const system of [MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch]) system(world)
+    for (const system of [MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm]) system(world)
+    game.afterHits((clock.now() - startMs) / 1000)
+    PostTickDispatch(world)
     game.results.push(...rewind.results)
   })
   return Object.assign(game, { server })
