@@ -1,7 +1,8 @@
 import type { PoseWriter } from 'bitecs-rewind'
 import { rig } from '../../demo/character/mannequin.ts'
 import { type Contender, garbageOf, printTable, race, rounded, timed } from '../harness.ts'
-import { type Crowd, createCrowd, mixerFor, samplerFor } from './contenders.ts'
+import { type Crowd, createCrowd, mixerFor, samplerFor, withLayers } from './contenders.ts'
+import { watchFades } from './fades.ts'
 import { createRoom, TICK_MS } from './room.ts'
 
 const pose = new Float32Array(7 * rig.bones.length)
@@ -31,8 +32,13 @@ function checkAgreement(writers: PoseWriter[]): void {
   throw new Error('The contenders put the bones in different places.')
 }
 
-const rows = [64, 1024].map((count) => {
-  const crowd = createCrowd(count)
+const crowds = {
+  '64, two clips': createCrowd(64),
+  '1,024, two clips': createCrowd(1024),
+  '64, with masked and additive layers and bends': withLayers(createCrowd(64)),
+}
+const rows = Object.entries(crowds).map(([title, crowd]) => {
+  const { count } = crowd
   const writers = { sampler: samplerFor(crowd), mixer: mixerFor(crowd, false), pruned: mixerFor(crowd, true) }
   checkAgreement(Object.values(writers))
   const entry = (name: keyof typeof BATCH): Contender =>
@@ -43,9 +49,9 @@ const rows = [64, 1024].map((count) => {
   )
   const garbage = garbageOf(batchOf(crowd, writers.sampler, count))
   const beside = (micros: number): string => `${rounded(micros)} (${rounded(micros / sampler)}×)`
-  return [count.toLocaleString('en'), sampler, beside(mixer), beside(pruned), garbage]
+  return [title, sampler, beside(mixer), beside(pruned), garbage]
 })
-printTable('Posing mannequins that blend two clips, µs a tick', [
+printTable('Posing mannequins, µs a tick', [
   ['Characters', '`poseFromClips`', '`AnimationMixer`', 'Mixer pruned to the same bones', "Sampler's garbage, bytes"],
   ...rows,
 ])
@@ -57,4 +63,14 @@ const { hit, miss, rejected } = rooms[0].shots
 printTable('A whole tick: posing, recording and a tenth firing, in the slower of two rooms', [
   ['Players', 'µs', 'Share of a 60 Hz tick', 'Shots that hit'],
   [64, micros, `${rounded(micros / TICK_MS / 10)}%`, `${rounded((100 * hit) / (hit + miss + rejected))}%`],
+])
+
+const fades = []
+for (const loss of [0, 0.05, 0.2]) {
+  const { served, drawn, onScreen, gapMillimetres } = await watchFades({ tickRate: 60, loss, seconds: 60, seed: 1 })
+  fades.push([`${100 * loss}%`, served, drawn, onScreen, gapMillimetres])
+}
+printTable("A minute of cross-fades: the head's greatest speed in m/s, and its greatest error", [
+  ['Loss', 'Server', 'Drawn', 'Drawn, with the leaps after a stall', 'Error, mm'],
+  ...fades,
 ])

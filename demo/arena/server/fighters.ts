@@ -1,6 +1,6 @@
 // Life, damage and death, alike for players and bots.
 import { addComponents, addEntity, removeEntity } from 'bitecs'
-import type { ShotHit } from 'bitecs-rewind'
+import { resetAnimation, type ShotHit } from 'bitecs-rewind'
 import type { ServerMessage } from '../shared/protocol.ts'
 import { FULL_HEALTH } from '../shared/weapons.ts'
 import type { Arena, Profile } from './arena.ts'
@@ -9,13 +9,15 @@ const RESPAWN_MS = 2000
 
 /** Adds a player or a bot, alive at one of `spawns`. */
 export function addFighter(arena: Arena, name: string, layers: number, spawns: number[][]): number {
-  const { Position, Motion, Look, Gait, Fighter } = arena.components
+  const { Position, Motion, Look, Gait, Animation, Fighter } = arena.components
   const eid = addEntity(arena.world)
   for (const component of [Position, Motion, Look, Gait, Fighter]) {
     addComponents(arena.world, eid, component)
     // A reused id still has its last holder's numbers.
     for (const column of Object.values(component)) column[eid] = 0
   }
+  addComponents(arena.world, eid, Animation)
+  resetAnimation(Animation, eid)
   const score = { entity: eid, name, kills: 0, deaths: 0 }
   const profile = { score, spawns, diedAt: -Infinity, firedAt: -Infinity, hurtAt: -Infinity }
   arena.profiles.set(eid, profile)

@@ -1,34 +1,32 @@
+import { advanceAnimation, playClip } from 'bitecs-rewind'
 import { MathUtils } from 'three'
 import { wrapAngle } from '../shared/aim.ts'
 import type { Components } from '../shared/components.ts'
 import { SPEED } from '../shared/movement.ts'
-import { TICK_RATE } from '../shared/protocol.ts'
+import { TICK_MS } from '../shared/protocol.ts'
 
-const { clamp, inverseLerp, lerp } = MathUtils
+const { clamp } = MathUtils
 
-/** Loops of each clip a second. */
-const LOOPS = { walk: 1, run: 1.5, breath: 0.4 }
-/** The share of the way to a new heading or weight that one tick covers. */
+/** In metres a second: the least speed for each clip, and the speed that its strides cover. */
+const STRIDES = { walk: { from: 0.4, covers: 1.35 }, run: { from: 2.4, covers: SPEED.run } }
+/** The share of the way to a new heading that one tick covers. */
 const EASE = 0.15
-/** The clips only run forwards, so a strafing body turns up to this far from its aim, in radians. */
+/** The clips only run straight, so a strafer's legs turn up to this far from its aim, in radians. */
 const MOST_TWIST = 1.1
 
 /** Advances a fighter's animation by a tick. Clients are sent the numbers, and never animate on their own. */
-export function animate({ Motion, Look, Gait }: Components, eid: number): void {
+export function animate({ Motion, Look, Gait, Animation }: Components, eid: number): void {
   const speed = Math.hypot(Motion.x[eid], Motion.z[eid])
-  const moving = Math.min(1, speed / SPEED.walk)
-  const running = clamp(inverseLerp(SPEED.walk, SPEED.run, speed), 0, 1)
   const travel = wrapAngle(Math.atan2(-Motion.x[eid], -Motion.z[eid]) - Look.yaw[eid])
   const isBacking = Math.abs(travel) > 2.1
-  const twist = moving * clamp(isBacking ? wrapAngle(travel + Math.PI) : travel, -MOST_TWIST, MOST_TWIST)
-  const turn = wrapAngle(Look.yaw[eid] + twist - Gait.heading[eid])
-  const step = ((isBacking ? -1 : 1) * moving * lerp(LOOPS.walk, LOOPS.run, running)) / TICK_RATE
-
+  const strafe = clamp(isBacking ? wrapAngle(travel + Math.PI) : travel, -MOST_TWIST, MOST_TWIST)
+  const turn = wrapAngle(Look.yaw[eid] + Math.min(1, speed / SPEED.walk) * strafe - Gait.heading[eid])
   Gait.heading[eid] = wrapAngle(Gait.heading[eid] + EASE * turn)
-  Gait.stride[eid] = (Gait.stride[eid] + step + 1) % 1
-  Gait.breath[eid] = (Gait.breath[eid] + LOOPS.breath / TICK_RATE) % 1
-  const grounded = Motion.grounded[eid]
-  Gait.air[eid] = lerp(Gait.air[eid], 1 - grounded, EASE)
-  Gait.run[eid] = lerp(Gait.run[eid], grounded * running, EASE)
-  Gait.walk[eid] = lerp(Gait.walk[eid], grounded * moving * (1 - running), EASE)
+  Gait.twist[eid] = clamp(wrapAngle(Look.yaw[eid] - Gait.heading[eid]), -MOST_TWIST, MOST_TWIST)
+
+  const gait = speed < STRIDES.run.from ? 'walk' : 'run'
+  if (!Motion.grounded[eid]) playClip(Animation, eid, 'fall')
+  else if (speed < STRIDES.walk.from) playClip(Animation, eid, 'idle')
+  else playClip(Animation, eid, gait, { speed: (isBacking ? -speed : speed) / STRIDES[gait].covers })
+  advanceAnimation(Animation, eid, TICK_MS)
 }

@@ -1,3 +1,6 @@
+import { type AnimationComponent, createAnimation } from 'bitecs-rewind'
+import { moves } from '../../character/mannequin.ts'
+
 /** More than the players, the bots and the door. bitecs reuses ids, so none grows past this. */
 export const MAX_ENTITIES = 64
 
@@ -14,8 +17,9 @@ export interface Components {
   Motion: Columns<'x' | 'y' | 'z' | 'grounded'>
   /** In radians, as for a three.js camera: yaw 0 faces -Z. */
   Look: Columns<'yaw' | 'pitch'>
-  /** Where the body faces, how far through its clips it is, and the weight of each clip. */
-  Gait: Columns<'heading' | 'stride' | 'breath' | 'walk' | 'run' | 'air'>
+  /** Where the legs face, and how far the torso is turned from them, in radians. */
+  Gait: Columns<'heading' | 'twist'>
+  Animation: AnimationComponent
   /** `shots` counts up and wraps, so that others can draw a tracer for each. */
   Fighter: Columns<'health' | 'weapon' | 'shots'>
   Bot: object
@@ -27,7 +31,8 @@ export const createComponents = (): Components => ({
   Position: columns('x', 'y', 'z'),
   Motion: columns('x', 'y', 'z', 'grounded'),
   Look: columns('yaw', 'pitch'),
-  Gait: columns('heading', 'stride', 'breath', 'walk', 'run', 'air'),
+  Gait: columns('heading', 'twist'),
+  Animation: createAnimation(moves, MAX_ENTITIES),
   Fighter: columns('health', 'weapon', 'shots'),
   Bot: {},
   Door: {},

@@ -1,4 +1,6 @@
+import { animationFields } from 'bitecs-rewind'
 import { defineProtocol, type InputOf, type TimeRule } from 'bitecs-rewind/net'
+import { moves } from '../../character/mannequin.ts'
 
 /** Ticks a second, on the server and for each client's input. */
 export const TICK_RATE = 60
@@ -21,11 +23,8 @@ export const protocol = defineProtocol({
       { fields: ['grounded'], blend: 'step' },
     ],
     Look: [{ fields: ['yaw', 'pitch'], blend: 'angle', precision: 0.002 }],
-    Gait: [
-      { fields: ['heading'], blend: 'angle', precision: 0.002 },
-      { fields: ['stride', 'breath'], blend: 'phase', precision: 0.001 },
-      { fields: ['walk', 'run', 'air'], blend: 'linear', precision: 0.004, min: 0, max: 1 },
-    ],
+    Gait: [{ fields: ['heading', 'twist'], blend: 'angle', precision: 0.002 }],
+    Animation: animationFields(moves),
     Fighter: [{ fields: ['health', 'weapon', 'shots'], blend: 'step' }],
     Bot: [],
     Door: [],
