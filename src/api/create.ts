@@ -1,7 +1,7 @@
 import { check, rewindError } from '../check.ts'
-import { selectWeapon, startReload } from '../combat/armory.ts'
+import { selectWeapon } from '../combat/armory.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
-import { queueShot } from '../combat/trigger.ts'
+import { queueShot, reload } from '../combat/trigger.ts'
 import { slotOf } from '../components/BoneHistory.ts'
 import type { RewindOptions } from '../options.ts'
 import { presentFrame } from '../query/moment.ts'
@@ -78,7 +78,7 @@ export function createRewindCore(options: RewindOptions): RewindCore {
 
     equip: (eid, weapon) => arm(room, eid, weapon),
     select: (eid, index) => selectWeapon(room, eid, index),
-    reload: (eid) => startReload(room, eid, room.options.now()),
+    reload: (eid) => reload(room, eid),
     reportRtt: (eid, rttMs) => reportRtt(room, eid, rttMs),
     reportEcho: (eid, echo) => reportEcho(room, eid, echo),
     fire: (eid, aim, sight) => queueShot(room, eid, aim, sight),

@@ -121,8 +121,6 @@ export interface Shot {
   directions: readonly Vec3[]
   /** By pellet, if the game has walls. */
   walls: MetWall[][] | undefined
-  /** How long after the tick that judged it its result is due. */
-  heldMs: number
 }
 
 /** Stands for every empty list in a result that nothing is added to. */
@@ -147,5 +145,4 @@ export const createShot = (view: View, id: number | undefined, weapon: WeaponSpe
   cast: undefined,
   directions: NONE,
   walls: undefined,
-  heldMs: 0,
 })

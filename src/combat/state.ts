@@ -35,9 +35,9 @@ export interface ShotWatcher {
 export interface HeldResult {
   shot: Shot
   result: ShotResult
-  /** The serial of the newest frame when it was judged. */
+  /** The serial and the time of the newest frame when it was judged. */
   judgedIn: number
-  dueAt: number
+  judgedAt: number
 }
 
 /** A room's weapons, and its shots on their way to a verdict. */

@@ -1,9 +1,10 @@
 // What depends on the order of a player's messages is settled here, as each arrives: being alive, the weapon in hand, its
 // rate and its ammunition. So a shot and a reload, a change of weapon or a respawn within one tick keep their order.
+import { LONGEST_OUTAGE_MS } from '../components/PingStat.ts'
 import { readDirection, readPoint } from '../geometry/vector.ts'
 import type { Sight } from '../query/sight.ts'
 import { chargeShot, type View, viewOfShot } from '../query/view.ts'
-import { issueWeapons, pullTrigger } from './armory.ts'
+import { issueWeapons, pullTrigger, startReload } from './armory.ts'
 import { isFromLastLife, isFromTheDead } from './lives.ts'
 import { noteNames } from './names.ts'
 import { patternOf, spreadFor } from './pattern.ts'
@@ -13,8 +14,6 @@ import type { WeaponSpec } from './weapon.ts'
 
 /** A shot may come this early, for jitter that no echo explains. The debt carries over, and its hit waits. */
 const EARLY_MS = 250
-/** The longest outage whose shots are all taken. */
-const MAX_LATE_MS = 10_000
 
 /** The most shots that one shooter may have waiting for a tick. */
 export const MAX_QUEUED_SHOTS = 256
@@ -46,10 +45,18 @@ export function restock(combat: Combat, eid: number): void {
   issueWeapons(combat, eid, specs, weapon.held[eid])
 }
 
+/** Starts a reload from when it may have been asked for, which after an outage is before now. */
+export function reload(combat: Combat, eid: number): boolean {
+  const { ping, options } = combat
+  const now = options.now()
+  const heldUpMs = ping.echoes[eid] > 0 ? Math.max(ping.heldUpUntil[eid] - now, 0) : 0
+  return startReload(combat, eid, now - heldUpMs)
+}
+
 /** How much later than usual a shot has arrived, by its echo. With no floor under that, only the believed part counts. */
 function latenessOf({ expected, echo, floor, time }: View): number {
   const seenAt = floor > -Infinity ? Math.max(echo, floor) : time
-  return Math.min(Math.max(expected - seenAt, 0), MAX_LATE_MS)
+  return Math.min(Math.max(expected - seenAt, 0), LONGEST_OUTAGE_MS)
 }
 
 /** Takes a shot's round and starts its cooldown, or says why the weapon cannot fire. */

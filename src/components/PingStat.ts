@@ -23,6 +23,8 @@ export interface PingStat {
   floor: Float64Array
   /** When that echo was reported. */
   echoedAt: Float64Array
+  /** What arrives this many milliseconds before this time may have been held up by as many. */
+  heldUpUntil: Float64Array
   /** The usual step from one echo to the next: the client's frame, in milliseconds. */
   frame: Float64Array
   /** The median, over time, of how far the floor is behind the time that the ping rule gives, in milliseconds. */
@@ -53,6 +55,7 @@ export const createPingStat = (): PingStat => ({
   echoes: new Float64Array(0),
   floor: new Float64Array(0),
   echoedAt: new Float64Array(0),
+  heldUpUntil: new Float64Array(0),
   frame: new Float64Array(0),
   staleness: new Float64Array(0),
   lateness: new Float64Array(0),
@@ -104,6 +107,9 @@ const MOST_LATENESS_MS = 300
 /** Only this much of one silence counts, so that a hidden tab, or a cheat that rests between fights, earns little. */
 const LONGEST_SILENCE_MS = 1000
 
+/** The longest outage whose shots and reloads are counted from when they left. */
+export const LONGEST_OUTAGE_MS = 10_000
+
 const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most)
 
 /** The area under clamp(x, 0, MOST_LATENESS_MS), up to `x`. */
@@ -120,9 +126,12 @@ export function sampleEcho(ping: PingStat, eid: number, echo: number, now: numbe
   const tickMs = 1000 / timing.tickRate
   if (ping.echoes[eid] === 0) {
     ping.frame[eid] = tickMs
+    ping.heldUpUntil[eid] = -Infinity
     ping.staleness[eid] = clamp(now - lagMs - floor, 0, LONGEST_SILENCE_MS) + tickMs / 2
   } else if (floor > ping.floor[eid]) {
     ageFloor(ping, eid, ping.echoedAt[eid] - lagMs - ping.floor[eid], now - ping.echoedAt[eid])
+    const heldUpMs = Math.min(now - lagMs - ping.floor[eid], LONGEST_OUTAGE_MS)
+    ping.heldUpUntil[eid] = Math.max(ping.heldUpUntil[eid], now + heldUpMs)
     const frameMs = ping.frame[eid] + Math.sign(floor - ping.floor[eid] - ping.frame[eid]) * FRAME_STEP_MS
     ping.frame[eid] = Math.max(Math.min(frameMs, SLOWEST_FRAME_MS), tickMs)
   } else return

@@ -49,9 +49,9 @@ function timingOf({ combat, shot, notes }: Judged): ReportTiming {
   const { arrival, rttMs, viewDelayMs, allowanceMs, expected, clamp } = shot.view
   const { fudgeMs, maxRewindMs } = combat.options
   const { echo } = notes.sight
-  const heldMs = shot.heldMs || undefined
+  const earlyMs = shot.dueAt > arrival ? shot.dueAt - arrival : undefined
   const present = presentFrame(combat.history).time
-  return { arrival, rttMs, viewDelayMs, fudgeMs, maxRewindMs, allowanceMs, expected, echo, clamp, present, heldMs }
+  return { arrival, rttMs, viewDelayMs, fudgeMs, maxRewindMs, allowanceMs, expected, echo, clamp, present, earlyMs }
 }
 
 function keptOf(weapon: WeaponSpec, hit: ShotHit): ShotReport['kept'][number] {

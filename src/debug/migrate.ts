@@ -11,7 +11,6 @@ export function migrateVersion1(report: ShotReport): void {
   evidence.cornerToleranceExtents = 'Infinity'
   Object.assign(evidence.shooter, {
     held: 0,
-    landsAt: '-Infinity',
     respawnedAt: '-Infinity',
     dyingReadyAt: '-Infinity',
   })

@@ -29,7 +29,7 @@ export interface Judged {
 }
 
 /** The columns of `Weapon` that a verdict depends on. */
-export const WEAPON_STATE = ['held', 'ammo', 'readyAt', 'reloadedAt', 'landsAt', 'respawnedAt', 'dyingReadyAt'] as const
+export const WEAPON_STATE = ['held', 'ammo', 'readyAt', 'reloadedAt', 'respawnedAt', 'dyingReadyAt'] as const
 type WeaponState = Record<(typeof WEAPON_STATE)[number], number>
 
 const numberIn = (value: unknown): number | undefined =>
@@ -66,11 +66,6 @@ export function noteArrival(combat: Combat, shot: Shot, aim: Aim | undefined, si
 export function noteCheck(combat: Combat, { view: { viewer }, reason }: Shot, notes: Notes): void {
   notes.wasRefusedOnArrival ??= reason !== undefined
   if (!notes.wasRefusedOnArrival) Object.assign(notes.shooter, lifeOf(combat, viewer))
-}
-
-/** Notes what `HitscanConfirm` finds as it turns to a shot: the shots before it may have hit. */
-export function noteConfirm({ weapon }: Combat, { view, cast }: Shot, notes: Notes): void {
-  if (cast) notes.shooter.landsAt = weapon.landsAt[view.viewer]
 }
 
 const lifeOf = ({ hitbox }: Combat, eid: number): Pick<Notes['shooter'], 'life'> =>

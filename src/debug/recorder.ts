@@ -4,7 +4,7 @@ import { watchShots } from '../api/watch.ts'
 import { callback, check, fields, whole } from '../check.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
 import { compileReport } from './compile.ts'
-import { type Notes, noteArrival, noteCheck, noteConfirm } from './notes.ts'
+import { type Notes, noteArrival, noteCheck } from './notes.ts'
 import type { ShotReport } from './report.ts'
 import { noteWalls } from './walls.ts'
 
@@ -47,7 +47,6 @@ export function recordShots(rewind: RewindCore, options: RecordOptions = {}): Sh
     },
     onConfirm(shot): void {
       current = waiting.get(shot)
-      if (current) noteConfirm(combat, shot, current)
     },
     onVerdict(shot, result): void {
       const notes = current

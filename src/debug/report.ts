@@ -25,8 +25,8 @@ export interface ReportTiming {
   clamp?: Clamp
   /** The time of the newest record. */
   present: number
-  /** How long after `present` its hit was due, if it came sooner than its weapon fires. */
-  heldMs?: number
+  /** How long before its weapon was ready it came, if it did. Its hit waits at least this long. */
+  earlyMs?: number
 }
 
 /** An entity's hitboxes at one moment. */
@@ -144,7 +144,6 @@ export interface Shooter {
   readyAt: JsonNumber
   reloadedAt: JsonNumber
   held: number
-  landsAt: JsonNumber
   respawnedAt: JsonNumber
   dyingReadyAt: JsonNumber
   /** How many shots were waiting ahead of this one. */

@@ -1,5 +1,5 @@
 import type { Counters } from '../combat/counters.ts'
-import { bookLanding, holdResult, mayHurt, releaseResults } from '../combat/landing.ts'
+import { holdResult, mayHurt, releaseResults, tryLanding } from '../combat/landing.ts'
 import { isShooterGone } from '../combat/lives.ts'
 import { denyCornerHits } from '../combat/origin.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
@@ -24,7 +24,7 @@ export function HitscanConfirm(room: Room): void {
     room.watcher?.onVerdict(shot, result)
     if (shot.cast) closeCast(shot.cast)
     // From the first that must wait on, all go through the list, which keeps their order.
-    if (shot.heldMs > 0 || room.held.length > 0) holdResult(room, shot, result)
+    if (room.held.length > 0 || !tryLanding(room, shot, result)) holdResult(room, shot, result)
     else results.push(counted(room.counters, shot, result))
   }
   if (room.held.length > 0)
@@ -40,8 +40,7 @@ function confirm(room: Room, shot: Shot): ShotResult {
     try {
       const result = judgeShot(room, room.fairness, shot, weapon, cast)
       denyCornerHits(room, shot, weapon, result)
-      if (!mayHurt(result) || bookLanding(room, shot, weapon)) return result
-      shot.reason = 'too-fast'
+      return result
     } catch (error) {
       failShot(room, shot, error)
     }
