@@ -1,12 +1,10 @@
-import { rewindError } from '../check.ts'
+import { printable, rewindError } from '../check.ts'
 import { groupBy } from '../rig/clips/group-by.ts'
-import { bonesNamed, findBone, lineOf, listNames, type Skeleton } from '../rig/clips/skeleton.ts'
-import { createGuesser } from './baggage.ts'
-import { areaOfAll, type Facet } from './facets.ts'
+import { bonesNamed, findBone, lineOf, listNames, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
 import { zoneOfName } from './names.ts'
 import type { Pose } from './poses.ts'
-import { heaviestBone, subdivide } from './subdivide.ts'
-import { type Surface, skinSurface } from './surface.ts'
+import { findProps, type Piece } from './props.ts'
+import { areaOfAll, type Facet, heaviestBone, type Surface, skinSurface, subdivide } from './surface.ts'
 
 /** The triangles of a model that count as the character. */
 export interface Body {
@@ -25,50 +23,54 @@ export interface Choice {
 /** Decides which triangles are the character, and which bone carries each. */
 export function bodyOf(skeleton: Skeleton, surfaces: Surface[], rest: Pose, choice: Choice): Body {
   if (surfaces.length === 0) throw rewindError('the model has no triangles; give the file that holds the mesh.')
-  const carriers = rigidCarriers(skeleton, surfaces)
-  const all = surfaces.flatMap((surface, index) =>
-    subdivide(surface, skinSurface(surface, rest.matrices)).map(({ corners, area }) => ({
-      surface: index,
-      corners,
-      bone: surface.skinned ? heaviestBone(surface, corners) : carriers[index],
-      area,
-    })),
-  )
-  if (all.every(({ bone }) => bone < 0))
-    throw rewindError('the model has no bones; export it with its skeleton, or with a named node for each body part.')
+  const isFigure = isAFigure(skeleton)
+  const carriers = rigidCarriers(skeleton, surfaces, isFigure)
+  const vertices = surfaces.map((surface) => skinSurface(surface, rest.matrices))
+  const all = subdivide(surfaces, vertices).map((facet): Facet => {
+    const surface = surfaces[facet.surface]
+    return { ...facet, bone: surface.skinned ? heaviestBone(surface, facet.corners) : carriers[facet.surface] }
+  })
 
   const isExcluded = selector(skeleton, surfaces, choice.exclude)
   const isIncluded = selector(skeleton, surfaces, choice.include)
   const offered = all.filter((facet) => !isExcluded(facet))
-  const guess = createGuesser(skeleton, surfaces, offered)
+  const pieces = [...groupBy(offered, (one) => one.bone * surfaces.length + one.surface).values()].map(
+    (facets): Piece => ({ surface: surfaces[facets[0].surface], bone: facets[0].bone, facets }),
+  )
+  const guesses = isFigure ? findProps(skeleton, pieces, rest) : []
   const notes = new Set<string>()
-  const facets = [...groupBy(offered, (one) => one.bone * surfaces.length + one.surface).values()].flatMap((piece) => {
-    const { bone, surface } = piece[0]
-    if (isIncluded(piece[0]))
-      return bone >= 0 ? piece : piece.map((facet) => ({ ...facet, bone: surfaces[surface].node }))
-    const { keep, note } = guess(piece[0])
-    if (note) notes.add(note)
-    return keep ? piece : []
+  const facets = pieces.flatMap(({ surface, bone, facets: own }, index) => {
+    if (isIncluded(own[0])) return bone >= 0 ? own : own.map((facet) => ({ ...facet, bone: surface.node }))
+    const { keep, note } = guesses[index] ?? { keep: true }
+    if (note) notes.add(printable(note))
+    return keep ? own : []
   })
   if (!(areaOfAll(facets) > 0)) throw rewindError('no mesh is left to fit; exclude fewer, or include one by name.')
   return { surfaces, facets, notes: [...notes] }
 }
 
+/** Whether a model has a skin, or nodes named as two of head, arm and leg. Any other, such as a vehicle, is fitted whole. */
+export function isAFigure({ bones }: Skeleton): boolean {
+  const zones = new Set(bones.map(({ name }) => zoneOfName(name)))
+  return bones.some(({ joint }) => joint) || ['head', 'arm', 'leg'].filter((zone) => zones.has(zone)).length >= 2
+}
+
 /** For each mesh, the bone that it rides on if it is rigid, or -1 if it is no part of the skeleton. */
-function rigidCarriers(skeleton: Skeleton, surfaces: Surface[]): number[] {
-  const { bones, clips } = skeleton
+function rigidCarriers({ bones, clips }: Skeleton, surfaces: Surface[], isFigure: boolean): number[] {
   const animated = new Set(clips.flatMap(({ tracks }) => tracks.map(({ bone }) => bone)))
   const hasJoints = bones.some(({ joint }) => joint)
   // With no skin, limbs are plain nodes: those that move, are named as parts of a body, or hang from one another.
-  const isNamedPart = (bone: number): boolean =>
-    zoneOfName(bones[bone].name) !== undefined && bonesNamed(bones, bones[bone].name).includes(bone)
-  const isBone = (bone: number): boolean => (hasJoints ? bones[bone].joint : animated.has(bone) || isNamedPart(bone))
+  const isNamedPart = ({ name, parent }: NamedBone): boolean =>
+    isFigure && zoneOfName(name) !== undefined && name !== bones[parent]?.name
+  const isBone = bones.map((bone, index) => (hasJoints ? bone.joint : animated.has(index) || isNamedPart(bone)))
   const meshes = new Set(surfaces.map(({ node }) => node))
   const chains = surfaces.map(({ node }) => lineOf(bones, node).filter((one) => meshes.has(one)))
   const hanging = new Set(hasJoints ? [] : chains.filter((chain) => chain.length > 1).flat())
-  const carriers = surfaces.map(({ node }) => lineOf(bones, node).find(isBone) ?? (hanging.has(node) ? node : -1))
-  const isStatue = !hasJoints && new Set(carriers.filter((bone) => bone >= 0)).size < 2 && animated.size === 0
-  return isStatue ? carriers.fill(-1) : carriers
+  return surfaces.map(({ node }) => {
+    // A game may turn any part of a vehicle, so each mesh is a bone of its own.
+    if (!isFigure) return node
+    return lineOf(bones, node).find((one) => isBone[one]) ?? (hanging.has(node) ? node : -1)
+  })
 }
 
 /** Returns a test of whether a facet lies on, or below, one of the named meshes or bones. */

@@ -3,10 +3,9 @@ import { check, fields, name } from '../check.ts'
 import { findClip, type Skeleton } from '../rig/clips/skeleton.ts'
 import { type Body, bodyOf } from './body.ts'
 import type { GltfSource } from './document.ts'
-import { areaOfAll } from './facets.ts'
 import { createPoser } from './poses.ts'
 import { readModel, type SkeletonOptions, skeletonOptions } from './skeleton.ts'
-import { surfacesOf } from './surface.ts'
+import { areaOfAll, surfacesOf } from './surface.ts'
 
 /** Which meshes are the character, and how it moves. */
 export interface CharacterOptions extends SkeletonOptions {

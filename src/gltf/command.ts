@@ -2,8 +2,9 @@ import { existsSync, statSync } from 'node:fs'
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname, parse, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { rewindError } from '../check.ts'
+import { printable, rewindError } from '../check.ts'
 import type { Rig } from '../rig/format.ts'
+import { isAFigure } from './body.ts'
 import { readCharacter } from './character.ts'
 import { fitRig } from './fit.ts'
 import { previewRig } from './preview.ts'
@@ -11,7 +12,7 @@ import { formatRig, readRig } from './rig-file.ts'
 import { type RigScore, scoreRig } from './score.ts'
 
 const USAGE = `Usage:
-  bitecs-rewind fit MODEL [options]         Fit hitboxes to a .glb or .gltf character
+  bitecs-rewind fit MODEL [options]         Fit hitboxes to a .glb or .gltf model
   bitecs-rewind score MODEL RIG [options]   Score and draw a rig that you have edited
 
 Options for fit:
@@ -21,10 +22,10 @@ Options for fit:
 
 Options for both:
   --preview FILE      Draw the hitboxes from the front and the side, as SVG
-  --json              Print only the score: {"caught","air"}
+  --json              Print only the score: {"caught","air","zones"}
   --force             Overwrite files that exist
   --exclude NAME      Leave out a mesh or a bone. Repeat it for more
-  --include NAME      Keep a mesh or a bone that looks like a weapon or a cape
+  --include NAME      Keep a mesh or a bone that looks like a weapon, a cape or a hat
   --clips FILE        Another file of clips, matched by bone name. Repeat it for more
   --play CLIP         Pose the character in this clip only. Repeat it for more
 `
@@ -87,9 +88,9 @@ export async function runCommand(args: string[]): Promise<Printed> {
   if (out !== undefined) await save(out, formatRig(rig), force)
   if (preview !== undefined) await save(preview, previewRig(character, rig), force)
 
-  const remarks = [...character.notes, ...doubtsAbout(rig, score)]
-  const [caught, air] = [score.caught, score.air].map((share) => Number(share.toFixed(4)))
-  if (json) return { result: `${JSON.stringify({ caught, air })}\n`, remarks }
+  const remarks = [...character.notes, ...doubtsAbout(rig, score, isAFigure(character.skeleton))]
+  const rounded = (_: string, value: unknown): unknown => (typeof value === 'number' ? Number(value.toFixed(4)) : value)
+  if (json) return { result: `${JSON.stringify(score, rounded)}\n`, remarks }
   const summary = summarize(rig, score)
   if (command === 'fit' && out === undefined) return { result: formatRig(rig), remarks: [...remarks, summary] }
   const written = [out, preview].flatMap((file) => (file === undefined ? [] : [`Wrote ${file}\n`]))
@@ -131,21 +132,26 @@ async function save(file: string, content: string, force = false): Promise<void>
   }
 }
 
-function doubtsAbout({ hitboxes }: Rig, { caught, air }: RigScore): string[] {
+function doubtsAbout({ hitboxes }: Rig, { caught, air, zones }: RigScore, isFigure: boolean): string[] {
   const doubts: string[] = []
-  if (!hitboxes.some(({ zone }) => zone === 'head'))
-    doubts.push('No hitbox is in the zone "head". Set the zones in the rig.')
-  if (caught < 0.9 || air > 0.2)
+  const hasHead = hitboxes.some(({ zone }) => zone === 'head')
+  if (isFigure && !hasHead) doubts.push('No hitbox is in the zone "head". Set the zones in the rig.')
+  if (caught < 0.9 || air > 0.2 || (hasHead && zones.head.caught < 0.95))
     doubts.push('This fit is loose. Look at it with --preview, and exclude any stray mesh.')
   return doubts
 }
 
-function summarize({ hitboxes, bones }: Rig, { caught, air }: RigScore): string {
-  const zones = hitboxes.map(({ zone }) => zone)
-  const counts = [...new Set(zones)].map((zone) => `${zones.filter((one) => one === zone).length} ${zone}`)
+function summarize({ hitboxes, bones }: Rig, { caught, air, zones }: RigScore): string {
   const percent = (share: number): string => `${(100 * share).toFixed(1)}%`
+  const row = (zone: string, ...cells: string[]): string =>
+    `  ${zone.padEnd(10)}${cells.map((cell) => cell.padStart(10)).join('')}`
+  const countIn = (zone: string): string => `${hitboxes.filter((hitbox) => hitbox.zone === zone).length}`
   return [
-    `Hitboxes: ${hitboxes.length} (${counts.join(', ')}). Bones: ${bones.length}.`,
+    `Hitboxes: ${hitboxes.length}. Bones: ${bones.length}.`,
     `They catch ${percent(caught)} of hits on the mesh; ${percent(air)} of hits on them are on air.`,
+    row('zone', 'hitboxes', 'caught', 'air'),
+    ...Object.entries(zones).map(([zone, own]) =>
+      row(printable(zone), countIn(zone), percent(own.caught), percent(own.air)),
+    ),
   ].join('\n')
 }

@@ -5,13 +5,12 @@ import { coreCorners, type Shape } from '../geometry/shape.ts'
 import type { Quat, Vec3 } from '../geometry/vector.ts'
 import { checkRig, type Rig, type RigHitbox } from '../rig/format.ts'
 import { type Character, spacingFor } from './character.ts'
-import { joinTwins, mirrorShape, twinOf } from './mirror.ts'
-import { type Part, partsOf } from './parts.ts'
+import { joinMirrored, mirrorShape, twinOf } from './mirror.ts'
+import { MAX_HITBOXES, partsOf } from './parts.ts'
 import { createPoser, type Pose } from './poses.ts'
-import { fullWorth } from './refine.ts'
-import { type Study, studyParts } from './study.ts'
+import { samplePart, setShapes, type Views, viewParts } from './samples.ts'
+import { bestShape, refineAll, type Sample, shortfallOf, withOneMore } from './shapes.ts'
 import { skinSurface } from './surface.ts'
-import { type Wrap, wrapWithOne, wrapWithTwo } from './wrap.ts'
 
 /** What `fitRig` may be told. */
 export interface FitOptions {
@@ -21,16 +20,27 @@ export interface FitOptions {
   maxHitboxes?: number
 }
 
-const schema = fields({ height: v.optional(positive), maxHitboxes: v.optional(whole(1, 128), 24) })
+const schema = fields({ height: v.optional(positive), maxHitboxes: v.optional(whole(1, MAX_HITBOXES), 24) })
 
-/** A second shape must gain this share of what the whole character is worth. */
+/** A further shape must gain as much as it would by sparing this share of all rays a hit on air. */
 const WORTHWHILE = 0.002
+const MAX_SHAPES_A_PART = 6
+/** How many rays near a part are kept from each view: few to search for shapes, and many to polish them. */
+const RAYS_A_VIEW = { search: 50, polish: 300 }
+/** Rays at the head are valued far above others, which would otherwise win it every spare shape. */
+const HEAD_DISCOUNT = 0.3
 
 /** The shapes of one part, or of a left and a right part that mirror each other. */
 interface Fitting {
-  parts: Part[]
-  study: Study
-  wrap: Wrap
+  /** Indices of parts: the one that the shapes are on, and then its twin if that is another. */
+  parts: number[]
+  shapes: Shape[]
+  /** The share of a gain in worth that counts towards a further shape. */
+  claim: number
+  /** The rays near the part, valued by what the other parts catch now. */
+  sample(raysAView?: number): Sample
+  /** Takes these shapes, and tells the other parts. */
+  use(shapes: Shape[]): void
 }
 
 /** Fits hitboxes to a character, over many poses and from all sides. The same character gives the same rig. */
@@ -41,18 +51,14 @@ export function fitRig(character: Character, options: FitOptions = {}): Rig {
   const parts = partsOf(skeleton, facets, maxHitboxes)
   const spacing = spacingFor(character, scale, 2000)
   const poseOf = createPoser(skeleton, scale)
-  const rest = poseOf(0)
-  const fittings = fitParts(studyParts(parts, surfaces, spacing, poseOf), rest)
-  spendSpare(fittings, maxHitboxes - parts.length)
+  const views = viewParts(parts, surfaces, spacing, poseOf)
+  const shapes = fitParts(views, poseOf(0), maxHitboxes - parts.length)
 
   // A millimetre, on a person measured in metres.
   const decimals = Math.max(0, 1 - Math.floor(Math.log10(spacing) + 0.3))
-  const hitboxes = parts.flatMap((part) => {
-    const { study, wrap } = fittings.find((fitting) => fitting.parts.includes(part)) as Fitting
-    return wrap.shapes
-      .map((shape) => (study.part === part ? shape : mirrorShape(shape, study.part.bone, part.bone, rest)))
-      .map((shape) => hitboxOf(skeleton.bones[part.bone].name, part.zone, shape, decimals))
-  })
+  const hitboxes = parts.flatMap(({ bone, zone }, part) =>
+    shapes[part].map((shape) => hitboxOf(skeleton.bones[bone].name, zone, shape, decimals)),
+  )
   const bones = [...new Set(hitboxes.map(({ bone }) => bone))]
   return checkRig({ version: 1, ...(height === undefined ? {} : { modelScale: scale }), bones, hitboxes })
 }
@@ -68,32 +74,70 @@ function heightOf({ skeleton, surfaces, facets }: Character): number {
   throw rewindError('the model is flat along Y, so it cannot be given a height; export it with Y up.')
 }
 
-function fitParts(waiting: Study[], rest: Pose): Fitting[] {
+/** The shapes of each part. Each is fitted to what its neighbours leave, so that no gap stays between them. */
+function fitParts(views: Views, rest: Pose, spare: number): Shape[][] {
+  const placed: Shape[][] = []
   const fittings: Fitting[] = []
-  while (waiting.length > 0) {
-    const [one] = waiting
-    const twin = twinOf(one, waiting, rest)
-    const study = twin ? joinTwins(one, twin, rest) : one
-    fittings.push({ parts: [...new Set([one.part, (twin ?? one).part])], study, wrap: wrapWithOne(study) })
-    waiting = waiting.filter((other) => other !== one && other !== twin)
+  for (let waiting = [...views.parts.keys()]; waiting.length > 0; ) {
+    const [part] = waiting
+    const twin = twinOf(views, part, waiting, rest)
+    fittings.push(createFitting(views, rest, placed, part, twin))
+    waiting = waiting.filter((other) => other !== part && other !== twin)
   }
-  return fittings
+  for (const { use, sample } of fittings) use([bestShape(sample())])
+  const rays = views.grids.reduce((sum, { zones }) => sum + zones.filter(Boolean).length, 0)
+  spendSpare(fittings, spare, WORTHWHILE * rays)
+  for (const { use, sample, shapes } of fittings) use(refineAll(shapes, sample(RAYS_A_VIEW.polish).valued))
+  return placed
 }
 
-/** Gives a second shape to the parts that gain most from one. The head stays one hitbox. */
-function spendSpare(fittings: Fitting[], spare: number): void {
-  const least = WORTHWHILE * fittings.reduce((sum, { parts, study }) => sum + parts.length * fullWorth(study.trial), 0)
-  const offers = fittings
-    .filter(({ parts, wrap }) => parts[0].zone !== 'head' && parts.length <= spare && wrap.shortfall > least)
-    .sort((a, b) => b.wrap.shortfall - a.wrap.shortfall)
-    .slice(0, spare + 1)
-    .map((fitting) => ({ fitting, wrap: wrapWithTwo(fitting.study) }))
-    .map((offer) => ({ ...offer, gain: offer.fitting.wrap.shortfall - offer.wrap.shortfall }))
-    .sort((a, b) => b.gain - a.gain)
-  for (const { fitting, wrap, gain } of offers) {
-    if (gain < least || fitting.parts.length > spare) continue
-    fitting.wrap = wrap
-    spare -= fitting.parts.length
+function createFitting(views: Views, rest: Pose, placed: Shape[][], part: number, twin: number | undefined): Fitting {
+  const [bone, twinBone] = [part, twin ?? part].map((index) => views.parts[index].bone)
+  const fitting: Fitting = {
+    parts: [...new Set([part, twin ?? part])],
+    shapes: [],
+    claim: views.parts[part].zone === 'head' ? HEAD_DISCOUNT : 1,
+    sample(raysAView = RAYS_A_VIEW.search): Sample {
+      const own = samplePart(views, part, raysAView)
+      if (twin === undefined) return own
+      return joinMirrored(own, twin === part ? own : samplePart(views, twin, raysAView), twinBone, bone, rest)
+    },
+    use(shapes: Shape[]): void {
+      fitting.shapes = shapes
+      for (const index of fitting.parts) {
+        placed[index] = index === part ? shapes : shapes.map((shape) => mirrorShape(shape, bone, twinBone, rest))
+        setShapes(views, index, placed[index])
+      }
+    },
+  }
+  return fitting
+}
+
+/** Gives further shapes, one by one, to the part that gains most from one. */
+function spendSpare(fittings: Fitting[], spare: number, leastGain: number): void {
+  // Until its shapes are worked out, an offer is taken to gain half of what the part falls short by.
+  type Offer = { fitting: Fitting; gain: number; shapes?: Shape[] }
+  const guess = (fitting: Fitting): Offer => ({
+    fitting,
+    gain: (fitting.claim * shortfallOf(fitting.shapes, fitting.sample().valued)) / 2,
+  })
+  const offers = spare > 0 ? fittings.map(guess) : []
+  while (offers.length > 0) {
+    const { fitting, gain, shapes } = offers.sort((a, b) => a.gain - b.gain).pop() as Offer
+    if (gain < leastGain || fitting.parts.length > spare || fitting.shapes.length === MAX_SHAPES_A_PART) continue
+    if (shapes) {
+      fitting.use(shapes)
+      spare -= fitting.parts.length
+      offers.push(guess(fitting))
+      continue
+    }
+    const sample = fitting.sample()
+    const more = withOneMore(fitting.shapes, sample)
+    offers.push({
+      fitting,
+      shapes: more,
+      gain: fitting.claim * (shortfallOf(fitting.shapes, sample.valued) - shortfallOf(more, sample.valued)),
+    })
   }
 }
 

@@ -1,10 +1,10 @@
 import { quat, vec3 } from 'gl-matrix'
 import type { Shape } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.ts'
-import { meanOf } from './enclose.ts'
-import { areaOfAll } from './facets.ts'
 import type { Pose } from './poses.ts'
-import type { Study } from './study.ts'
+import type { Views } from './samples.ts'
+import { meanOf, type Sample } from './shapes.ts'
+import { areaOfAll } from './surface.ts'
 
 // A symmetric character should be as easy to hit from the left as from the right, whichever way its clips lean.
 // A reflection is held as a quaternion: it turns a point, and then negates it.
@@ -20,31 +20,32 @@ function reflect(point: Vec3, turn: Quat): Vec3 {
   return vec3.negate(image, image) as Vec3
 }
 
-/** The part that mirrors `one`, if any does. A part on the middle line mirrors itself. */
-export function twinOf(one: Study, all: Study[], rest: Pose): Study | undefined {
-  const area = areaOfAll(one.part.facets)
-  const mean = meanOf(one.points)
-  const size = Math.max(...one.points.map((point) => vec3.distance(point, mean)))
-  const [x, y, z] = rest.frames[one.part.bone].position
-  return all.find(
-    ({ part, points }) =>
-      part.zone === one.part.zone &&
-      vec3.distance(rest.frames[part.bone].position, [-x, y, z]) < 0.02 * size &&
-      Math.abs(areaOfAll(part.facets) - area) < 0.1 * area &&
-      vec3.distance(meanOf(points), reflect(mean, reflection(rest, one.part.bone, part.bone))) < 0.1 * size,
+/** Which of the parts `among` mirrors a part, if any does. A part on the middle line mirrors itself. */
+export function twinOf({ parts, points }: Views, part: number, among: number[], rest: Pose): number | undefined {
+  const { bone, zone, facets } = parts[part]
+  const area = areaOfAll(facets)
+  const mean = meanOf(points[part])
+  const size = Math.max(...points[part].map((point) => vec3.distance(point, mean)))
+  const [x, y, z] = rest.frames[bone].position
+  return among.find(
+    (other) =>
+      parts[other].zone === zone &&
+      vec3.distance(rest.frames[parts[other].bone].position, [-x, y, z]) < 0.02 * size &&
+      Math.abs(areaOfAll(parts[other].facets) - area) < 0.1 * area &&
+      vec3.distance(meanOf(points[other]), reflect(mean, reflection(rest, bone, parts[other].bone))) < 0.1 * size,
   )
 }
 
-/** The study of a part, joined with the mirror image of its twin's. It is worth as much as the part's alone. */
-export function joinTwins(one: Study, twin: Study, rest: Pose): Study {
-  const turn = reflection(rest, twin.part.bone, one.part.bone)
-  const rays = new Float64Array(one.trial.rays.length + twin.trial.rays.length)
-  rays.set(one.trial.rays)
-  for (let at = 0, from = twin.trial.rays; at < from.length; at += 3)
-    rays.set(reflect([from[at], from[at + 1], from[at + 2]], turn), one.trial.rays.length + at)
-  const values = Float64Array.from([...one.trial.values, ...twin.trial.values], (value) => value / 2)
+/** A sample on the bone `to`, joined with the mirror image of one on the bone `from`. It is worth as much as either. */
+export function joinMirrored(one: Sample, twin: Sample, from: number, to: number, rest: Pose): Sample {
+  const turn = reflection(rest, from, to)
+  const rays = new Float64Array(one.valued.rays.length + twin.valued.rays.length)
+  rays.set(one.valued.rays)
+  for (let at = 0, own = twin.valued.rays; at < own.length; at += 3)
+    rays.set(reflect([own[at], own[at + 1], own[at + 2]], turn), one.valued.rays.length + at)
+  const values = Float64Array.from([...one.valued.values, ...twin.valued.values], (value) => value / 2)
   const points = [...one.points, ...twin.points.map((point) => reflect(point, turn))]
-  return { part: one.part, points, trial: { rays, values } }
+  return { points, valued: { rays, values } }
 }
 
 /** The mirror image, on the bone `to`, of a shape on the bone `from`. */

@@ -11,11 +11,24 @@ function matcher(words: string): (name: string) => boolean {
 export const isFinger = matcher('finger thumb index middle ring little pinky metacarpal')
 /** Whether a bone is named as a hand, or as part of one. */
 export const isHand = matcher('hand palm wrist finger thumb')
+const namesSlot = matcher('slot socket item hold holder attach attachment grip mount')
+/** Whether a bone is named as a hand, and not as a place on one, such as `HandSlot`. */
+export const isBareHand = (name: string): boolean => isHand(name) && !namesSlot(name)
 /** Whether a bone is named as a neck. */
 export const isNeck = matcher('neck')
 
+/** Whether a mesh or a bone is named as hair. */
+export const isHair = matcher('hair beard ponytail')
+/** Whether a mesh or a bone is named as a thing that is worn on the head. */
+export const isHeadwear = matcher(
+  'hat cap helmet helm hood crown headwear headgear headdress antler horn antenna halo plume',
+)
+
+const namesHead = matcher('head skull')
+const namesCarPart = matcher('light lamp rest')
+
 const ZONE_WORDS = {
-  head: matcher('head skull'),
+  head: (name: string): boolean => namesHead(name) && !namesCarPart(name),
   arm: matcher('arm elbow hand palm wrist finger thumb'),
   leg: matcher('leg thigh shin calf knee ankle foot feet toe'),
   body: matcher('hip pelvis spine chest torso abdomen waist body neck shoulder clavicle'),

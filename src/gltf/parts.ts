@@ -1,8 +1,8 @@
 import { rewindError } from '../check.ts'
 import { groupBy } from '../rig/clips/group-by.ts'
 import { findBone, lineOf, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
-import { areaOfAll, type Facet } from './facets.ts'
 import { isFinger, isNeck, zoneOfName } from './names.ts'
+import { areaOfAll, type Facet } from './surface.ts'
 
 /** The triangles that the hitboxes of one bone stand for. */
 export interface Part {
@@ -11,6 +11,9 @@ export interface Part {
   facets: Facet[]
 }
 
+/** The most hitboxes that a fit may be asked for. */
+export const MAX_HITBOXES = 128
+
 /** A bone with less than this share of the skin gives it to the bone above. */
 const SMALLEST_SHARE = 0.004
 
@@ -18,7 +21,7 @@ const SMALLEST_SHARE = 0.004
 export function partsOf(skeleton: Skeleton, facets: Facet[], limit: number): Part[] {
   const { bones } = skeleton
   const carrying = [...new Set(facets.map(({ bone }) => bone))]
-  const zones = zonesOf(skeleton, carrying)
+  const zones = zonesOf(skeleton, facets)
   // Fingers count as their hand, and the jaw, eyes and hair as the head.
   const ownerOf = (bone: number): number => {
     const line = lineOf(bones, bone)
@@ -55,29 +58,50 @@ function mergeSmallest(bones: NamedBone[], all: Part[], limit: number): Part[] {
     while (at >= 0 && !parts.has(at)) at = bones[at].parent
     return parts.get(at)
   }
-  const isTiny = (part: Part): boolean =>
-    areaOf(part) === 0 || (areaOf(part) < tiny && part.zone !== 'head' && !!above(part))
-  // A part that would change its zone goes later, and the head goes last.
-  const costOf = (part: Part): number =>
-    part.zone === 'head' ? (limit > 1 ? Infinity : 0) : areaOf(part) * (above(part)?.zone === part.zone ? 1 : 4)
-
-  for (;;) {
-    const spare = [...parts.values()].filter((part) => parts.size > limit || isTiny(part))
-    if (spare.length === 0) return [...parts.values()]
-    const part = leastBy(spare, costOf)
+  function merge(part: Part, host: Part): void {
     parts.delete(part.bone)
-    // Nothing is above the hips, or a foot that hangs from its IK target: those join the nearest part in the tree.
-    const line = new Set(lineOf(bones, part.bone))
-    const stepsTo = ({ bone, zone }: Part): number =>
-      zone === 'head' ? Infinity : lineOf(bones, bone).filter((one) => !line.has(one)).length
-    const host = above(part) ?? leastBy([...parts.values()], stepsTo)
     for (const facet of part.facets) host.facets.push(facet)
     areas.set(host, areaOf(host) + areaOf(part))
   }
+  /** For the hips, a foot that hangs from its IK target, or a loose wheel: the nearest in the tree, then the largest. */
+  function nearest(part: Part): Part {
+    const line = new Set(lineOf(bones, part.bone))
+    const stepsTo = ({ bone, zone }: Part): number =>
+      zone === 'head' ? Infinity : lineOf(bones, bone).filter((one) => !line.has(one)).length
+    const others = [...parts.values()].filter((other) => other !== part)
+    return leastBy(
+      others.sort((a, b) => areaOf(b) - areaOf(a)),
+      stepsTo,
+    )
+  }
+
+  const bySize = all.toSorted((a, b) => areaOf(a) - areaOf(b))
+  const largest = bySize[bySize.length - 1]
+  // However small a neck is, without a hitbox it leaves a gap under the head.
+  const isVital = ({ bone, zone }: Part): boolean => zone === 'head' || isNeck(bones[bone].name)
+  for (const part of bySize.slice(0, -1)) {
+    const isEmpty = areaOf(part) === 0
+    if (!isEmpty && (areaOf(part) >= tiny || isVital(part))) continue
+    const isLoose = isEmpty || !bones[part.bone].joint || parts.size > MAX_HITBOXES
+    const host = above(part) ?? (isLoose && parts.has(largest.bone) ? largest : undefined)
+    if (host) merge(part, host)
+  }
+
+  // A neck, or a part that would change its zone, goes later, and the head goes last.
+  function costOf(part: Part): number {
+    if (part.zone === 'head') return limit > 1 ? Infinity : 0
+    return areaOf(part) * (above(part)?.zone === part.zone && !isVital(part) ? 1 : 4)
+  }
+  while (parts.size > limit) {
+    const part = leastBy([...parts.values()], costOf)
+    merge(part, above(part) ?? nearest(part))
+  }
+  return [...parts.values()]
 }
 
-/** A bone whose name says nothing is in its parent's zone. */
-function zonesOf({ bones }: Skeleton, carrying: number[]): string[] {
+/** The zone of each bone. One whose name says nothing is in its parent's zone. */
+export function zonesOf({ bones }: Skeleton, facets: Facet[]): string[] {
+  const carrying = [...new Set(facets.map(({ bone }) => bone))].filter((bone) => bone >= 0)
   const zones: string[] = []
   for (const { name, parent } of bones)
     zones.push(zones[parent] === 'head' ? 'head' : (zoneOfName(name) ?? zones[parent] ?? 'body'))

@@ -2,10 +2,10 @@ import { vec3 } from 'gl-matrix'
 import { coreCorners } from '../geometry/shape.ts'
 import type { Rig } from '../rig/format.ts'
 import { type Character, spacingFor } from './character.ts'
-import { type Grid, gridOf } from './grid.ts'
 import { ZONES } from './names.ts'
 import { createPoser } from './poses.ts'
-import { ballRound, type PlacedHitbox, placeRig } from './trace.ts'
+import { ballRound, type Grid, gridOf } from './rays.ts'
+import { type PlacedHitbox, placeRig } from './score.ts'
 
 const COLORS = ['#d7263d', '#e08700', '#1b9e4b', '#1b6fd1', '#8e44ad', '#00a0a8', '#8c564b', '#d6409f']
 const MARGIN = 40

@@ -1,39 +1,38 @@
 import { quat, vec3 } from 'gl-matrix'
 import type { Shape } from '../geometry/shape.ts'
 import { blankVec3, type Quat, type Vec3 } from '../geometry/vector.ts'
-import { RAY_STRIDE } from './grid.ts'
-import { traceRays } from './trace.ts'
+import { RAY_STRIDE, traceRays } from './rays.ts'
 
 /** Rays in a bone's frame, each with what it is worth to catch it: a loss if it should pass. */
-export interface Trial {
+export interface ValuedRays {
   rays: Float64Array
   values: Float64Array
 }
 
-/** The rays of a trial that pass a test. */
-function raysWhere({ rays, values }: Trial, test: (ray: number) => boolean): Trial {
+/** The rays that pass a test. */
+function raysWhere({ rays, values }: ValuedRays, test: (ray: number) => boolean): ValuedRays {
   const kept: number[] = []
   for (let ray = 0; ray < values.length; ray++) if (test(ray)) kept.push(ray)
-  const trial = { rays: new Float64Array(kept.length * RAY_STRIDE), values: new Float64Array(kept.length) }
+  const valued = { rays: new Float64Array(kept.length * RAY_STRIDE), values: new Float64Array(kept.length) }
   for (let index = 0; index < kept.length; index++) {
-    trial.values[index] = values[kept[index]]
+    valued.values[index] = values[kept[index]]
     for (let part = 0; part < RAY_STRIDE; part++)
-      trial.rays[index * RAY_STRIDE + part] = rays[kept[index] * RAY_STRIDE + part]
+      valued.rays[index * RAY_STRIDE + part] = rays[kept[index] * RAY_STRIDE + part]
   }
-  return trial
+  return valued
 }
 
-/** The rays of a trial that none of these shapes catches. */
-export function raysPast(trial: Trial, shapes: Shape[]): Trial {
-  const hits = shapes.map((shape) => traceRays(shape, trial.rays))
-  return raysWhere(trial, (ray) => !hits.some((hit) => hit[ray]))
+/** The rays that none of these shapes catches. */
+export function raysPast(valued: ValuedRays, shapes: Shape[]): ValuedRays {
+  const hits = shapes.map((shape) => traceRays(shape, valued.rays))
+  return raysWhere(valued, (ray) => !hits.some((hit) => hit[ray]))
 }
 
 /** The worth of a perfect shape. */
-export const fullWorth = ({ values }: Trial): number => values.reduce((sum, value) => sum + Math.max(0, value), 0)
+export const fullWorth = ({ values }: ValuedRays): number => values.reduce((sum, value) => sum + Math.max(0, value), 0)
 
 /** The worth of the rays that a shape catches. */
-export function worthOf(shape: Shape, { rays, values }: Trial, hits = new Uint8Array(values.length)): number {
+export function worthOf(shape: Shape, { rays, values }: ValuedRays, hits = new Uint8Array(values.length)): number {
   traceRays(shape, rays, hits)
   let worth = 0
   for (let ray = 0; ray < values.length; ray++) worth += hits[ray] * values[ray]
@@ -97,16 +96,16 @@ const CAPSULE_MOVES: Move[] = [
 ]
 
 /** Steps, as shares of a shape's thickness. */
-const STEPS = [0.3, 0.15, 0.08, 0.04]
+const STEPS = [0.3, 0.15, 0.08, 0.04, 0.02]
 const MAX_ROUNDS = 4
 
 /** Nudges a shape's size, place and turn for as long as that raises its worth. */
-export function refine(start: Shape, trial: Trial): Shape {
+export function refine(start: Shape, valued: ValuedRays): Shape {
   let shape = start
   for (const share of STEPS) {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const step = share * (shape.radius || shape.half.toSorted((a, b) => a - b)[1])
-      const next = improve(shape, trial, step)
+      const next = improve(shape, valued, step)
       if (next === shape) break
       shape = next
     }
@@ -115,9 +114,9 @@ export function refine(start: Shape, trial: Trial): Shape {
 }
 
 /** Tries each move once. Only rays near the surface can change sides, so the rest are set aside. */
-function improve(start: Shape, trial: Trial, step: number): Shape {
-  const [outer, inner] = [1.5, -1.5].map((steps) => traceRays(grown(start, steps * step), trial.rays))
-  const close = raysWhere(trial, (ray) => outer[ray] > inner[ray])
+function improve(start: Shape, valued: ValuedRays, step: number): Shape {
+  const [outer, inner] = [1.5, -1.5].map((steps) => traceRays(grown(start, steps * step), valued.rays))
+  const close = raysWhere(valued, (ray) => outer[ray] > inner[ray])
   const hits = new Uint8Array(close.values.length)
   let shape = start
   let best = worthOf(shape, close, hits)

@@ -124,7 +124,61 @@ export const vertexAt = (vertices: Float64Array, index: number): vec3 => [
 ]
 
 /** The area of a triangle. */
-export function areaOf(vertices: Float64Array, corners: number[]): number {
+function areaOf(vertices: Float64Array, corners: number[]): number {
   const [a, b, c] = corners.map((corner) => vertexAt(vertices, corner))
   return vec3.length(vec3.cross(a, vec3.subtract(b, b, a), vec3.subtract(c, c, a))) / 2
+}
+
+/** One triangle that can be hit. */
+export interface Facet {
+  /** An index into the body's `surfaces`. */
+  surface: number
+  corners: number[]
+  /** The bone that moves it most. */
+  bone: number
+  /** At rest, in the model's own units. */
+  area: number
+}
+
+/** The total area of some facets. */
+export const areaOfAll = (facets: { area: number }[]): number => facets.reduce((sum, { area }) => sum + area, 0)
+
+/** No triangle that spans two bones may hold more than this share of the model. */
+const LARGEST_SHARE = 2e-4
+
+/** The bone that moves these vertices most. */
+export function heaviestBone({ binds, influences }: Surface, corners: number[]): number {
+  const shares = corners.flatMap((corner) => influences[corner])
+  const totals = shares.map(({ bind }) => shares.reduce((sum, one) => sum + (one.bind === bind ? one.weight : 0), 0))
+  return binds[shares[totals.indexOf(Math.max(...totals))].bind].bone
+}
+
+/**
+ * Quarters each triangle that spans two bones until it is small, and returns them all with their areas. In a coarse
+ * mesh one triangle can reach from the chest to the elbow, and no one bone can stand for it. The new vertices are
+ * added to their surfaces.
+ */
+export function subdivide(surfaces: Surface[], vertices: Float64Array[]): Omit<Facet, 'bone'>[] {
+  const whole = surfaces.flatMap(({ triangles }, surface) =>
+    triangles.map((corners) => ({ surface, corners, area: areaOf(vertices[surface], corners) })),
+  )
+  const largest = LARGEST_SHARE * areaOfAll(whole)
+  function cut(facet: Omit<Facet, 'bone'>): Omit<Facet, 'bone'>[] {
+    const { corners, area } = facet
+    const surface = surfaces[facet.surface]
+    const isSpanning = area > largest && new Set(corners.map((corner) => heaviestBone(surface, [corner]))).size > 1
+    if (!isSpanning) return [facet]
+    const middles = corners.map((corner, at) => addMidpoint(surface, corner, corners[(at + 1) % 3]))
+    const quarters = [middles, ...corners.map((corner, at) => [corner, middles[at], middles[(at + 2) % 3]])]
+    return quarters.flatMap((quarter) => cut({ ...facet, corners: quarter, area: area / 4 }))
+  }
+  return whole.flatMap(cut)
+}
+
+function addMidpoint({ midpoints, influences }: Surface, a: number, b: number): number {
+  midpoints.push([a, b])
+  const shares = new Map<number, number>()
+  for (const { bind, weight } of [...influences[a], ...influences[b]])
+    shares.set(bind, (shares.get(bind) ?? 0) + weight / 2)
+  return influences.push([...shares].map(([bind, weight]) => ({ bind, weight }))) - 1
 }

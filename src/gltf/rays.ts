@@ -1,7 +1,8 @@
-import { quat, type ReadonlyVec3, vec3 } from 'gl-matrix'
-import type { Facet } from './facets.ts'
+import { mat3, quat, type ReadonlyVec3, vec3 } from 'gl-matrix'
+import type { Shape } from '../geometry/shape.ts'
+import { blankVec3 } from '../geometry/vector.ts'
 import { type Pose, spread } from './poses.ts'
-import { type Surface, skinSurface } from './surface.ts'
+import { type Facet, type Surface, skinSurface } from './surface.ts'
 
 /** A ball in the world. */
 export interface Ball {
@@ -147,4 +148,76 @@ export function raysNear(grid: Grid, bone: number, { center, radius }: Ball): { 
     }
   }
   return { pixels, rays }
+}
+
+/** Sets `hits[ray]` to 1 if that ray, given in the shape's bone's frame, meets the shape, and otherwise to 0. */
+export function traceRays(
+  shape: Shape,
+  rays: Float64Array,
+  hits = new Uint8Array(rays.length / RAY_STRIDE),
+): Uint8Array {
+  // Most of a fit is spent here. It asks only whether a line meets the shape, not where, and is unrolled by hand.
+  if (shape.radius > 0) traceCapsule(shape, rays, hits)
+  else traceBox(shape, rays, hits)
+  return hits
+}
+
+const shapeAxes = new Float64Array(9)
+
+/** Seen along a line, a capsule's core is a segment, and the line is a point that must lie within the radius of it. */
+function traceCapsule({ center, rotation, half, radius }: Shape, rays: Float64Array, hits: Uint8Array): void {
+  mat3.fromQuat(shapeAxes, rotation)
+  const ax = shapeAxes[3]
+  const ay = shapeAxes[4]
+  const az = shapeAxes[5]
+  const reach = half[1]
+  for (let ray = 0, at = 0; at < rays.length; ray++, at += RAY_STRIDE) {
+    const x = rays[at] - center[0]
+    const y = rays[at + 1] - center[1]
+    const z = rays[at + 2] - center[2]
+    const depth = x * rays[at + 3] + y * rays[at + 4] + z * rays[at + 5]
+    const slant = ax * rays[at + 3] + ay * rays[at + 4] + az * rays[at + 5]
+    const along = ax * x + ay * y + az * z - slant * depth
+    const seenLength2 = 1 - slant * slant + 1e-12
+    const nearest = Math.abs(along) < reach * seenLength2 ? Math.abs(along) / seenLength2 : reach
+    const gap2 = x * x + y * y + z * z - depth * depth - nearest * (2 * Math.abs(along) - nearest * seenLength2)
+    hits[ray] = +(gap2 <= radius * radius)
+  }
+}
+
+/** A line misses a box only if they lie apart along the cross product of the line and one of the box's axes. */
+function traceBox({ center, rotation, half }: Shape, rays: Float64Array, hits: Uint8Array): void {
+  const m = mat3.fromQuat(shapeAxes, rotation)
+  for (let ray = 0, at = 0; at < rays.length; ray++, at += RAY_STRIDE) {
+    const x = rays[at] - center[0]
+    const y = rays[at + 1] - center[1]
+    const z = rays[at + 2] - center[2]
+    const dx = rays[at + 3]
+    const dy = rays[at + 4]
+    const dz = rays[at + 5]
+    const crossX = y * dz - z * dy
+    const crossY = z * dx - x * dz
+    const crossZ = x * dy - y * dx
+    const speedX = Math.abs(m[0] * dx + m[1] * dy + m[2] * dz)
+    const speedY = Math.abs(m[3] * dx + m[4] * dy + m[5] * dz)
+    const speedZ = Math.abs(m[6] * dx + m[7] * dy + m[8] * dz)
+    hits[ray] =
+      +(Math.abs(m[0] * crossX + m[1] * crossY + m[2] * crossZ) <= half[1] * speedZ + half[2] * speedY) &
+      +(Math.abs(m[3] * crossX + m[4] * crossY + m[5] * crossZ) <= half[0] * speedZ + half[2] * speedX) &
+      +(Math.abs(m[6] * crossX + m[7] * crossY + m[8] * crossZ) <= half[0] * speedY + half[1] * speedX)
+  }
+}
+
+/** A ball in the world that holds a shape on a posed bone. */
+export function ballRound(shape: Shape, pose: Pose, bone: number): Ball {
+  const { position, rotation } = pose.frames[bone]
+  const center = vec3.transformQuat(blankVec3(), shape.center, rotation)
+  return { center: vec3.add(center, center, position), radius: vec3.length(shape.half) + shape.radius }
+}
+
+/** The pixels whose rays meet a shape on a bone. */
+export function pixelsOf(shape: Shape, bone: number, grid: Grid): number[] {
+  const { pixels, rays } = raysNear(grid, bone, ballRound(shape, grid.pose, bone))
+  const hits = traceRays(shape, rays)
+  return pixels.filter((_, ray) => hits[ray])
 }
