@@ -69,7 +69,9 @@ function rigidCarriers({ bones, clips }: Skeleton, surfaces: Surface[], isFigure
   return surfaces.map(({ node }) => {
     // A game may turn any part of a vehicle, so each mesh is a bone of its own.
     if (!isFigure) return node
-    return lineOf(bones, node).find((one) => isBone[one]) ?? (hanging.has(node) ? node : -1)
+    const carrier = lineOf(bones, node).find((one) => isBone[one])
+    if (carrier === undefined) return hanging.has(node) ? node : -1
+    return bones[carrier].name === '' ? node : carrier
   })
 }
 

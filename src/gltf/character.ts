@@ -11,7 +11,7 @@ import { areaOfAll, surfacesOf } from './surface.ts'
 export interface CharacterOptions extends SkeletonOptions {
   /** Meshes or bones to leave out, each with everything below it. */
   exclude?: string[]
-  /** Meshes or bones to keep, although they look like weapons or capes. */
+  /** Meshes or bones to keep, although they look like weapons, capes or hats. */
   include?: string[]
   /** The clips to pose it in. Default: all. */
   play?: string[]

@@ -15,8 +15,6 @@ import * as v from 'valibot'
 import { pathOf, readBytes, readError, refuseLookalikes } from './files.ts'
 import { checkJsonBytes, checkKeys, checkStatedSizes, MAX_MODEL_BYTES } from './limits.ts'
 
-export { labelOf } from './files.ts'
-
 /** The path or file URL of a `.glb` or `.gltf` file, or the bytes of a `.glb`. */
 export type GltfSource = string | URL | Uint8Array
 

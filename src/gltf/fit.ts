@@ -5,9 +5,11 @@ import { coreCorners, type Shape } from '../geometry/shape.ts'
 import type { Quat, Vec3 } from '../geometry/vector.ts'
 import { checkRig, type Rig, type RigHitbox } from '../rig/format.ts'
 import { type Character, spacingFor } from './character.ts'
+import { fitToSides, raysAtHead } from './head.ts'
 import { joinMirrored, mirrorShape, twinOf } from './mirror.ts'
-import { MAX_HITBOXES, partsOf } from './parts.ts'
+import { MAX_HITBOXES, nameInRig, partsOf } from './parts.ts'
 import { createPoser, type Pose } from './poses.ts'
+import type { ValuedRays } from './refine.ts'
 import { samplePart, setShapes, type Views, viewParts } from './samples.ts'
 import { bestShape, refineAll, type Sample, shortfallOf, withOneMore } from './shapes.ts'
 import { skinSurface } from './surface.ts'
@@ -27,8 +29,8 @@ const WORTHWHILE = 0.002
 const MAX_SHAPES_A_PART = 6
 /** How many rays near a part are kept from each view: few to search for shapes, and many to polish them. */
 const RAYS_A_VIEW = { search: 50, polish: 300 }
-/** Rays at the head are valued far above others, which would otherwise win it every spare shape. */
-const HEAD_DISCOUNT = 0.3
+/** Rays at the head are valued above others, which would otherwise win it every spare shape. */
+const HEAD_DISCOUNT = 0.6
 
 /** The shapes of one part, or of a left and a right part that mirror each other. */
 interface Fitting {
@@ -52,12 +54,14 @@ export function fitRig(character: Character, options: FitOptions = {}): Rig {
   const spacing = spacingFor(character, scale, 2000)
   const poseOf = createPoser(skeleton, scale)
   const views = viewParts(parts, surfaces, spacing, poseOf)
-  const shapes = fitParts(views, poseOf(0), maxHitboxes - parts.length)
+  const rest = poseOf(0)
+  const sidesOf = (part: number): ValuedRays[] => raysAtHead(parts[part], views.points[part], surfaces, rest, scale)
+  const shapes = fitParts(views, rest, maxHitboxes - parts.length, sidesOf)
 
   // A millimetre, on a person measured in metres.
   const decimals = Math.max(0, 1 - Math.floor(Math.log10(spacing) + 0.3))
   const hitboxes = parts.flatMap(({ bone, zone }, part) =>
-    shapes[part].map((shape) => hitboxOf(skeleton.bones[bone].name, zone, shape, decimals)),
+    shapes[part].map((shape) => hitboxOf(nameInRig(skeleton.bones, bone), zone, shape, decimals)),
   )
   const bones = [...new Set(hitboxes.map(({ bone }) => bone))]
   return checkRig({ version: 1, ...(height === undefined ? {} : { modelScale: scale }), bones, hitboxes })
@@ -75,7 +79,7 @@ function heightOf({ skeleton, surfaces, facets }: Character): number {
 }
 
 /** The shapes of each part. Each is fitted to what its neighbours leave, so that no gap stays between them. */
-function fitParts(views: Views, rest: Pose, spare: number): Shape[][] {
+function fitParts(views: Views, rest: Pose, spare: number, sidesOf: (part: number) => ValuedRays[]): Shape[][] {
   const placed: Shape[][] = []
   const fittings: Fitting[] = []
   for (let waiting = [...views.parts.keys()]; waiting.length > 0; ) {
@@ -87,7 +91,11 @@ function fitParts(views: Views, rest: Pose, spare: number): Shape[][] {
   for (const { use, sample } of fittings) use([bestShape(sample())])
   const rays = views.grids.reduce((sum, { zones }) => sum + zones.filter(Boolean).length, 0)
   spendSpare(fittings, spare, WORTHWHILE * rays)
-  for (const { use, sample, shapes } of fittings) use(refineAll(shapes, sample(RAYS_A_VIEW.polish).valued))
+  for (const { use, sample, shapes, parts } of fittings) {
+    const dense = sample(RAYS_A_VIEW.polish)
+    const polished = refineAll(shapes, dense.valued)
+    use(views.parts[parts[0]].zone === 'head' ? fitToSides(polished, dense, sidesOf(parts[0])) : polished)
+  }
   return placed
 }
 

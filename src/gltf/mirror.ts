@@ -2,6 +2,7 @@ import { quat, vec3 } from 'gl-matrix'
 import type { Shape } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.ts'
 import type { Pose } from './poses.ts'
+import { joinRays } from './refine.ts'
 import type { Views } from './samples.ts'
 import { meanOf, type Sample } from './shapes.ts'
 import { areaOfAll } from './surface.ts'
@@ -39,13 +40,14 @@ export function twinOf({ parts, points }: Views, part: number, among: number[], 
 /** A sample on the bone `to`, joined with the mirror image of one on the bone `from`. It is worth as much as either. */
 export function joinMirrored(one: Sample, twin: Sample, from: number, to: number, rest: Pose): Sample {
   const turn = reflection(rest, from, to)
-  const rays = new Float64Array(one.valued.rays.length + twin.valued.rays.length)
-  rays.set(one.valued.rays)
-  for (let at = 0, own = twin.valued.rays; at < own.length; at += 3)
-    rays.set(reflect([own[at], own[at + 1], own[at + 2]], turn), one.valued.rays.length + at)
-  const values = Float64Array.from([...one.valued.values, ...twin.valued.values], (value) => value / 2)
+  const { rays, values } = joinRays([one.valued, twin.valued])
+  const vector = blankVec3()
+  for (let at = one.valued.rays.length; at < rays.length; at += 3) {
+    vec3.transformQuat(vector, vec3.set(vector, rays[at], rays[at + 1], rays[at + 2]), turn)
+    for (let axis = 0; axis < 3; axis++) rays[at + axis] = -vector[axis]
+  }
   const points = [...one.points, ...twin.points.map((point) => reflect(point, turn))]
-  return { points, valued: { rays, values } }
+  return { points, valued: { rays, values: values.map((value) => value / 2) } }
 }
 
 /** The mirror image, on the bone `to`, of a shape on the bone `from`. */

@@ -1,6 +1,6 @@
 import { rewindError } from '../check.ts'
 import { groupBy } from '../rig/clips/group-by.ts'
-import { findBone, lineOf, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
+import { bonesNamed, lineOf, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
 import { isFinger, isNeck, zoneOfName } from './names.ts'
 import { areaOfAll, type Facet } from './surface.ts'
 
@@ -34,12 +34,16 @@ export function partsOf(skeleton: Skeleton, facets: Facet[], limit: number): Par
     [...groups].map(([bone, own]) => ({ bone, zone: zones[bone], facets: own })),
     limit,
   )
-  for (const { bone } of parts) {
-    const { name } = bones[bone]
-    if (name === '' || findBone(bones, name, 'the fitted rig') !== bone)
-      throw rewindError(`a bone that needs a hitbox has no name of its own (${JSON.stringify(name)}); rename it.`)
-  }
   return parts.sort((a, b) => a.bone - b.bone)
+}
+
+/** What a rig calls a bone: its name or, if that could mean another, its alias. */
+export function nameInRig(bones: NamedBone[], bone: number): string {
+  const { name, alias } = bones[bone]
+  const [found, ...others] = bonesNamed(bones, name)
+  if (name !== '' && found === bone && others.length === 0) return name
+  if (alias) return alias
+  throw rewindError(`a bone that needs a hitbox has no name of its own (${JSON.stringify(name)}); rename it.`)
 }
 
 const leastBy = (parts: Part[], costOf: (part: Part) => number): Part => {

@@ -97,7 +97,7 @@ function findBySize(skeleton: Skeleton, pieces: Piece[], rest: Pose): Map<Piece,
     }
 
     const loose = group.filter(isLoose)
-    const bare = group.filter((piece) => !loose.includes(piece))
+    const bare = group.filter((piece) => !isLoose(piece) && !(isHead && piece.surface.names.some(isHair)))
     if (bare.length === 0) continue
     const [bareSize, bareArea] = [sizeOf(boundsOf(bare)), totalArea(bare)]
     for (const piece of loose) {

@@ -10,7 +10,7 @@ export interface ValuedRays {
 }
 
 /** The rays that pass a test. */
-function raysWhere({ rays, values }: ValuedRays, test: (ray: number) => boolean): ValuedRays {
+export function raysWhere({ rays, values }: ValuedRays, test: (ray: number) => boolean): ValuedRays {
   const kept: number[] = []
   for (let ray = 0; ray < values.length; ray++) if (test(ray)) kept.push(ray)
   const valued = { rays: new Float64Array(kept.length * RAY_STRIDE), values: new Float64Array(kept.length) }
@@ -26,6 +26,19 @@ function raysWhere({ rays, values }: ValuedRays, test: (ray: number) => boolean)
 export function raysPast(valued: ValuedRays, shapes: Shape[]): ValuedRays {
   const hits = shapes.map((shape) => traceRays(shape, valued.rays))
   return raysWhere(valued, (ray) => !hits.some((hit) => hit[ray]))
+}
+
+/** Several sets of rays as one. */
+export function joinRays(sets: ValuedRays[]): ValuedRays {
+  const count = sets.reduce((sum, { values }) => sum + values.length, 0)
+  const joined = { rays: new Float64Array(count * RAY_STRIDE), values: new Float64Array(count) }
+  let at = 0
+  for (const { rays, values } of sets) {
+    joined.rays.set(rays, at * RAY_STRIDE)
+    joined.values.set(values, at)
+    at += values.length
+  }
+  return joined
 }
 
 /** The worth of a perfect shape. */
@@ -76,6 +89,15 @@ const turn =
   (shape, step) =>
     rotate(shape.rotation, shape.rotation, step / (vec3.length(shape.half) + shape.radius))
 
+/** Tilts a capsule about one of its ends. */
+const swingEnd =
+  (rotate: (out: Quat, from: Quat, radians: number) => unknown, side: number): Move =>
+  (shape, step) => {
+    slide(shape, 1, side * shape.half[1])
+    turn(rotate)(shape, step / 2)
+    slide(shape, 1, -side * shape.half[1])
+  }
+
 const TILTS = [turn(quat.rotateX), turn(quat.rotateZ)]
 const BOX_MOVES = [...[0, 1, 2].flatMap((axis) => [moveEnd(axis, 1), moveEnd(axis, -1)]), ...TILTS, turn(quat.rotateY)]
 const CAPSULE_MOVES: Move[] = [
@@ -85,6 +107,10 @@ const CAPSULE_MOVES: Move[] = [
     shape.radius += change
     shape.half[1] = Math.max(0, shape.half[1] - change)
   },
+  (shape, step) => {
+    shape.radius += Math.max(step / 2, -shape.radius / 2)
+  },
+  ...[quat.rotateX, quat.rotateZ].flatMap((rotate) => [swingEnd(rotate, 1), swingEnd(rotate, -1)]),
   moveEnd(1, 1),
   moveEnd(1, -1),
   ...[0, 1, 2].map(

@@ -29,16 +29,16 @@ interface View extends Grid {
 /** What it is worth to a part's hitbox to catch a ray, by what the ray meets and what else would catch it. */
 const VALUE = {
   /** It meets skin, and nothing else catches it: at the outline, or inside it, where a miss goes through the body. */
-  rim: 1.8,
-  inside: 4,
+  rim: 1.7,
+  inside: 3,
   /** It meets this head, whatever else catches it. */
-  headRim: 7,
-  headInside: 14,
+  headRim: 3,
+  headInside: 6,
   /** It meets this part, and another catches it too. */
-  shared: 0.5,
+  shared: 0.3,
   /** It meets no skin, and is a false hit through this part alone, or through another too. */
   air: -1,
-  sharedAir: -0.7,
+  sharedAir: -0.6,
   /** Added if it meets other zones only. */
   wrongZone: -0.2,
   wrongHeadshot: -1,

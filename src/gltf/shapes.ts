@@ -88,11 +88,22 @@ export function shortfallOf(shapes: Shape[], valued: ValuedRays): number {
 /** A box has corners that stick out, so it wins only if its shortfall is below this share of a capsule's. */
 const BOX_HANDICAP = 0.95
 
-/** The best single shape for a sample. */
-export function bestShape({ points, valued }: Sample): Shape {
+/** The best capsule and the best box for a sample. */
+export function capsuleAndBox({ points, valued }: Sample): Shape[] {
   const outer = enclosingBox(points)
   const starts = [enclosingCapsule(points, 0.7), grown(outer, -0.15 * Math.min(...outer.half))]
-  const [capsule, box] = starts.map((start) => refine(start, valued))
+  return starts.map((start) => refine(start, valued))
+}
+
+/** The choice of shapes that falls least short. */
+export function bestOf(choices: Shape[][], valued: ValuedRays): Shape[] {
+  const shortfalls = choices.map((choice) => shortfallOf(choice, valued))
+  return choices[shortfalls.indexOf(Math.min(...shortfalls))]
+}
+
+/** The best single shape for a sample. */
+export function bestShape({ points, valued }: Sample): Shape {
+  const [capsule, box] = capsuleAndBox({ points, valued })
   return shortfallOf([box], valued) < BOX_HANDICAP * shortfallOf([capsule], valued) ? box : capsule
 }
 
@@ -123,9 +134,10 @@ export function withOneMore(shapes: Shape[], { points, valued }: Sample): Shape[
   if (outside.length >= LEAST_POINTS)
     choices.push([...shapes, bestShape({ points: bestCluster(outside, missed), valued: missed })])
 
-  const refined = choices.map((choice) => refineAll(choice, valued))
-  const shortfalls = refined.map((choice) => shortfallOf(choice, valued))
-  return refined[shortfalls.indexOf(Math.min(...shortfalls))]
+  return bestOf(
+    choices.map((choice) => refineAll(choice, valued)),
+    valued,
+  )
 }
 
 function gapTo(shape: Shape, point: Vec3): number {

@@ -1,8 +1,10 @@
 import type { Accessor, Animation, Document, Node } from '@gltf-transform/core'
 import * as v from 'valibot'
 import { byName, check, fields, rewindError } from '../check.ts'
+import { aliasesOf } from '../rig/aliases.ts'
 import { bonesNamed, type Clip, findBone, type Skeleton, type SkeletonBone, type Track } from '../rig/clips/skeleton.ts'
-import { type GltfSource, gltfSource, labelOf, readDocument } from './document.ts'
+import { type GltfSource, gltfSource, readDocument } from './document.ts'
+import { labelOf } from './files.ts'
 
 /** What `readSkeleton` may be told. */
 export interface SkeletonOptions {
@@ -71,9 +73,13 @@ function modelOf(document: Document, label: string): Model {
   for (const top of tops) top.traverse((node) => nodes.push(node))
   const indices = new Map<Node | null, number>(nodes.map((node, index) => [node, index]))
   const joints = new Set(root.listSkins().flatMap((skin) => skin.listJoints()))
+  const aliases = aliasesOf(
+    nodes.map((node) => ({ joint: joints.has(node), primitives: node.getMesh()?.listPrimitives().length ?? 0 })),
+  )
   const bones = nodes.map(
-    (node): SkeletonBone => ({
-      name: node.getName(),
+    (node, index): SkeletonBone => ({
+      name: node.getName() || (aliases[index] ?? ''),
+      ...(aliases[index] && { alias: aliases[index] }),
       parent: indices.get(node.getParentNode()) ?? -1,
       joint: joints.has(node),
       translation: node.getTranslation(),

@@ -23,16 +23,18 @@ export interface Surface {
 }
 
 /** Every mesh of a model that has triangles. */
-export function surfacesOf({ nodes }: Model): Surface[] {
+export function surfacesOf({ nodes, bones }: Model): Surface[] {
   checkMeshes(nodes)
   const indices = new Map(nodes.map((node, index) => [node, index]))
-  return nodes.map((node, index) => surfaceOf(node, index, indices)).filter(({ triangles }) => triangles.length > 0)
+  return nodes
+    .map((node, index) => surfaceOf(node, bones[index].name, index, indices))
+    .filter(({ triangles }) => triangles.length > 0)
 }
 
-function surfaceOf(node: Node, index: number, indices: Map<Node, number>): Surface {
+function surfaceOf(node: Node, name: string, index: number, indices: Map<Node, number>): Surface {
   const mesh = node.getMesh()
   const skin = node.getSkin()
-  const names = [...new Set([node.getName(), mesh?.getName() ?? ''])].filter(Boolean)
+  const names = [...new Set([node.getName(), mesh?.getName() ?? '', name])].filter(Boolean)
   const binds = (skin?.listJoints() ?? [node]).map((joint, at) => ({
     bone: indices.get(joint) ?? -1,
     matrix: (skin?.getInverseBindMatrices()?.getElement(at, []) as ReadonlyMat4 | undefined) ?? mat4.create(),

@@ -1,6 +1,7 @@
 import { mat3, quat, vec3 } from 'gl-matrix'
 import { rewindError } from '../check.ts'
 import { blankQuat, blankVec3 } from '../geometry/vector.ts'
+import { aliasesInScene } from './aliases.ts'
 import { BONE_STRIDE, type PoseWriter } from './format.ts'
 
 // Every writer reads what it was given afresh on each call, so the game may replace the arrays in it as it grows.
@@ -130,13 +131,17 @@ export interface SceneNode {
 const isWithin = (node: SceneNode | null, root: SceneNode): boolean =>
   node === root || (node !== null && isWithin(node.parent, root))
 
+const depthFirst = (node: SceneNode): SceneNode[] => [node, ...node.children.flatMap(depthFirst)]
+
 function findBones(root: SceneNode, names: readonly string[]): SceneNode[] {
   const nodes = [root]
   for (const node of nodes) nodes.push(...node.children)
+  const ordered = depthFirst(root)
+  const aliases = aliasesInScene(ordered)
   return names.map((name) => {
     // three's glTF loader renames nodes, and keeps the file's own name in userData.
     const named = nodes.filter((node) => node.name === name || node.userData.name === name)
-    const found = named.find((node) => node.isBone) ?? named[0]
+    const found = named.find((node) => node.isBone) ?? named[0] ?? ordered[aliases.indexOf(name)]
     if (found) return found
     throw rewindError(`poseFromObject3D found no bone named ${JSON.stringify(name)}. Use the rig made for this model.`)
   })

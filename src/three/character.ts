@@ -11,6 +11,7 @@ import {
   Vector3,
 } from 'three'
 import { rewindError } from '../check.ts'
+import { aliasesInScene } from '../rig/aliases.ts'
 import { createBends, readBends } from '../rig/clips/bends.ts'
 import { type CharacterControls, checkControls, createPlaying, readPlaying } from '../rig/clips/controls.ts'
 import { LAYER_OFFSET, LAYER_STRIDE, type Pass, type Playing } from '../rig/clips/layers.ts'
@@ -44,9 +45,11 @@ export function animateCharacter(
   const chosen = checkControls(controls).map((name) => findPlainClip(clips, name))
   const nodes: Object3D[] = []
   for (const child of model.children) child.traverse((node) => nodes.push(node))
-  const named = nodes.map((node) => ({
+  const aliases = aliasesInScene(nodes)
+  const named = nodes.map((node, index) => ({
     // GLTFLoader rewrites names, and keeps the file's own here.
     name: node.userData.name ?? node.name,
+    alias: aliases[index],
     parent: nodes.indexOf(node.parent as Object3D),
     joint: node.type === 'Bone',
   }))

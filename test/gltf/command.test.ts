@@ -34,7 +34,7 @@ test('fit writes a rig and a preview, --json prints the score alone, and score r
     '--json',
   )
   expect(status).toBe(0)
-  expect(stdout).toMatch(/^\{"caught":0\.9\d*,"air":0\.0\d*\}\n$/)
+  expect(stdout).toMatch(/^\{"caught":0\.9\d*,"air":0\.0\d*,"zones":\{"body":\{"caught":0\.9.*\}\n$/)
   expect(stderr).toContain('Left out the mesh "Rifle"')
   expect(JSON.parse(await readFile(out, 'utf8'))).toMatchObject({
     version: 1,
@@ -49,6 +49,7 @@ test('with no --out the rig is printed, and a loose fit is told', async () => {
   const { result, remarks } = await runCommand(['fit', model, '--max-hitboxes', '1'])
   expect(JSON.parse(result).hitboxes).toHaveLength(1)
   expect(remarks.join('\n')).toMatch(/No hitbox is in the zone "head".*\nThis fit is loose/)
+  expect(remarks.at(-1)).toMatch(/zone +hitboxes +caught +air\n +body +1 .*\n +head +0 +0\.0% /)
 })
 
 test('a file is overwritten only with --force, and a refusal writes nothing', async () => {

@@ -24,9 +24,16 @@ const LIMBS = [
 
 /**
  * Builds the figure. `unit` is the file's units to a metre. Its armature has the scale `armatureScale` and is turned
- * by `armatureTurn` about X, and its bones make up for both, as an exporter's do.
+ * by `armatureTurn` about X, and its bones make up for both, as an exporter's do. The bones in `bare` get no box.
  */
-export function createFigure({ rigid = false, unit = 1, armatureScale = 1, armatureTurn = 0, names = {} } = {}) {
+export function createFigure({
+  rigid = false,
+  unit = 1,
+  armatureScale = 1,
+  armatureTurn = 0,
+  names = {},
+  bare = [],
+} = {}) {
   const document = new Document()
   const buffer = document.createBuffer()
   const accessor = (type, array) => document.createAccessor().setType(type).setArray(array).setBuffer(buffer)
@@ -38,7 +45,9 @@ export function createFigure({ rigid = false, unit = 1, armatureScale = 1, armat
   document.getRoot().setDefaultScene(scene)
   const bones = {}
   const intoFrameOf = (node) => new Matrix4().fromArray(node.getWorldMatrix()).invert()
-  const geometryOf = (center, size) => new BoxGeometry(...size).translate(...center).scale(unit, unit, unit)
+  // A size is that of a box, or any geometry.
+  const geometryOf = (center, size) =>
+    (Array.isArray(size) ? new BoxGeometry(...size) : size).translate(...center).scale(unit, unit, unit)
   const primitiveOf = (geometry) =>
     document
       .createPrimitive()
@@ -68,19 +77,21 @@ export function createFigure({ rigid = false, unit = 1, armatureScale = 1, armat
   /** Adds a box to the skinned mesh of this name. */
   function addSkinned(name, key, center, size) {
     const joint = skin.listJoints().indexOf(bones[key])
-    const primitive = primitiveOf(geometryOf(center, size))
+    const geometry = geometryOf(center, size)
+    const length = 4 * geometry.attributes.position.count
+    const primitive = primitiveOf(geometry)
       .setAttribute(
         'JOINTS_0',
         accessor(
           'VEC4',
-          Uint8Array.from({ length: 96 }, (_, at) => (at % 4 ? 0 : joint)),
+          Uint8Array.from({ length }, (_, at) => (at % 4 ? 0 : joint)),
         ),
       )
       .setAttribute(
         'WEIGHTS_0',
         accessor(
           'VEC4',
-          Float32Array.from({ length: 96 }, (_, at) => (at % 4 ? 0 : 1)),
+          Float32Array.from({ length }, (_, at) => (at % 4 ? 0 : 1)),
         ),
       )
     const node =
@@ -129,6 +140,7 @@ export function createFigure({ rigid = false, unit = 1, armatureScale = 1, armat
 
   for (const [key, parent, place, center, size] of LIMBS) {
     addBone(key, parent, place)
+    if (bare.includes(key)) continue
     if (rigid) addRigid(names[key] ?? key, key, center, size)
     else addSkinned('Skin', key, center, size)
   }

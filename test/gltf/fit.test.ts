@@ -90,7 +90,7 @@ test('a clip that hides the head, by scaling it to nothing, spoils neither the f
   expect(poseOf(poseFromClips(rig, character.skeleton, controls), rig).every(Number.isFinite)).toBe(true)
 })
 
-test('meshes that hang from one another are limbs, whatever their names, and a loose one can be included', async () => {
+test('meshes that hang from one another are limbs, whatever their names, and a loose one is fitted too', async () => {
   const { bones, addRigid, glb } = createFigure({ rigid: true })
   for (const [index, bone] of Object.values(bones).entries()) {
     const [mesh] = bone.listChildren()
@@ -98,19 +98,15 @@ test('meshes that hang from one another are limbs, whatever their names, and a l
     mesh.dispose()
   }
   addRigid('loose', null, [0, 2, 0], [0.3, 0.1, 0.3])
-  expect(fitRig(await readCharacter(await glb()), quick).bones).toHaveLength(9)
-  expect(fitRig(await readCharacter(await glb(), { include: ['loose'] }), { maxHitboxes: 10 }).bones).toContain('loose')
+  const { bones: fitted } = fitRig(await readCharacter(await glb()), { maxHitboxes: 10 })
+  expect(fitted).toHaveLength(10)
+  expect(fitted).toContain('loose')
 })
 
 test('a name that two meshes share cannot be excluded', async () => {
   const { addRigid, glb } = createFigure()
   for (const bone of ['head', 'hips']) addRigid('Cube', bone, [0, 1, 0], [0.1, 0.1, 0.1])
   await expect(readCharacter(await glb(), { exclude: ['Cube'] })).rejects.toThrow('several meshes named "Cube"')
-})
-
-test('two joints of one name are refused', async () => {
-  const character = await readCharacter(await createFigure({ names: { leftLeg: 'leg', rightLeg: 'leg' } }).glb())
-  expect(() => fitRig(character)).toThrow('the bone "leg", but the model has 2 of that name; rename all but one.')
 })
 
 describe('what a character carries', async () => {
@@ -160,9 +156,9 @@ describe('a rig of one box, on a model that is only a head', async () => {
   })
 
   test('scores by the square of its size', () => {
-    expect(scoreRig(character, rigOf(1))).toEqual({ caught: expect.closeTo(1, 3), air: expect.closeTo(0, 3) })
-    expect(scoreRig(character, rigOf(0.5))).toEqual({ caught: expect.closeTo(0.25, 2), air: 0 })
-    expect(scoreRig(character, rigOf(2))).toEqual({ caught: 1, air: expect.closeTo(0.75, 2) })
+    expect(scoreRig(character, rigOf(1))).toMatchObject({ caught: expect.closeTo(1, 3), air: expect.closeTo(0, 3) })
+    expect(scoreRig(character, rigOf(0.5))).toMatchObject({ caught: expect.closeTo(0.25, 2), air: 0 })
+    expect(scoreRig(character, rigOf(2))).toMatchObject({ caught: 1, air: expect.closeTo(0.75, 2) })
   })
 
   test('is drawn on its silhouette from the front and the side', () => {

@@ -1,10 +1,10 @@
 import { Box3, Matrix4, Quaternion, Ray, Vector3 } from 'three'
 
 /** The posed triangles of a model, in runs that each have a box round them. */
-function trianglesOf(model) {
+function trianglesOf(model, isWanted = () => true) {
   const runs = []
   model.traverse((mesh) => {
-    if (!mesh.isMesh) return
+    if (!mesh.isMesh || !isWanted(mesh)) return
     const { index, attributes } = mesh.geometry
     const points = Array.from({ length: attributes.position.count }, (_, at) =>
       mesh.getVertexPosition(at, new Vector3()).applyMatrix4(mesh.matrixWorld),
@@ -68,4 +68,16 @@ export function scoreWithThree(rig, models, boneOf, random, raysEach) {
     }
   }
   return { caught: hit.both / hit.mesh, air: 1 - hit.both / hit.rig }
+}
+
+/** Of the rays along `direction` that meet the wanted meshes of a posed model, the share that meet these hitboxes. */
+export function caughtFrom(direction, model, isWanted, hitboxes, random, count = 1500) {
+  const runs = trianglesOf(model, isWanted)
+  const tests = hitboxes.map((hitbox) => testOf(hitbox, model.getObjectByName(hitbox.bone)))
+  const { min, max } = runs.reduce((all, { box }) => all.union(box), new Box3())
+  const rays = Array.from({ length: count }, () => {
+    const through = new Vector3(random(min.x, max.x), random(min.y, max.y), random(min.z, max.z))
+    return new Ray(through.addScaledVector(direction, -10), direction)
+  }).filter((ray) => runs.some((run) => meetsRun(ray, run)))
+  return rays.filter((ray) => tests.some((meets) => meets(ray))).length / rays.length
 }

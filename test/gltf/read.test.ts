@@ -29,7 +29,7 @@ test.each([
   figure.document.createExtension(extension).setRequired(true)
   const glb = await figure.glb()
   expect(Buffer.from(glb).includes(extension.EXTENSION_NAME)).toBe(true)
-  expect(await scoreOf(glb)).toEqual(samePlainScore)
+  expect(await scoreOf(glb)).toMatchObject(samePlainScore)
 })
 
 test('a .gltf needs its .bin, whole, but not its textures', async () => {
@@ -61,10 +61,8 @@ test('a missing file, a folder and other JSON each name their cause', async () =
   await expect(readSkeleton(join(folder, 'rig.json'))).rejects.toThrow('it is JSON, but not glTF.')
 })
 
-test('a statue has no bones, and a skeleton alone has no triangles', async () => {
+test('a skeleton alone has no triangles', async () => {
   const { document, glb } = createFigure({ rigid: true })
-  for (const node of document.getRoot().listNodes()) node.setName('Cube')
-  await expect(readCharacter(await glb())).rejects.toThrow('the model has no bones')
   for (const node of document.getRoot().listNodes()) node.setMesh(null)
   await expect(readCharacter(await glb())).rejects.toThrow('the model has no triangles')
 })

@@ -3,6 +3,8 @@ import { rewindError } from '../../check.ts'
 /** What it takes to find a bone by name. */
 export interface NamedBone {
   name: string
+  /** A second name, such as `joint#3` or `mesh#0`, for when the first is missing or shared. */
+  alias?: string
   /** The index of its parent, which comes before it, or -1. */
   parent: number
   /** Whether a skin uses it. */
@@ -57,7 +59,7 @@ export function listNames(names: string[]): string {
  */
 export function bonesNamed(bones: NamedBone[], name: string): number[] {
   const where = (test: (bone: NamedBone) => boolean): number[] => [...bones.keys()].filter((at) => test(bones[at]))
-  const exact = where((bone) => bone.name === name)
+  const exact = where((bone) => bone.name === name || bone.alias === name)
   const found = exact.length > 0 ? exact : where((bone) => simplified(bone.name) === simplified(name))
   const joints = found.filter((index) => bones[index].joint)
   return joints.length > 0 ? joints : found.filter((index) => !found.includes(bones[index].parent))

@@ -1,0 +1,67 @@
+import { vec3 } from 'gl-matrix'
+import type { Shape } from '../geometry/shape.ts'
+import type { Part } from './parts.ts'
+import type { Pose } from './poses.ts'
+import { ballRound, gridOf, raysNear } from './rays.ts'
+import { fullWorth, joinRays, raysPast, raysWhere, type ValuedRays } from './refine.ts'
+import { bestOf, capsuleAndBox, enclosingCapsule, refineAll, type Sample } from './shapes.ts'
+import { areaOfAll, type Surface } from './surface.ts'
+
+// A head that is well covered on average may still be poorly covered from one side, most often from straight ahead,
+// beside or above. So those sides are checked one by one.
+
+/** The most that may pass, of the rays at a head from any one side. */
+const MAX_MISSED = 0.015
+const RAYS_A_SIDE = 1500
+const MAX_ROUNDS = 8
+
+/** Through the faces, edges and corners of a cube, one of each opposite pair. None is quite upright, as a grid needs. */
+const SIDES = Array.from({ length: 13 }, (_, index): vec3 => {
+  const [x, y, z] = [1, 3, 9].map((place) => (Math.floor(index / place) % 3) - 1)
+  return vec3.normalize([0, 0, 0], [x + 1e-3, y, z])
+})
+
+/** For each side, the rays that meet a head at rest, each worth 1. */
+export function raysAtHead(
+  head: Part,
+  points: Sample['points'],
+  surfaces: Surface[],
+  rest: Pose,
+  scale: number,
+): ValuedRays[] {
+  const spacing = scale * Math.sqrt(areaOfAll(head.facets) / 4 / RAYS_A_SIDE)
+  const ball = ballRound(enclosingCapsule(points, 1), rest, head.bone)
+  return SIDES.map((side) => {
+    const grid = gridOf({ surfaces, groups: [head.facets], spacing }, rest, side)
+    const { pixels, rays } = raysNear(grid, head.bone, { ...ball, radius: 1.2 * ball.radius })
+    return raysWhere({ rays, values: new Float64Array(pixels.length).fill(1) }, (ray) => grid.meets[pixels[ray]] > 0)
+  })
+}
+
+/** A head's shapes, made to cover every side. If it has one, the kind that then fits best may be the other. */
+export function fitToSides(shapes: Shape[], sample: Sample, sides: ValuedRays[]): Shape[] {
+  const starts = shapes.length > 1 ? [shapes] : [shapes, ...capsuleAndBox(sample).map((shape) => [shape])]
+  const choices = starts.map((start) => coverSides(start, sample.valued, sides))
+  const closed = choices.filter((choice) => !sides.some((side) => isOpen(side, choice)))
+  return bestOf(closed.length > 0 ? closed : choices, sample.valued)
+}
+
+const isOpen = (side: ValuedRays, shapes: Shape[]): boolean =>
+  fullWorth(raysPast(side, shapes)) > MAX_MISSED * fullWorth(side)
+
+/** Refines shapes, valuing the rays from a side ever higher until few enough of them pass. */
+function coverSides(start: Shape[], valued: ValuedRays, sides: ValuedRays[]): Shape[] {
+  const step = fullWorth(valued) / RAYS_A_SIDE / 50
+  const weights = sides.map(() => 0)
+  let shapes = start
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const open = sides.map((side) => isOpen(side, shapes))
+    if (!open.includes(true)) break
+    for (const side of sides.keys()) if (open[side]) weights[side] = 2 * weights[side] + step
+    const pressed = sides.flatMap(({ rays, values }, side) =>
+      weights[side] > 0 ? { rays, values: values.map(() => weights[side]) } : [],
+    )
+    shapes = refineAll(shapes, joinRays([valued, ...pressed]))
+  }
+  return shapes
+}
