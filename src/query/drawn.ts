@@ -24,12 +24,19 @@ const SAME_PLACE = 2e-3
 
 const [posed, recorded] = [/* @__PURE__ */ blankVec3(), /* @__PURE__ */ blankVec3()]
 
-/** The hitbox that `rig.pose` puts furthest from the body's older record, if it moves any. */
-export function findMismatch({ rig, from, fromOffset }: Body): { bone: string; distance: number } | undefined {
+/** Whether `rig.pose` is the body's older record, number for number. */
+export function isAsRecorded({ rig: recordedRig, from, fromOffset }: Body, rig: CompiledRig): boolean {
   const { pose } = rig
   let at = 0
   while (at < pose.length && pose[at] === from[fromOffset + at]) at++
-  if (at === pose.length) return undefined
+  return at === pose.length && rig === recordedRig
+}
+
+/** The hitbox that `rig.pose` puts furthest from the body's older record, if it moves any. */
+export function findMismatch(body: Body): { bone: string; distance: number } | undefined {
+  const { rig, from, fromOffset } = body
+  const { pose } = rig
+  if (isAsRecorded(body, rig)) return undefined
   const worst = { bone: '', distance: SAME_PLACE * rig.leastExtent }
   for (const { corners, boneOffset, bone } of rig.hitboxes) {
     for (const corner of corners) {

@@ -3,7 +3,7 @@
 import { rigOf } from '../../../components/BoneHistory.ts'
 import { type Beam, BOX_STRIDE, meetsBox } from '../../../geometry/box.ts'
 import { type Body, limitShift, showPose } from '../../../query/body.ts'
-import { findMismatch, limitPose, tryPose } from '../../../query/drawn.ts'
+import { findMismatch, isAsRecorded, limitPose, tryPose } from '../../../query/drawn.ts'
 import { blendBounds, frameAhead, type Moment } from '../../../query/moment.ts'
 import type { Sight } from '../../../query/sight.ts'
 import type { CompiledRig } from '../../../rig/compile.ts'
@@ -89,23 +89,55 @@ function paint(
   }
 
   const rig = drawnRig(capture, body, moment, shown)
-  refreshColumns(layout)
-  swapRow(layout, body.entity, shown, undefined, painter.saved)
+  if (poseFromFields(painter, body, rig, raw, progress) && keepWithin(body, rig, moment, limit))
+    showPose(body, rig, rig.pose)
+}
+
+/** Writes the drawn pose to `rig.pose`. False if the writer does not follow from the fields. */
+function poseFromFields(painter: Painter, body: Body, rig: CompiledRig, raw: Float64Array, progress: number): boolean {
+  const { layout, history } = painter.capture
+  const { from, to } = painter.samples
+  const { entity } = body
+  const shown = progress < 1 ? from : to
+  const recorded = body.slot * layout.absent.length
   let mismatch: ReturnType<typeof findMismatch>
-  let isPosed: boolean
+  refreshColumns(layout)
+  saveRow(painter.saved, layout, entity, shown)
   try {
     // A writer that gives the recorded bones from the recorded fields reads nothing else that has changed since.
-    swapRow(layout, body.entity, shown, raw, undefined, body.slot * layout.absent.length)
-    isPosed = tryPose(history, body.rig, body.entity)
-    mismatch = isPosed ? findMismatch(body) : undefined
-    drawFields(layout, body.entity, from, to, progress)
-    isPosed &&= mismatch === undefined && tryPose(history, rig, body.entity)
+    loadRow(layout, entity, shown, raw, recorded)
+    if (!tryPose(history, body.rig, entity)) return false
+    mismatch = findMismatch(body)
+    if (mismatch === undefined) {
+      drawFields(layout, entity, from, to, progress)
+      // One that reads a scene graph passes that test while its entity stands still, and then ignores the position.
+      return tryPose(history, rig, entity) && !(isAsRecorded(body, rig) && hasMoved(layout, entity, raw, recorded))
+    }
   } finally {
-    swapRow(layout, body.entity, shown, painter.saved, undefined)
+    loadRow(layout, entity, shown, painter.saved, 0)
   }
-  if (isPosed && !ignoresShift(body, rig, gap) && keepWithin(body, rig, moment, limit)) showPose(body, rig, rig.pose)
-  if (mismatch) painter.onMismatch(body.entity, mismatch.bone, mismatch.distance)
+  painter.onMismatch(entity, mismatch.bone, mismatch.distance)
+  return false
 }
+
+function saveRow(out: Float64Array, { groups }: Layout, eid: number, sample: Sample): void {
+  for (const group of groups)
+    if (holdsGroup(sample, group))
+      for (let field = 0; field < group.columns.length; field++) out[group.start + field] = group.columns[field][eid]
+}
+
+function loadRow({ groups }: Layout, eid: number, sample: Sample, values: Float64Array, offset: number): void {
+  for (const group of groups)
+    if (holdsGroup(sample, group))
+      for (let field = 0; field < group.columns.length; field++)
+        group.columns[field][eid] = values[offset + group.start + field]
+}
+
+/** Whether an entity's row has a position that differs from the recorded one by more than rounding. */
+const hasMoved = ({ position }: Layout, eid: number, raw: Float64Array, offset: number): boolean =>
+  position?.columns.some(
+    (column, field) => Math.abs(column[eid] - raw[offset + position.start + field]) > position.step,
+  ) ?? false
 
 /** Sets the body's shift to the way from its true position to the drawn one, and returns the length of that. */
 function measureShift(
@@ -148,37 +180,6 @@ function drawnRig(
   const isInForce =
     rows[version + BEGAN] <= older.serial && (rows[version + ENDED] === 0 || rows[version + ENDED] > older.serial)
   return isInForce || rows[version + RIG] === 0 ? body.rig : rigOf(history, rows[version + RIG])
-}
-
-/** Copies the fields that a sample has from `source` into an entity's row, or from the row to `target`. */
-function swapRow(
-  { groups }: Layout,
-  eid: number,
-  sample: Sample,
-  source: Float64Array | undefined,
-  target: Float64Array | undefined,
-  offset = 0,
-): void {
-  for (const group of groups) {
-    if (!holdsGroup(sample, group)) continue
-    const { columns, start } = group
-    for (let field = 0; field < columns.length; field++) {
-      if (target) target[start + field] = columns[field][eid]
-      if (source) columns[field][eid] = source[offset + start + field]
-    }
-  }
-}
-
-/** A writer that reads a scene graph passes the check while its entity stands still. It then ignores the drawn position. */
-function ignoresShift({ from, fromOffset, rig: recordedRig }: Body, rig: CompiledRig, gap: number): boolean {
-  const { pose } = rig
-  return (
-    gap > 0 &&
-    rig === recordedRig &&
-    pose[0] === from[fromOffset] &&
-    pose[1] === from[fromOffset + 1] &&
-    pose[2] === from[fromOffset + 2]
-  )
 }
 
 const drawnBounds = /* @__PURE__ */ new Float32Array(BOX_STRIDE)
