@@ -263,12 +263,15 @@ function followViewpoint(fog: Fog, { viewpoint: mover, placedAt }: Viewer, viewp
   mover.excess = mover.excessHeight = 0
 }
 
-/** Whether to withhold an entity from a client whose eye has been placed on this tick. */
+/** Whether the fog can hide an entity at all: it has hitboxes and a position, and is not cover. */
+export const isFogged = ({ scene, bodies }: Fog, eid: number): boolean =>
+  bodies[slotOf(scene.history, eid)]?.trackedAt > 0
+
+/** Whether to withhold a fogged entity from a client whose eye has been placed on this tick. */
 export function isHidden(fog: Fog, viewer: Viewer, eid: number): boolean {
   const { time, limits } = fog
   const slot = slotOf(fog.scene.history, eid)
   const body = fog.bodies[slot]
-  if (!(body?.trackedAt > 0)) return false
   // What was in sight stays known for as long as shots at it can still arrive.
   const since = time - viewer.leadMs
   if (!(Math.max(viewer.doubtedAt, body.doubtedAt) < since)) return false

@@ -1,3 +1,4 @@
+export type { FogOptions } from '../fog/options.ts'
 export { createNetClient } from './client/client.ts'
 export type { PredictOptions } from './client/prediction.ts'
 export type { CloseReason, Launch, NetClient, NetClientOptions, Replica, Verdict } from './client/types.ts'

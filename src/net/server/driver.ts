@@ -11,6 +11,7 @@ import { createDrops } from '../wire/drops.ts'
 import { maxRecordBits } from '../wire/record.ts'
 import { DISTINCT_MS } from '../wire/serial.ts'
 import { eventHostOf } from './events.ts'
+import { createServerFog, type ServerFog } from './fog.ts'
 import type { Handshakes } from './handshakes.ts'
 import type { ServerSettings } from './options.ts'
 import { createReplication, type Replication } from './replication/index.ts'
@@ -26,6 +27,7 @@ export interface Driver {
   readonly replication: Replication
   readonly replicator: Replicator
   readonly events: EventSender
+  readonly fog: ServerFog | undefined
   /** Which holder of an id a connection was sent: 0 if none, and undefined under the game's own replicator. */
   lifeSentTo(connection: Connection, eid: number): number | undefined
   readonly tickMs: number
@@ -75,7 +77,11 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
   const wantedRate = settings.sendRate ?? Math.max((1000 * SNAPSHOTS_PER_VIEW_DELAY) / viewDelayMs, LEAST_SEND_RATE)
   const ticksPerSnapshot = Math.max(Math.round(tickRate / wantedRate), 1)
 
-  const replication = createReplication(rewind, settings, (topic, sentence) => warn(driver, topic, sentence))
+  const fog = settings.fog && createServerFog(rewind, settings, settings.fog, () => driver)
+  const relevant = fog?.relevant ?? settings.relevant
+  const replication = createReplication(rewind, { ...settings, relevant }, (topic, sentence) =>
+    warn(driver, topic, sentence),
+  )
   // The player's own entity and one more.
   const twoRecordBytes = Math.ceil(maxRecordBits(replication.layout.ends) / 4)
   const leastStateBytes = Math.min(twoRecordBytes, MOST_RESERVED_BYTES)
@@ -92,6 +98,7 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
     replication,
     replicator: withEvents(events, settings.replicator ?? replication, leastStateBytes),
     events,
+    fog,
     lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
     tickMs: 1000 / tickRate,
     ticksPerSnapshot,

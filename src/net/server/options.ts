@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { between, callback, check, fields, flag, positive, whole } from '../../check.ts'
+import { fogOption } from '../../fog/options.ts'
 import { componentsOption, protocolOption } from '../protocol.ts'
 import { LEAST_BYTES_PER_SECOND } from './pacer.ts'
 import type { NetServerOptions, Replicator } from './types.ts'
@@ -16,6 +17,7 @@ const schema = fields({
   sendRate: v.optional(between(1, 1000)),
   bytesPerSecond: v.optional(between(LEAST_BYTES_PER_SECOND, 1e7)),
   interest: v.optional(fields({ radius: positive })),
+  fog: v.optional(fogOption),
   relevant: v.optional(callback<Given['relevant']>()),
   priority: v.optional(callback<Given['priority']>()),
   replicator: v.optional(

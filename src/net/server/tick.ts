@@ -129,6 +129,7 @@ export function postDispatchTick(driver: Driver): void {
   if (driver.isClosed) return
   sendVerdicts(driver)
 
+  driver.fog?.update()
   driver.replicator.capture?.(time)
   for (const session of driver.sessions) if (!session.ending) sendSnapshot(driver, session, time)
 }

@@ -1,5 +1,6 @@
 import type { World } from 'bitecs'
 import type { ShotResult } from '../../combat/shot.ts'
+import type { FogOptions } from '../../fog/options.ts'
 import type { Vec3Like } from '../../geometry/vector.ts'
 import type { Sight } from '../../query/sight.ts'
 import type { View } from '../../query/view.ts'
@@ -114,6 +115,8 @@ export interface NetServerOptions<
   bytesPerSecond?: number
   /** A client is sent only what is within `radius` of its entity or its `viewpoint`. Default: everything. */
   interest?: { radius: number }
+  /** Withholds each player whom the walls certainly hide from a client. Default: no fog. */
+  fog?: FogOptions
   /** Whether a client may know of an entity that is in range. Asked for each snapshot. Default: always. */
   relevant?: (connection: Connection<Inputs>, eid: number) => boolean
   /** An entity's share of a packet that cannot hold every change: 2 is sent twice as often as 1. Default 1. */

@@ -1,0 +1,129 @@
+// Ties the fog of war to a net server: it says how far ahead of its snapshots each client can get.
+import { hasComponent } from 'bitecs'
+import { roomOf } from '../../api/create.ts'
+import { rewindError } from '../../check.ts'
+import {
+  beginFog,
+  createFog,
+  createViewer,
+  isFogged,
+  isHidden,
+  noteViewer,
+  placeBodies,
+  placeEye,
+  type Viewer,
+} from '../../fog/fog.ts'
+import type { FogSettings } from '../../fog/options.ts'
+import type { Vec3 } from '../../geometry/vector.ts'
+import type { Rewind } from '../../plugin.ts'
+import { ACCESS_OF } from '../state/layout.ts'
+import { type Driver, warn } from './driver.ts'
+import type { ServerSettings } from './options.ts'
+import { accessTo, liveSlotOf, type Viewer as Rights, readViewer } from './replication/entities.ts'
+import type { Session } from './session.ts'
+import type { Connection } from './types.ts'
+
+/** A net server's fog of war. */
+export interface ServerFog {
+  /** Runs once a tick, before any snapshot is written. */
+  update(): void
+  /** The game's own `relevant`, less what the fog hides. */
+  relevant(connection: Connection, eid: number): boolean
+}
+
+/** A link's times are not known until this many round trips were measured. */
+const LEAST_SAMPLES = 4
+/** A late packet is allowed for, up to this many times the usual jitter. */
+const JITTERS = 2
+/**
+ * Losses come in bursts, and each further loss in a row is taken to be half as likely. The fog allows for every burst
+ * that is more likely than this.
+ */
+const RAREST_BURST = 0.002
+
+/** What is kept for each connection. */
+interface Watcher {
+  readonly connection: Connection
+  readonly viewer: Viewer
+  readonly rights: Rights
+}
+
+/** Makes the fog of the driver that `driverOf` will give, or throws if the other options leave no way to. */
+export function createServerFog(
+  rewind: Rewind,
+  { protocol, relevant, replicator }: ServerSettings,
+  settings: FogSettings,
+  driverOf: () => Driver,
+): ServerFog {
+  if (replicator)
+    throw rewindError('the server has both "fog" and "replicator". A replicator chooses what it sends: drop one.')
+  if (!Object.values(protocol.components).some((groups) => groups.some(({ blend }) => blend === 'position')))
+    throw rewindError('"fog" needs to know where entities are. Give the protocol fields that blend as "position".')
+  const fog = createFog(roomOf(rewind), settings, {
+    locate: (eid, out) => locate(driverOf(), eid, out),
+    onSpeeding: (eid) =>
+      warn(
+        driverOf(),
+        'fog',
+        `entity ${eid} moved faster than "fog" allows, so it was shown to all, and all to it. Raise maxSpeed, maxRiseSpeed or maxFallSpeed, or call rewind.teleport.`,
+      ),
+  })
+  const exemptFrom = settings.showTeam ? ACCESS_OF.team : ACCESS_OF.owner
+  const watchers = new WeakMap<Connection, Watcher>()
+  /** The one whose snapshot is being written. */
+  let current: Watcher | undefined
+
+  function addWatcher(connection: Connection): Watcher {
+    const viewer = createViewer((eid) => driverOf().lifeSentTo(connection, eid) !== 0)
+    const watcher = { connection, viewer, rights: { id: 0, slot: 0, team: 0 } }
+    watchers.set(connection, watcher)
+    return watcher
+  }
+
+  return {
+    update() {
+      const driver = driverOf()
+      beginFog(fog)
+      for (let index = 0; index < driver.sessions.length; index++) {
+        const session = driver.sessions[index]
+        const { viewer } = watchers.get(session.connection) ?? addWatcher(session.connection)
+        readLink(viewer, driver, session)
+        noteViewer(fog, viewer, session.entity)
+      }
+      placeBodies(fog)
+      current = undefined
+    },
+    relevant(connection, eid) {
+      if (relevant && !relevant(connection, eid)) return false
+      if (!isFogged(fog, eid)) return true
+      const { entities } = driverOf().replication
+      if (current?.connection !== connection) {
+        current = watchers.get(connection) as Watcher
+        readViewer(current.rights, entities, connection)
+        placeEye(fog, current.viewer, connection.entity, connection.viewpoint)
+      }
+      const slot = liveSlotOf(entities, eid)
+      const isExempt = entities.slots.isEverywhere[slot] === 1 || accessTo(entities, current.rights, slot) >= exemptFrom
+      return isExempt || !isHidden(fog, current.viewer, eid)
+    },
+  }
+}
+
+function locate({ rewind, replication }: Driver, eid: number, out: Vec3): boolean {
+  const { position } = replication.layout
+  if (!position || liveSlotOf(replication.entities, eid) < 0) return false
+  for (let axis = 0; axis < 3; axis++) out[axis] = axis < position.columns.length ? position.columns[axis][eid] : 0
+  return hasComponent(rewind.world, eid, position.component)
+}
+
+function readLink(viewer: Viewer, { rewind, tickMs, tickAt, ticksPerSnapshot }: Driver, session: Session): void {
+  const { ping, index } = session.pingRow
+  const { viewDelayMs, maxRewindMs } = rewind.options
+  const behindMs = ping.rtt[index] + viewDelayMs - ping.viewDelayCut[index]
+  const lostInARow = Math.max(Math.log2(session.lossDown / RAREST_BURST), 1)
+  viewer.inputMs = tickMs * Math.max(session.inputs.length, 1)
+  viewer.backlogMs = tickAt - session.heardAt + tickMs * session.inputQueue.waiting.length
+  viewer.gapMs = ((1 + lostInARow) * tickMs * ticksPerSnapshot) / session.sentShare
+  const isKnown = ping.samples[index] >= LEAST_SAMPLES && behindMs + viewer.backlogMs <= maxRewindMs
+  viewer.leadMs = isKnown ? behindMs + JITTERS * ping.jitter[index] + tickMs : Infinity
+}
