@@ -1,4 +1,5 @@
 import { rewindError } from './check.ts'
+import { createTickTime, type TickTime, withoutSetbacks } from './clock.ts'
 import { type Combat, createShooting } from './combat/state.ts'
 import { createBoneHistory } from './components/BoneHistory.ts'
 import type { Frame } from './components/Frame.ts'
@@ -23,6 +24,7 @@ export interface Room extends Combat {
   /** The rows of `ping` that connections have brought, by entity id. */
   pingRows: Map<number, PingRow>
   lastSystem: (typeof SYSTEM_ORDER)[number] | undefined
+  tickTime: TickTime
   /** The moment that this tick's movement describes. */
   pendingTime: number
   /** The least time between two frames. The net driver raises it, because it tells snapshots apart by their time. */
@@ -38,11 +40,12 @@ export function createRoom(given: RewindOptions): Room {
     hitbox: createHitbox(),
     occluder: options.occluder,
     hasCover: false,
-    options,
+    options: { ...options, now: withoutSetbacks(options.now) },
     fairness,
     ping: createPingStat(),
     pingRows: new Map(),
     lastSystem: undefined,
+    tickTime: createTickTime(),
     pendingTime: -Infinity,
     leastStepMs: 0,
     fieldRecorders: [],

@@ -1,10 +1,11 @@
 // Bots that all join at once, then take turns to leave and come back, while now and then one stalls.
 // It answers each message with its tally.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { runTicks } from 'bitecs-rewind'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import type { Verdict } from 'bitecs-rewind/net'
 import { joinGallery, type Player } from './player.ts'
-import { startTicking } from './rules.ts'
+import { TICK_RATE } from './rules.ts'
 
 /** What the bots have seen so far. */
 export interface Tally {
@@ -42,7 +43,7 @@ async function join(): Promise<void> {
 
 process.on('message', () => process.send?.(tally))
 process.on('disconnect', () => process.exit())
-startTicking(() => {
+runTicks(TICK_RATE, () => {
   if (performance.now() % STALL_EVERY_MS > STALL_MS) stalled = undefined
   else stalled ??= players.at(-1)
   for (const player of players) if (player !== stalled) player.frame()

@@ -25,14 +25,3 @@ export function createComponents(): Components {
   const column = (): Float32Array => new Float32Array(MAX_ENTITIES)
   return { Position: { x: column(), y: column(), z: column() }, Target: {} }
 }
-
-/** Calls `tick` at the tick rate, without drift, until the returned function is called. */
-export function startTicking(tick: () => void): () => void {
-  let dueMs = performance.now()
-  let timer = setTimeout(function run(): void {
-    dueMs = Math.max(dueMs + 1000 / TICK_RATE, performance.now())
-    timer = setTimeout(run, dueMs - performance.now())
-    tick()
-  })
-  return () => clearTimeout(timer)
-}

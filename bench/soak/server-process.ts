@@ -1,8 +1,9 @@
 // The server, alone in its process so that the memory and the time are its own. It answers each message with a sample.
+
+import { runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { median } from '../harness.ts'
 import { createGallery } from './gallery.ts'
-import { startTicking } from './rules.ts'
 
 /** The server's state, and its costs since the last sample. */
 export interface Sample {
@@ -17,13 +18,13 @@ export interface Sample {
   cpuMsPerTick: number
 }
 
-const { net, tick } = createGallery({ maxPlayers: 128 })
+const { net, rewind, tick } = createGallery({ maxPlayers: 128 })
 const transport = geckosServer({ port: 0 })
 await net.listen(transport)
 
 let ticksMs: number[] = []
 let cpuBefore = process.cpuUsage()
-startTicking(() => {
+runTicks(rewind, () => {
   const start = performance.now()
   tick()
   ticksMs.push(performance.now() - start)

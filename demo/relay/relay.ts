@@ -27,7 +27,7 @@ export async function openRelay(link: Link, options: GeckosClientOptions & { url
     const direction = from.port === ports.server ? 'down' : 'up'
     if (direction === 'up') ports.client = from.port
     const port = direction === 'up' ? ports.server : ports.client
-    for (const delayMs of link.delaysMs(direction))
+    for (const delayMs of link.delaysMs(direction, clock.now()))
       clock.at(clock.now() + delayMs, () => open && socket.send(packet, port, LOOPBACK))
   })
 

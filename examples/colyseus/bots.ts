@@ -1,5 +1,6 @@
 // Usage: npm run bots -- [URL] [COUNT] [SECONDS]. Ends with a line of JSON for each room that they were sent to.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { runTicks } from 'bitecs-rewind'
 import { Client } from 'colyseus.js'
 import { type Bot, createBot } from './bot.ts'
 import { colyseusClient } from './client.ts'
@@ -8,7 +9,7 @@ import { TICK_RATE } from './match.ts'
 const [url = 'ws://127.0.0.1:2567', count = '32', seconds = '5'] = process.argv.slice(2)
 
 const bots = Array.from({ length: Number(count) }, () => createBot())
-const timers = bots.map((bot) => setInterval(bot.frame, 1000 / TICK_RATE))
+const stops = bots.map((bot) => runTicks(TICK_RATE, bot.frame))
 const rooms = new Map<string, Bot[]>()
 for (const bot of bots) {
   const transport = colyseusClient(async () => {
@@ -26,5 +27,5 @@ for (const [room, players] of rooms) {
   const sum = (key: keyof Bot['score']): number => players.reduce((total, { score }) => total + score[key], 0)
   console.log(JSON.stringify({ room, players: players.length, judged: sum('judged'), headshots: sum('headshots') }))
 }
-for (const timer of timers) clearInterval(timer)
+for (const stop of stops) stop()
 for (const { client } of bots) client.close()

@@ -1,6 +1,6 @@
 // The game, which knows nothing of Colyseus: players stand round a ring, sidestep along it, and shoot.
 import { addComponent, addEntity, createWorld, pipe, removeEntity, type World } from 'bitecs'
-import { createRewind, humanoid, poseFromColumns } from 'bitecs-rewind'
+import { createRewind, humanoid, poseFromColumns, type Rewind } from 'bitecs-rewind'
 import { createNetServer, defineProtocol, type NetServer } from 'bitecs-rewind/net'
 
 export const TICK_RATE = 60
@@ -20,6 +20,7 @@ export const createPosition = (): Record<'x' | 'y' | 'z', number[]> => ({ x: [],
 
 /** One match. It shares nothing with any other. */
 export interface Match {
+  rewind: Rewind
   server: NetServer
   /** Call it `TICK_RATE` times a second. */
   tick(): void
@@ -62,5 +63,5 @@ export function createMatch(now?: () => number): Match {
   const { TickDispatch, PostTickDispatch } = server.systems
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
   const tick = pipe(TickDispatch, move, MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch)
-  return { server, tick: () => tick(world) }
+  return { rewind, server, tick: () => tick(world) }
 }

@@ -51,7 +51,7 @@ const outcomeOf = ({ verdict, rays }: ShotReport): string => JSON.stringify([ver
 
 function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
   const { timing, evidence } = report
-  const clock = { now: 0 }
+  const clock = { now: evidence.frames[0] ?? 0 }
   const errors: Error[] = []
   const rewind = createRewindCore({
     // The ring is then as long as any room's with this window.

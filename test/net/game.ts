@@ -1,6 +1,6 @@
 // A small game on a virtual clock: balls of radius 11 cm that walk along x, and clients that aim at what they draw.
 import { addComponent, addEntity, createWorld, removeEntity } from 'bitecs'
-import { createRewind, poseFromColumns } from 'bitecs-rewind'
+import { createRewind, poseFromColumns, runTicks } from 'bitecs-rewind'
 import {
   createLink,
   createNetClient,
@@ -141,7 +141,7 @@ export async function createGame({
 
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
   const { TickDispatch, PostTickDispatch } = server.systems
-  every(clock, TICK_MS, () => {
+  const tick = () => {
     if (game.isStalled) return
     TickDispatch(world)
     for (const { entity, inputs, identity } of server.connections) {
@@ -155,18 +155,9 @@ export async function createGame({
     game.afterHits((clock.now() - startMs) / 1000)
     PostTickDispatch(world)
     game.results.push(...rewind.results)
-  })
-  return Object.assign(game, { server })
-}
-
-function every(clock, periodMs, task) {
-  const start = clock.now()
-  let count = 0
-  const next = () => {
-    clock.at(start + ++count * periodMs, next)
-    if (count > 1) task()
   }
-  next()
+  clock.at(clock.now() + TICK_MS, () => runTicks(rewind, tick, { clock }))
+  return Object.assign(game, { server })
 }
 
 function addPlayer(
@@ -216,11 +207,12 @@ function addPlayer(
   const transport = game.network.client(link, { identity: player, measuresRtt })
   const joining = client.connect({ connect: async () => Object.assign(wrap(await transport.connect()), player.kind) })
   joining.catch(() => {})
-  every(game.clock, frameMs, () => {
+  const frame = () => {
     if (player.isStalled) return
     client.update()
     if (client.state === 'connected') player.frame()
-  })
+  }
+  game.clock.at(game.clock.now() + frameMs, () => runTicks(1000 / frameMs, frame, { clock: game.clock }))
   game.players.push(player)
   return Object.assign(player, { client, joining })
 }

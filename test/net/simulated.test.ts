@@ -172,4 +172,41 @@ describe('the network', () => {
     clock.advance(100)
     expect(log).toEqual([['server', 25, 9]])
   })
+
+  test('a link on the server adds to the round trip that its transport measures', async () => {
+    const clock = createVirtualClock()
+    const network = createSimulatedNetwork(clock)
+    const arrivals = []
+    let channel = null
+    const linkFor = (identity) => createLink({ upMs: identity.upMs })
+    await withLink(network.server, linkFor, clock).listen({ isFull: () => false, accept: (made) => (channel = made) })
+    const peer = { identity: { upMs: 80 }, transport: 'webrtc' } as const
+    const client = await network.client(createLink({ upMs: 5 }), peer).connect()
+    channel.onMessage = () => arrivals.push(clock.now())
+    client.send(Uint8Array.of(1))
+    clock.advance(100)
+    expect([arrivals, channel.rttMs(), channel.needsPacing, channel.reliable]).toEqual([[85], 85, true, false])
+  })
+
+  test('a stream sends again what was lost, and holds up what follows it', async () => {
+    const { clock, link, log, client } = await connected({ upMs: 50, downMs: 50 }, { transport: 'websocket' })
+    for (const [byte, loss] of [0, 1, 0].entries()) {
+      link.set({ loss })
+      client.send(Uint8Array.of(byte))
+      clock.advance(10)
+    }
+    client.close()
+    clock.advance(1000)
+    expect(log.map((line) => line.slice(1).join(': '))).toEqual(['50: 0', '180: 1', '180: 2', '180: closed'])
+  })
+
+  test('a stall holds both directions until its end, for its share of the time', () => {
+    const link = createLink({ stallMs: 200, stallEveryMs: 4000 })
+    const waits = Array.from({ length: 100_000 }, (_, step) => {
+      const [up] = link.delaysMs('up', 10 * step)
+      return up === link.delaysMs('down', 10 * step)[0] ? up : NaN
+    })
+    expect(waits.filter((waitMs) => waitMs > 0).length / waits.length).toBeCloseTo(0.05, 2)
+    expect(waits.reduce((most, waitMs) => Math.max(most, waitMs))).toBeCloseTo(295, -1)
+  })
 })

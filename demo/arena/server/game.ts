@@ -1,6 +1,6 @@
 // The whole server, apart from its sockets: start reading here.
 import { addComponents, addEntity, createWorld } from 'bitecs'
-import { createRewind, poseFromClips, poseFromColumns } from 'bitecs-rewind'
+import { createRewind, poseFromClips, poseFromColumns, runTicks } from 'bitecs-rewind'
 import { type Clock, createNetServer } from 'bitecs-rewind/net'
 import { Ray } from 'three'
 import { rig } from '../../character/mannequin.ts'
@@ -8,7 +8,7 @@ import { skeleton } from '../../character/server.ts'
 import { createComponents } from '../shared/components.ts'
 import { DOOR_RIG, doorAt, wallDistance } from '../shared/level.ts'
 import { controlsOf } from '../shared/pose.ts'
-import { protocol, TICK_MS, TICK_RATE, VIEW_DELAY_MS } from '../shared/protocol.ts'
+import { protocol, TICK_RATE, VIEW_DELAY_MS } from '../shared/protocol.ts'
 import { type Arena, LAYER } from './arena.ts'
 import { addBots, playBot } from './bots.ts'
 import { applyDamage, removeFighter, respawnFighters } from './fighters.ts'
@@ -65,8 +65,8 @@ export function startGame(clock: Clock): { arena: Arena; reports: Reports } {
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
   const { TickDispatch, PostTickDispatch } = net.systems
 
-  function tick(dueAt: number): void {
-    arena.timeMs = clock.now()
+  function tick(timeMs: number): void {
+    arena.timeMs = timeMs
     TickDispatch(world)
 
     ;[Position.x[door], Position.z[door]] = doorAt(arena.timeMs)
@@ -84,11 +84,7 @@ export function startGame(clock: Clock): { arena: Arena; reports: Reports } {
 
     sendNews()
     PostTickDispatch(world)
-
-    // After a stall the missed ticks are dropped, not run in a burst.
-    const nextAt = Math.max(dueAt + TICK_MS, arena.timeMs + TICK_MS / 2)
-    clock.at(nextAt, () => tick(nextAt))
   }
-  tick(clock.now())
+  runTicks(rewind, tick, { clock })
   return { arena, reports }
 }

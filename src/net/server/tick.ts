@@ -1,6 +1,7 @@
 // The two ends of a tick: who joins and leaves, what the game is handed, and what is sent.
 import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
+import { stampTick } from '../../systems/MovementCommit.ts'
 import type { Channel, Host } from '../transport.ts'
 import { addDrops } from '../wire/drops.ts'
 import { carryPingRow, createConnection, unbind } from './connection.ts'
@@ -40,7 +41,7 @@ const isFull = ({ sessions, settings }: Driver): boolean => sessions.length >= s
 /** The work of `TickDispatch`. */
 export function dispatchTick(driver: Driver): void {
   const { settings, handshakes, greeting } = driver
-  const now = driver.rewind.options.now()
+  const now = stampTick(roomOf(driver.rewind))
   const gapMs = now - driver.tickAt
   driver.tickAt = greeting.time = now
   driver.ticks++

@@ -1,4 +1,4 @@
-import { check, finite, nonNegative } from '../check.ts'
+import { check, finite, nonNegative } from './check.ts'
 
 /** A source of time that can also run a task later. Times are in milliseconds. */
 export interface Clock {
@@ -91,4 +91,41 @@ function popTimer(timers: Timer[]): Timer {
   timers[index] = last
   timers.pop()
   return soonest
+}
+
+/** What a room knows of the time of its tick. */
+export interface TickTime {
+  /** When the tick that `runTicks` is running was due. */
+  dueAt: number | undefined
+  /** Whether the tick under way has been given its time, and `MovementCommit` has yet to run. */
+  isStamped: boolean
+  /** Of a loop of the game's own: when its last tick ran, how long after the one before, and when two last ran at once. */
+  ranAt: number
+  gapMs: number
+  bunchedAt: number
+}
+
+/** The state before the first tick. */
+export const createTickTime = (): TickTime => ({
+  dueAt: undefined,
+  isStamped: false,
+  ranAt: -Infinity,
+  gapMs: Infinity,
+  bunchedAt: -Infinity,
+})
+
+/** A game's `now` may answer with a tick's due time during that tick, so it may step back this far and be right. */
+const LONGEST_STEP_BACK_MS = 250
+
+/** Reads `now`, but goes on from where it was if that is set back, as the system's clock can be. */
+export function withoutSetbacks(now: () => number): () => number {
+  let lastMs = -Infinity
+  let offsetMs = 0
+  return () => {
+    const readMs = now()
+    if (!Number.isFinite(readMs)) return readMs
+    if (readMs < lastMs - LONGEST_STEP_BACK_MS) offsetMs += lastMs - readMs
+    lastMs = readMs
+    return readMs + offsetMs
+  }
 }

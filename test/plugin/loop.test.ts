@@ -1,0 +1,113 @@
+import { createRewindCore, createVirtualClock, runTicks } from 'bitecs-rewind/core'
+import { describe, expect, test } from 'vitest'
+
+function createRoom(now) {
+  const rewind = createRewindCore({ tickRate: 50, viewDelayMs: 0, now })
+  const times = []
+  function tick() {
+    rewind.systems.MovementCommit(undefined)
+    rewind.systems.SnapshotCommit(undefined)
+    times.push(rewind.time)
+  }
+  return { rewind, times, tick }
+}
+
+describe('runTicks', () => {
+  /** A room whose third tick takes `blockedMs`. */
+  function play(blockedMs) {
+    const timers = []
+    const clock = { ms: 0, now: () => clock.ms, at: (timeMs, task) => timers.push([timeMs, task]) }
+    const { rewind, times, tick } = createRoom(clock.now)
+    const given = []
+    const step = (timeMs) => {
+      if (given.push(timeMs) === 3) clock.ms += blockedMs
+      tick()
+    }
+    runTicks(rewind, step, { clock })
+    while (times.length < 7) {
+      const [timeMs, task] = timers.shift()
+      clock.ms = Math.max(clock.ms, timeMs)
+      task()
+    }
+    expect(given).toEqual(times)
+    return times
+  }
+
+  test('makes up the ticks of a short stall, each under the time at which it was due', () => {
+    expect(play(110)).toEqual([0, 20, 40, 60, 80, 100, 120])
+  })
+
+  test('skips the ticks of a long stall', () => {
+    expect(play(500)).toEqual([0, 20, 40, 540, 560, 580, 600])
+  })
+
+  test('runs 60 ticks a second, not 62, until it is stopped', () => {
+    const clock = createVirtualClock()
+    let ticks = 0
+    const stop = runTicks(60, () => ticks++, { clock })
+    clock.advance(599_999)
+    stop()
+    clock.advance(1000)
+    expect(ticks).toBe(36_000)
+  })
+
+  test('goes on after a tick that throws', () => {
+    const clock = createVirtualClock()
+    const { rewind, times, tick } = createRoom(clock.now)
+    runTicks(rewind, (timeMs) => (timeMs === 20 ? JSON.parse('') : tick()), { clock })
+    expect(() => clock.advance(50)).toThrow(SyntaxError)
+    clock.advance(40)
+    expect(times).toEqual([0, 40, 60])
+  })
+
+  test('runs in real time on a room that reads Date.now', async () => {
+    const { rewind, times, tick } = createRoom(Date.now)
+    await new Promise<void>((resolve) => {
+      const stop = runTicks(rewind, () => {
+        tick()
+        if (times.length === 3) resolve(stop())
+      })
+    })
+    expect(times[2] - times[0]).toBeGreaterThanOrEqual(40)
+    expect(Math.abs(Date.now() - times[2])).toBeLessThan(5000)
+  })
+
+  test('keeps its pace when the clock is set back', () => {
+    const clock = createVirtualClock()
+    let skewMs = 0
+    const { rewind, times, tick } = createRoom(() => clock.now() + skewMs)
+    runTicks(rewind, tick, { clock })
+    clock.advance(30)
+    skewMs = -60_000
+    clock.advance(75)
+    expect(times).toEqual([0, 20, 40, 60, 80])
+  })
+
+  test('refuses a clock that the room does not read, and a rate that is none', () => {
+    const { rewind, tick } = createRoom(Date.now)
+    expect(() => runTicks(rewind, tick, { clock: createVirtualClock() })).toThrow('now: clock.now')
+    expect(() => runTicks(0, tick)).toThrow('from 1 to 1000')
+  })
+})
+
+describe("a loop of the game's own", () => {
+  function stamps(wakes) {
+    let now = 0
+    const { times, tick } = createRoom(() => now)
+    for (now of wakes) tick()
+    return times
+  }
+
+  test('that runs three ticks at each waking has them recorded a step apart, from its second bunch on', () => {
+    const wakes = [0, 60, 61, 62, 120, 121, 122, 180, 181, 182]
+    expect(stamps(wakes).slice(4)).toEqual([82, 102, 122, 142, 162, 182])
+  })
+
+  test('that drops the ticks of a stall is back on the clock with its next tick', () => {
+    expect(stamps([0, 40, 40, 60, 140, 160, 180, 1000]).slice(-3)).toEqual([160, 180, 1000])
+  })
+
+  test('that never bunches is recorded at its own uneven times', () => {
+    expect(stamps([0, 16, 50, 65, 140, 160])).toEqual([0, 16, 50, 65, 140, 160])
+  })
+})
