@@ -1,7 +1,6 @@
 // What runs in the namespace.
 import { skeleton } from '../../demo/character/server.ts'
-import { launchChromium } from '../../test/browser/chromium.ts'
-import { servePage } from '../../test/browser/page.ts'
+import { launchChromium, servePage } from './browser.ts'
 
 /** Only a page with these headers gets a clock finer than 100 µs. */
 const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' }
