@@ -2,5 +2,7 @@
 import { printTable } from '../harness.ts'
 import { inNamespace } from './browser.ts'
 
-const { version, rows } = await inNamespace<{ version: string; rows: (string | number)[][] }>(new URL('./scene.ts', import.meta.url))
+const { version, rows } = await inNamespace<{ version: string; rows: (string | number)[][] }>(
+  new URL('./scene.ts', import.meta.url),
+)
 printTable(`A client in Chromium ${version}, µs`, rows)

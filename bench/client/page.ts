@@ -1,7 +1,23 @@
 // A server and one client on a virtual clock, in the page. Only the client's calls are timed, between the server's ticks.
 import { addEntity, createWorld, query } from 'bitecs'
-import { type Aim, createRewind, createWalls, poseFromClips, poseFromColumns, runTicks, type Skeleton } from 'bitecs-rewind'
-import { createLink, createNetClient, createNetServer, createSimulatedNetwork, createVirtualClock, defineProtocol, type InputOf } from 'bitecs-rewind/net'
+import {
+  type Aim,
+  createRewind,
+  createWalls,
+  poseFromClips,
+  poseFromColumns,
+  runTicks,
+  type Skeleton,
+} from 'bitecs-rewind'
+import {
+  createLink,
+  createNetClient,
+  createNetServer,
+  createSimulatedNetwork,
+  createVirtualClock,
+  defineProtocol,
+  type InputOf,
+} from 'bitecs-rewind/net'
 import { createShooter } from 'bitecs-rewind/shooter'
 import { aim, CLIP, clips, rig } from '../../demo/character/mannequin.ts'
 
@@ -62,7 +78,11 @@ const { occluder } = createWalls(
 )
 
 /** The median of the batches' means, in microseconds a frame or a shot. */
-async function play(skeleton: Skeleton, count: number, { predicts, collides, tracers = 0, weapon }: Features): Promise<number> {
+async function play(
+  skeleton: Skeleton,
+  count: number,
+  { predicts, collides, tracers = 0, weapon }: Features,
+): Promise<number> {
   const clock = createVirtualClock()
   const network = createSimulatedNetwork(clock)
   const [truth, drawn] = [createComponents(), createComponents()]
@@ -120,9 +140,17 @@ async function play(skeleton: Skeleton, count: number, { predicts, collides, tra
     { clip: Pose.run, phase: Pose.phase },
     { clip: Pose.walk, phase: Pose.phase, weight: Pose.weight },
   ]
-  const write = poseFromClips(rig, skeleton, { root: poseFromColumns(Position), yaw: Pose.yaw, pitch: Pose.pitch, aim, clips, layers })
+  const write = poseFromClips(rig, skeleton, {
+    root: poseFromColumns(Position),
+    yaw: Pose.yaw,
+    pitch: Pose.pitch,
+    aim,
+    clips,
+    layers,
+  })
   const targets = [{ rig, write, entities }]
-  const shooter = weapon && createShooter(client, { weapons: weapon, targets, occluder, spawnProjectile: () => addEntity(world) })
+  const shooter =
+    weapon && createShooter(client, { weapons: weapon, targets, occluder, spawnProjectile: () => addEntity(world) })
 
   const spent = { frame: 0, fire: 0 }
   function timed(part: keyof typeof spent, run: () => void): void {
@@ -138,7 +166,10 @@ async function play(skeleton: Skeleton, count: number, { predicts, collides, tra
   clock.advance(1000)
   await joined
 
-  const aimAt = (eid: number): Aim => ({ origin: [0, 1.6, 0], direction: [Position.x[eid], -0.3, Position.z[eid] || 1] })
+  const aimAt = (eid: number): Aim => ({
+    origin: [0, 1.6, 0],
+    direction: [Position.x[eid], -0.3, Position.z[eid] || 1],
+  })
   function playFrames(frames: number): number {
     spent.frame = spent.fire = 0
     for (let frame = 1; frame <= frames; frame++) {

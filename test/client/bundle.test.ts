@@ -12,5 +12,7 @@ test('a page that predicts its movement and shows events downloads no geometry',
 test("one that makes a shooter gets the server's geometry, but not its driver or its checks", async () => {
   const files = await filesKeptBy('createShooter', 'src/shooter/index.ts')
   expect(files.filter((file) => /query\/narrow|combat\/verdict/.test(file))).toHaveLength(2)
-  expect(files.filter((file) => /src\/(net\/server\/|plugin|api\/create|systems\/(RewindQuery|Hitscan))/.test(file))).toEqual([])
+  expect(
+    files.filter((file) => /src\/(net\/server\/|plugin|api\/create|systems\/(RewindQuery|Hitscan))/.test(file)),
+  ).toEqual([])
 })

@@ -1,6 +1,6 @@
 // A small game on a virtual clock, whose clients predict: figures that walk at 6 m/s, turn, and shoot.
 import { addComponent, addEntity, createWorld, removeEntity } from 'bitecs'
-import { createRewind, humanoid, poseFromColumns } from 'bitecs-rewind'
+import { createRewind, humanoid, poseFromColumns, runTicks } from 'bitecs-rewind'
 import {
   createLink,
   createNetClient,
@@ -10,7 +10,6 @@ import {
   defineProtocol,
 } from 'bitecs-rewind/net'
 
-export const TICK_MS = 1000 / 60
 export const SPEED = 6
 export const MOBILE = { upMs: 70, downMs: 50, jitterMs: 25, loss: 0.1 }
 export const STEADY = { upMs: 50, downMs: 50 }
@@ -53,16 +52,6 @@ export function walk({ Position, Rotation, State }, eid, { x, turn }) {
   State.yaw[eid] += turn * 0.1
   Rotation.y[eid] = Math.sin(State.yaw[eid] / 2)
   Rotation.w[eid] = Math.cos(State.yaw[eid] / 2)
-}
-
-function every(clock, periodMs, task) {
-  const start = clock.now()
-  const next = (count) =>
-    clock.at(start + count * periodMs, () => {
-      next(count + 1)
-      task()
-    })
-  next(1)
 }
 
 export async function createGame({ weapons, occluder, viewDelayMs = 100, move = walk, ...options } = {}) {
@@ -160,18 +149,19 @@ export async function createGame({ weapons, occluder, viewDelayMs = 100, move = 
     })
     const transport = network.client(player.link, { identity: player })
     const joining = client.connect({ connect: async () => wrap(await transport.connect()) })
-    every(clock, frameMs, () => {
+    function frame() {
       if (player.isHidden) return
       client.update()
       if (client.entity !== undefined) player.render()
-    })
+    }
+    runTicks(1000 / frameMs, frame, { clock })
     await game.run(1500)
     await joining
     return Object.assign(player, { client })
   }
 
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
-  every(clock, TICK_MS, () => {
+  function tick() {
     server.systems.TickDispatch(world)
     for (const { entity, inputs } of server.connections)
       if (entity !== undefined) for (const input of inputs) move(components, entity, input)
@@ -180,7 +170,8 @@ export async function createGame({ weapons, occluder, viewDelayMs = 100, move = 
     for (const task of once.splice(0)) task()
     game.damage()
     server.systems.PostTickDispatch(world)
-  })
+  }
+  runTicks(rewind, tick, { clock })
   return game
 }
 

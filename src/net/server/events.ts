@@ -38,7 +38,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
     throw rewindError('launch got no result with projectiles. Give it one of rewind.results, from a projectile weapon.')
   const flight = result.projectiles[check('the pellet to launch', whole(0, result.projectiles.length - 1), pellet)]
   replicate(driver.replication.entities, eid)
-  const { shooter, id: shot, origin } = result as ShotResult & { origin: number[] }
+  const { shooter, id: shot, origin } = result
   const owner = shot === undefined ? undefined : driver.owners.get(shooter)?.connection
   const aheadMs = Math.min(Math.max(flight.time - result.time, 0), MAX_AHEAD_MS)
   // The muzzle would give away a shooter who is hidden.
