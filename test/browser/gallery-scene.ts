@@ -1,21 +1,25 @@
-// What runs in the namespace: a server on all interfaces, as a deployed one is, and Chromium.
+// What runs in the namespace: a server on all interfaces, as a deployed one is, and a browser.
 import { execFileSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { geckos } from '@geckos.io/server'
 import { geckosServer, sharedChannels } from 'bitecs-rewind/geckos/server'
 import { createGallery } from '../../bench/soak/gallery.ts'
 import { startTicking } from '../../bench/soak/rules.ts'
+import { openSlowLink } from '../geckos/slow-link.ts'
 import { launchChromium } from './chromium.ts'
+import { launchFirefox } from './firefox.ts'
+import { drop, UDP } from './firewall.ts'
 import { NAMESPACE_IP } from './namespace.ts'
 import { servePage } from './page.ts'
 
 const scenes = {
   async hit({ page, net, errors }) {
     const verdicts = await page.evaluate('game.play(6)')
+    const [{ transport }] = net.connections
     await page.goto('about:blank')
     // Well inside the driver's time-out, so only the page's own goodbye can have removed the player.
     for (let waits = 0; waits < 20 && net.connections.length > 0; waits++) await sleep(100)
-    return { verdicts, leaves: net.counters.leaves, errors }
+    return { verdicts, transport, leaves: net.counters.leaves, errors }
   },
 
   joins: ({ page }) =>
@@ -25,6 +29,35 @@ const scenes = {
         outcomes.push(...(await Promise.all(Array.from({ length: 10 }, () => game.tryToJoin()))))
       return outcomes
     }),
+
+  async firewall({ page, net }) {
+    drop(UDP)
+    const joinsMs = await page.evaluate(async () => {
+      const timesMs = []
+      for (let count = 0; count < 5; count++) {
+        const start = performance.now()
+        await game.tryToJoin({ retries: undefined })
+        timesMs.push(Math.round(performance.now() - start))
+      }
+      return timesMs
+    })
+    const verdicts = await page.evaluate('game.play(6)')
+    return { joinsMs, verdicts, transports: net.connections.map(({ transport }) => transport) }
+  },
+
+  async far({ page, net, server, port }) {
+    const link = await openSlowLink(NAMESPACE_IP, 400)
+    const { publicAddress } = link
+    const transport = geckosServer({ server, host: '0.0.0.0', path: '/far', publicAddress, origins: ['*'] })
+    await net.listen(transport)
+    link.leadTo({ port, udpPort: transport.udpPort })
+    // They start apart, or they would queue for sockets and so seem to be on a longer link, which is given longer.
+    return page.evaluate(async (url) => {
+      const outcomes = []
+      while (outcomes.push(game.tryToJoin({ url })) < 100) await new Promise((resolve) => setTimeout(resolve, 350))
+      return Promise.all(outcomes)
+    }, `${link.url}/far`)
+  },
 
   async moving({ page, net, server }) {
     const changes = new Map()
@@ -96,12 +129,12 @@ const scenes = {
   },
 }
 
-export default async function run(scene: keyof typeof scenes) {
+export default async function run(scene: keyof typeof scenes, browser = 'Chromium') {
   const { server, port } = await servePage(new URL('gallery-page.ts', import.meta.url))
   const { net, tick } = createGallery()
   await net.listen(geckosServer({ server, host: '0.0.0.0' }))
   startTicking(tick)
-  const page = await (await launchChromium()).newPage()
+  const page = await (await (browser === 'Firefox' ? launchFirefox() : launchChromium())).newPage()
   const errors = []
   page.on('pageerror', ({ message }) => errors.push(message))
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()))

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
+import { PATH } from './programs.ts'
 
 /** The namespace's own address. Nothing outside can reach it, and nothing inside can get out. */
 export const NAMESPACE_IP = '10.77.0.1'
@@ -28,7 +29,7 @@ export async function inNamespace(script: URL, ...args: unknown[]) {
   const shell = ['sh', '-ec', `${NETWORK}\nexec "$@"`, 'sh']
   const child = spawn('unshare', [...UNSHARE, ...shell, ...node, script.href, JSON.stringify(args)], {
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-    env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` },
+    env: { ...process.env, PATH },
   })
   let outcome: { result?; error?: string } | undefined
   child.on('message', (message) => {
