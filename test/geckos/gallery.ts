@@ -1,9 +1,9 @@
+import { runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { createLink } from 'bitecs-rewind/net'
 import { onTestFinished } from 'vitest'
 import { createGallery } from '../../bench/soak/gallery.ts'
 import { joinGallery } from '../../bench/soak/player.ts'
-import { startTicking } from '../../bench/soak/rules.ts'
 import { openRelay } from '../../demo/relay/relay.ts'
 
 /** A game on the real driver and real WebRTC, ticking in real time for as long as the test. */
@@ -11,7 +11,7 @@ export async function openGallery(options = {}, transport = geckosServer({ port:
   const gallery = createGallery(options)
   await gallery.net.listen(transport)
   const players = new Set()
-  const stop = startTicking(() => {
+  const stop = runTicks(gallery.rewind, () => {
     gallery.tick()
     for (const player of players) player.frame()
   })
