@@ -1,7 +1,9 @@
 import { check } from '../check.ts'
+import { isLocal } from '../transport/address.ts'
 import { type Admission, createPendingPool } from '../transport/admission.ts'
 import { type HttpTransport, httpTransport, type Undo } from '../transport/listen.ts'
 import type { Routes } from '../transport/mount.ts'
+import { loopbackOf } from '../transport/protocol.ts'
 import { type Authorize, DEFAULT_PORT } from '../transport/server-options.ts'
 import { webSocketRoutes } from '../websocket/routes.ts'
 import { closeAll, takeOver, type WebRtcRoom } from './handshakes.ts'
@@ -50,12 +52,15 @@ async function openWebRtc(
   return room
 }
 
-function routesOf(room: WebRtcRoom, undo: Undo): Routes {
+function routesOf(room: WebRtcRoom | undefined, settings: ServerSettings, admission: Admission, undo: Undo): Routes {
+  const sockets = webSocketRoutes(admission, undo, room && ((id) => takeOver(room, id)))
   return {
-    request: (request, response) => serveSignalling(room, request, response),
-    upgrade: room.settings.fallback
-      ? webSocketRoutes(room.admission, undo, (id) => takeOver(room, id)).upgrade
-      : (_, stream) => stream.destroy(),
+    request: room ? (request, response) => serveSignalling(room, request, response) : sockets.request,
+    upgrade(request, stream, head): void {
+      // The game's HTTP server may be open to all, but a room whose `host` is loopback is for this machine alone.
+      if (settings.fallback && (isLocal(request) || !loopbackOf(settings.host))) sockets.upgrade(request, stream, head)
+      else stream.destroy()
+    },
   }
 }
 
@@ -69,7 +74,7 @@ export function geckosServer(options: GeckosServerOptions = {}): GeckosServer {
   const transport = httpTransport('geckosServer', settings, async (admission, undo) => {
     const native = await loadNative(settings.fallback)
     room = native && (await openWebRtc(native, settings, admission, undo))
-    return room ? routesOf(room, undo) : webSocketRoutes(admission, undo)
+    return routesOf(room, settings, admission, undo)
   })
   return {
     listen: transport.listen,

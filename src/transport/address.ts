@@ -1,9 +1,10 @@
-// Tells clients apart, so that what is scarce can be shared among them. Nothing but fairness rests on it.
+// Where a request comes from.
 import type { IncomingMessage } from 'node:http'
 import { isIP, isIPv6 } from 'node:net'
 
-/** Networks that only a proxy of the game would come from. A Unix socket has none. */
-const PRIVATE = /^($|127\.|10\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.|0:0:0:0$|f[cd]..:)/
+/** These match what `networkOf` returns, which is nothing for a Unix socket. */
+const LOCAL = /^($|127\.|0:0:0:0$)/
+const PRIVATE = /^(10\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.|f[cd]..:)/
 
 const IPV6_GROUPS = 8
 /** One subscriber has a whole /64. */
@@ -17,9 +18,15 @@ export function networkOf(ip = ''): string {
   return [...before, ...zeros, ...after].slice(0, SUBSCRIBER_GROUPS).join(':')
 }
 
-/** The network that a request comes from. A proxy on a private address is believed about whom it speaks for. */
+/** Whether a request came in by loopback or a Unix socket, and so from this machine. */
+export const isLocal = ({ socket }: IncomingMessage): boolean => LOCAL.test(networkOf(socket.localAddress))
+
+/**
+ * The network that a request comes from. Nothing rests on it but fair shares, so a proxy on a private address is
+ * believed about whom it speaks for.
+ */
 export function addressOf({ socket, headers }: IncomingMessage): string {
   const peer = networkOf(socket.remoteAddress)
   const forwarded = String(headers['x-forwarded-for']).split(',').at(-1)?.trim() ?? ''
-  return PRIVATE.test(peer) && isIP(forwarded) ? networkOf(forwarded) : peer
+  return (LOCAL.test(peer) || PRIVATE.test(peer)) && isIP(forwarded) ? networkOf(forwarded) : peer
 }

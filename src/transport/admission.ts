@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { rewindError } from '../check.ts'
 import { createFairPool, type FairPool, freePlace, type Place, takePlace } from '../net/fair-pool.ts'
 import type { Host } from '../net/transport.ts'
-import { addressOf } from './address.ts'
+import { addressOf, isLocal } from './address.ts'
 import { loopbackOf, Refusal } from './protocol.ts'
 import type { ListenSettings } from './server-options.ts'
 
@@ -37,13 +37,14 @@ export function refuse({ host }: Admission, reason: keyof typeof DROP_REASONS): 
 }
 
 /** Whether a request is from a program, the server's own page, or a page that the room names. */
-export function isKnownOrigin({ settings }: Admission, { headers }: IncomingMessage): boolean {
+export function isKnownOrigin({ settings }: Admission, request: IncomingMessage): boolean {
+  const { headers } = request
   const { origin } = headers
   if (origin === undefined || settings.origins.includes(origin)) return true
   if (!URL.canParse(origin)) return false
   const page = new URL(origin)
   // Any site can point a name of its own at 127.0.0.1, and so pass for the origin of a private server.
-  if (loopbackOf(settings.host) && !loopbackOf(page.hostname)) return false
+  if (loopbackOf(settings.host) && isLocal(request) && !loopbackOf(page.hostname)) return false
   // A proxy may rewrite Host, but not what the browser says of the page.
   return page.host === headers.host || headers['sec-fetch-site'] === 'same-origin'
 }

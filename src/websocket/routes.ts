@@ -32,13 +32,15 @@ const offered = ({ headers }: IncomingMessage, prefix: string): string | undefin
     ?.slice(prefix.length)
 
 async function loginOf(admission: Admission, request: IncomingMessage, takeOver?: TakeOver): Promise<Login | number> {
+  // A token may be good for one use only, so a client that falls back is not asked for it again.
+  const earlier = takeOver?.(offered(request, HANDSHAKE_PREFIX) ?? '')
+  if (earlier) return earlier
   if (!allowsOrigin(admission, request)) return refuse(admission, 'origin')
   // `authorize` sees what it would in signalling: the token as a header, and no cookie from a stranger's page.
   if (!isKnownOrigin(admission, request)) delete request.headers.cookie
   const token = offered(request, TOKEN_PREFIX)
   if (token) request.headers.authorization = Buffer.from(token, 'base64url').toString('latin1')
-  // A token may be good for one use only, so a client that falls back is not asked for it again.
-  return takeOver?.(offered(request, HANDSHAKE_PREFIX) ?? '') ?? logIn(admission, request)
+  return logIn(admission, request)
 }
 
 /** The routes of a room that takes WebSockets. It tells a client that asks for WebRTC to use one. */

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { geckos } from '@geckos.io/server'
 import { geckosServer, sharedChannels } from 'bitecs-rewind/geckos/server'
+import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { createGallery } from '../../bench/soak/gallery.ts'
 import { startTicking } from '../../bench/soak/rules.ts'
 import { openSlowLink } from '../geckos/slow-link.ts'
@@ -89,7 +90,11 @@ const scenes = {
     await net.listen(geckosServer({ server, host, path: '/shared', origins: [`http://${NAMESPACE_IP}:${port}`] }))
     await net.listen(geckosServer({ server, host, path: '/walled', publicAddress: { ip: NAMESPACE_IP, port: 4000 } }))
     await geckosServer({ server, host, path: '/full' }).listen({ isFull: () => true })
+    await net.listen(geckosServer({ server, path: '/private' }))
+    await net.listen(websocketServer({ server, path: '/sockets' }))
     const tries = {
+      privateRoom: { client: 'websocketClient', url: '/private' },
+      onlySockets: { url: '/sockets' },
       rightToken: { url: '/locked', token: 'key' },
       wrongToken: { url: '/locked', token: 'stale' },
       listedOrigin: { url: `http://localhost:${port}/shared` },

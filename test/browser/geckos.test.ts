@@ -43,6 +43,8 @@ browserTest(
 
 browserTest('Chromium tells each failure to join from the others', async () => {
   expect(await run('failures')).toEqual({
+    privateRoom: expect.stringMatching(/^unreachable: /),
+    onlySockets: 'websocket',
     rightToken: 'webrtc',
     wrongToken: expect.stringMatching(/^refused: .*refused the login/),
     listedOrigin: 'webrtc',

@@ -1,0 +1,64 @@
+// What runs in the namespace: the manual's nginx recipe, ending TLS in front of each kind of room, and Chromium.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { connect } from 'node:net'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { geckosServer } from 'bitecs-rewind/geckos/server'
+import { websocketServer } from 'bitecs-rewind/websocket/server'
+import { marked } from 'marked'
+import { createGallery } from '../../bench/soak/gallery.ts'
+import { startTicking } from '../../bench/soak/rules.ts'
+import { launchChromium } from './chromium.ts'
+import { drop, UDP } from './firewall.ts'
+import { NAMESPACE_IP } from './namespace.ts'
+import { servePage } from './page.ts'
+import { programs } from './programs.ts'
+
+const ORIGIN = `https://${NAMESPACE_IP}:8443`
+
+async function startNginx(folder: string, pagePort: number) {
+  const manual = readFileSync(new URL('../../docs/deploying.md', import.meta.url), 'utf8')
+  const recipe = marked.lexer(manual).find(({ lang }) => lang === 'nginx').text
+  const certificate = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=game -keyout key.pem -out cert.pem'
+  execFileSync(programs.OPENSSL, certificate.split(' '), { cwd: folder, stdio: 'ignore' })
+  const config = `
+    daemon off; master_process off; user root; pid pid; error_log stderr;
+    events {}
+    http {
+      access_log off;
+      ${['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path temp;`).join(' ')}
+      server {
+        listen 8443 ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+        location / { proxy_pass http://127.0.0.1:${pagePort}; }
+        ${recipe}
+      }
+    }`
+  writeFileSync(join(folder, 'nginx.conf'), config)
+  const nginx = spawn(programs.NGINX, ['-p', folder, '-c', 'nginx.conf'], { stdio: 'inherit' })
+  while (nginx.exitCode === null && !(await once(connect(8443, NAMESPACE_IP), 'connect').catch(() => false)))
+    await sleep(50)
+}
+
+export default async function run(folder: string) {
+  await startNginx(folder, (await servePage(new URL('gallery-page.ts', import.meta.url))).port)
+  const page = await (await launchChromium()).newPage({ ignoreHTTPSErrors: true })
+
+  async function playOn(transport) {
+    const { net, tick } = createGallery()
+    await net.listen(transport)
+    const stop = startTicking(tick)
+    await page.goto(ORIGIN)
+    await page.evaluate('game.play(2)')
+    const [{ transport: used, identity }] = net.connections
+    stop()
+    await net.close()
+    return `${used} from ${identity}`
+  }
+  const authorize = (_, { headers }) => headers['x-forwarded-for']
+  const open = await playOn(geckosServer({ host: '0.0.0.0', authorize }))
+  drop(UDP)
+  const blocked = await playOn(geckosServer({ host: '0.0.0.0', authorize }))
+  return { open, blocked, httpOnly: await playOn(websocketServer({ origins: [ORIGIN], authorize })) }
+}
