@@ -9,6 +9,8 @@ const ENTRY_POINTS = {
   'bitecs-rewind/shooter': 'src/shooter/index.ts',
   'bitecs-rewind/geckos/server': 'src/geckos/server.ts',
   'bitecs-rewind/geckos/client': 'src/geckos/client.ts',
+  'bitecs-rewind/websocket/server': 'src/websocket/server.ts',
+  'bitecs-rewind/websocket/client': 'src/websocket/client.ts',
   'bitecs-rewind/debug': 'src/debug/index.ts',
   'bitecs-rewind/three': 'src/three/index.ts',
   'bitecs-rewind/gltf': 'src/gltf/index.ts',

@@ -1,8 +1,10 @@
 // What runs in the page.
+
+import { runTicks } from 'bitecs-rewind'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { websocketClient } from 'bitecs-rewind/websocket/client'
 import { joinGallery } from '../../bench/soak/player.ts'
-import { startTicking } from '../../bench/soak/rules.ts'
+import { TICK_RATE } from '../../bench/soak/rules.ts'
 
 export { geckos } from '@geckos.io/client'
 export { sharedChannel } from 'bitecs-rewind/geckos/client'
@@ -12,7 +14,7 @@ export function play(shots: number, transport = geckosClient()) {
   return new Promise((resolve, reject) => {
     const verdicts = []
     const onVerdict = (verdict) => verdicts.push(verdict) === shots && resolve(verdicts)
-    joinGallery(transport, onVerdict).then(({ frame }) => startTicking(frame), reject)
+    joinGallery(transport, onVerdict).then(({ frame }) => runTicks(TICK_RATE, frame), reject)
   })
 }
 

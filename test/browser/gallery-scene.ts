@@ -2,10 +2,10 @@
 import { execFileSync } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { geckos } from '@geckos.io/server'
+import { runTicks } from 'bitecs-rewind'
 import { geckosServer, sharedChannels } from 'bitecs-rewind/geckos/server'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { createGallery } from '../../bench/soak/gallery.ts'
-import { startTicking } from '../../bench/soak/rules.ts'
 import { openSlowLink } from '../geckos/slow-link.ts'
 import { launchChromium } from './chromium.ts'
 import { launchFirefox } from './firefox.ts'
@@ -136,9 +136,9 @@ const scenes = {
 
 export default async function run(scene: keyof typeof scenes, browser = 'Chromium') {
   const { server, port } = await servePage(new URL('gallery-page.ts', import.meta.url))
-  const { net, tick } = createGallery()
+  const { rewind, net, tick } = createGallery()
   await net.listen(geckosServer({ server, host: '0.0.0.0' }))
-  startTicking(tick)
+  runTicks(rewind, tick)
   const page = await (await (browser === 'Firefox' ? launchFirefox() : launchChromium())).newPage()
   const errors = []
   page.on('pageerror', ({ message }) => errors.push(message))

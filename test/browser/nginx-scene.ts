@@ -5,11 +5,11 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { marked } from 'marked'
 import { createGallery } from '../../bench/soak/gallery.ts'
-import { startTicking } from '../../bench/soak/rules.ts'
 import { launchChromium } from './chromium.ts'
 import { drop, UDP } from './firewall.ts'
 import { NAMESPACE_IP } from './namespace.ts'
@@ -46,9 +46,9 @@ export default async function run(folder: string) {
   const page = await (await launchChromium()).newPage({ ignoreHTTPSErrors: true })
 
   async function playOn(transport) {
-    const { net, tick } = createGallery()
+    const { rewind, net, tick } = createGallery()
     await net.listen(transport)
-    const stop = startTicking(tick)
+    const stop = runTicks(rewind, tick)
     await page.goto(ORIGIN)
     await page.evaluate('game.play(2)')
     const [{ transport: used, identity }] = net.connections

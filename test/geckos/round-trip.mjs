@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 
-const server = geckosServer({ port: 0 })
+const server = geckosServer({ port: 0, fallback: false })
 await server.listen({
   isFull: () => false,
   accept(channel) {

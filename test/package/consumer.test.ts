@@ -33,7 +33,7 @@ test('every entry point loads in Node, by import and by require', async () => {
     import { createRequire } from 'node:module'
     console.log(${JSON.stringify(entryPoints)}.map(createRequire(import.meta.url)).length)`
   await project.node(exportAll(entryPoints))
-  expect(await project.node(requireAll)).toBe('8')
+  expect(await project.node(requireAll)).toBe(String(entryPoints.length))
 })
 
 test.each([
@@ -77,11 +77,10 @@ const isOfNode = (name: string) => /^node[:-]/.test(name) || builtinModules.incl
 
 test('no entry point for browsers brings in anything of Node', async () => {
   const { imports, modules } = await bundle(exportAll(entryPoints.filter((name) => !/(gltf|server)$/.test(name))))
-  expect(imports).toContain('@geckos.io/client')
+  expect(imports).toContain('valibot')
   expect(imports.filter(isOfNode)).toEqual([])
   const withGlobals = Object.keys(modules).filter((file) => /\b(process|Buffer)\.\w/.test(modules[file].code))
-  // geckos.io has one function that sends for both of its ends. A browser never takes the branch that names Buffer.
-  expect(withGlobals.filter((file) => !file.endsWith('@geckos.io/common/lib/sendMessage.js'))).toEqual([])
+  expect(withGlobals).toEqual([])
 })
 
 test("a game's client is under 25 kB gzipped", async () => {

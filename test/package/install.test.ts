@@ -33,11 +33,17 @@ describe.each([
   })
 })
 
-test('without optional dependencies the plugin works, and the geckos transport says what to install', async () => {
+test('without optional dependencies the plugin and the fallback work, and WebRTC says what to install', async () => {
   const project = await createProject('--omit=optional', tarball, 'bitecs')
   expect(existsSync(join(project.folder, 'node_modules/node-datachannel'))).toBe(false)
   expect(await project.node(quickStart)).toMatch(/\bhit\b/)
   await expect(project.node(roundTrip)).rejects.toThrow('needs the optional package node-datachannel')
+  expect(await project.node(roundTrip.replace('fallback: false', ''))).toContain('round trip complete')
+})
+
+test('it installs in a game whose three is older than its helpers need', async () => {
+  const project = await createProject(tarball, 'bitecs', 'three@0.120.0')
+  expect(await project.node(quickStart)).toMatch(/\bhit\b/)
 })
 
 test('beside bitecs 0.3.40 the example compiles and runs, and createRewind points to the core', async () => {
