@@ -30,6 +30,8 @@ export interface Room extends Combat {
   /** The least time between two frames. The net driver raises it, because it tells snapshots apart by their time. */
   leastStepMs: number
   fieldRecorders: FieldRecorder[]
+  /** Called as `RewindQuery` begins. The net driver adds one, to fire the shots whose inputs this tick has applied. */
+  shotSources: (() => void)[]
 }
 
 /** A room with no entities and no history. */
@@ -49,6 +51,7 @@ export function createRoom(given: RewindOptions): Room {
     pendingTime: -Infinity,
     leastStepMs: 0,
     fieldRecorders: [],
+    shotSources: [],
     ...createShooting(),
   }
 }

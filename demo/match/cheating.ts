@@ -1,8 +1,15 @@
 // Clients that tamper with their own packets, as a script in a player's page could. They need the wire format, which
 // the library does not publish, so this file alone reaches into its source.
 import type { Clock } from 'bitecs-rewind/net'
-import { type ClientPacket, readClientPacket, writeClientPacket } from '../../src/net/wire/client-packet.ts'
+import { createInputLayout } from '../../src/net/state/input.ts'
+import {
+  type ClientPacket,
+  createClientPacket,
+  readClientPacket,
+  writeClientPacket,
+} from '../../src/net/wire/client-packet.ts'
 import { packTime } from '../../src/net/wire/serial.ts'
+import { readServerPacket } from '../../src/net/wire/server-packet.ts'
 import { protocol } from './game.ts'
 import type { Filters } from './intercept.ts'
 
@@ -37,8 +44,8 @@ const lieAlways: Trick = (packet, nowMs) => {
 function holdShots(): Trick {
   let lastShot = 0
   let releaseAtMs = 0
-  return ({ firstShot, shots }, nowMs) => {
-    const newest = firstShot + shots.length - 1
+  return ({ firstShot, shotCount }, nowMs) => {
+    const newest = shotCount > 0 ? firstShot + shotCount - 1 : lastShot
     if (newest !== lastShot && nowMs >= releaseAtMs) releaseAtMs = nowMs + LIE_MS
     lastShot = newest
     return Math.max(releaseAtMs - nowMs, 0)
@@ -96,11 +103,21 @@ export const CHEATS: Cheat[] = [
 /** The filters that make one honest client into a cheat. */
 export function filtersOf(cheat: Cheat, clock: Clock): Filters {
   const tricks = cheat.tricks()
+  const packet = createClientPacket(createInputLayout(protocol))
+  const snapshotTimes = new Map<number, number>()
   return {
+    receive(bytes, pass) {
+      const header = readServerPacket(bytes)
+      if (header) snapshotTimes.set(header.snapshot, header.time)
+      pass(bytes)
+    },
     send(bytes, pass) {
-      const packet = readClientPacket(bytes, Object.keys(protocol.input).length)
-      if (!packet) return pass(bytes)
+      if (!readClientPacket(packet, bytes)) return pass(bytes)
+      const newestTime = snapshotTimes.get(packet.acks.newest) ?? 0
       const holdMs = tricks.reduce((sum, trick) => sum + trick(packet, clock.now()), 0)
+      // Echoes count from the newest snapshot that a packet owns up to.
+      const steps = newestTime - (snapshotTimes.get(packet.acks.newest) ?? newestTime)
+      for (const each of [packet, ...packet.inputs, ...packet.shots]) if (each.echo !== undefined) each.echo += steps
       const forged = writeClientPacket(packet).slice()
       if (holdMs < Infinity) clock.at(clock.now() + holdMs, () => pass(forged))
     },

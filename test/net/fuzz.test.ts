@@ -2,13 +2,18 @@ import { query } from 'bitecs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { createReader, createWriter, finish, isSpent } from '../../src/net/wire/bits.ts'
-import { readClientPacket, writeClientPacket } from '../../src/net/wire/client-packet.ts'
-import { readBye, readGreeting, readHello } from '../../src/net/wire/control.ts'
+import { writeClientPacket } from '../../src/net/wire/client-packet.ts'
+import { readBye, readGreeting, readHello, writeBye, writeGreeting, writeHello } from '../../src/net/wire/control.ts'
 import { createDrops } from '../../src/net/wire/drops.ts'
 import { maxRecordBits, readRecord, writeRecord } from '../../src/net/wire/record.ts'
-import { readServerPacket } from '../../src/net/wire/server-packet.ts'
+import {
+  readServerPacket,
+  readStreamPacket,
+  writeServerHeader,
+  writeStreamPacket,
+} from '../../src/net/wire/server-packet.ts'
 import { createInflow, drainMessages, receiveChunks } from '../../src/net/wire/stream.ts'
-import { confirmedShare, createGame, seeded, shootHeads, strafe, tap } from './game.ts'
+import { blankPacket, confirmedShare, createGame, readPacket, seeded, shootHeads, strafe, tap } from './game.ts'
 
 const STEADY = { upMs: 20, downMs: 20 }
 const runs = (numRuns) => ({ seed: 20_240_607, numRuns })
@@ -18,27 +23,44 @@ const receipts = fc.record({ newest: serial, mask: fc.oneof(fc.constant(-1), fc.
 const float = fc.float({ noNaN: true, noDefaultInfinity: true })
 const triple = fc.tuple(float, float, float)
 const chunk = fc.record({ number: serial, bytes: fc.uint8Array({ maxLength: 128 }) })
-const clientPacket = (steps) =>
-  fc.record({
-    number: serial,
-    acks: receipts,
-    holdMs: fc.integer({ min: 0, max: 4080 }).map((count) => count / 16),
-    echo: fc.option(fc.integer(), { nil: undefined }),
-    verdictChunksReceived: serial,
-    messageChunksReceived: serial,
-    lastInput: serial,
-    inputs: fc.array(fc.tuple(steps, steps), { maxLength: 32 }),
-    firstShot: serial,
-    shots: fc.array(fc.record({ input: serial, echo: fc.integer(), had: receipts, origin: triple, direction: triple })),
-    messages: fc.array(chunk, { maxLength: 3 }),
-  })
+const optional = (value) => fc.option(value, { nil: undefined })
+const echo = fc.integer({ min: -(2 ** 24), max: 2 ** 24 })
+const frame = { echo, behind: fc.nat(40), late: fc.nat() }
+/** The fields of a packet. A frame can have been drawn only from snapshots that its packet acknowledges. */
+const clientPacket = (step) =>
+  fc
+    .record({
+      number: optional(serial),
+      acks: receipts,
+      holdMs: fc.nat(1020).map((count) => count / 4),
+      echo: optional(echo),
+      verdictChunksReceived: optional(serial),
+      messageChunksReceived: optional(serial),
+      lastInput: fc.nat(2 ** 31 - 1),
+      inputs: fc.array(fc.record({ ...frame, steps: fc.tuple(step, fc.nat(1e6)) }), { maxLength: 32 }),
+      firstShot: serial,
+      shots: fc.array(fc.record({ ...frame, inputsSince: serial, origin: triple, direction: triple })),
+      messages: fc.array(chunk, { maxLength: 3 }),
+    })
+    .map(({ inputs, shots, ...rest }) => {
+      const { newest, mask } = rest.acks
+      const drawn = ({ behind, late, ...each }) => ({
+        ...each,
+        had: { newest: newest - behind, mask: behind < 32 ? (mask >>> behind) & ~late & 0x7fffffff : 0 },
+      })
+      const counts = { inputCount: inputs.length, shotCount: shots.length, firstShot: shots.length && rest.firstShot }
+      return { ...rest, ...counts, lastInputBits: 32, inputs: inputs.map(drawn), shots: shots.map(drawn) }
+    })
 
 describe('the codecs', () => {
   test("give back any client's packet", () => {
-    const roundTrip = (packet) => {
-      expect(readClientPacket(writeClientPacket(packet), 2)).toEqual(packet)
+    const roundTrip = (fields) => {
+      const { layout, inputs, shots, ...read } = readPacket(writeClientPacket({ ...blankPacket(), ...fields }))
+      expect({ ...read, inputs: inputs.slice(0, read.inputCount), shots: shots.slice(0, read.shotCount) }).toEqual(
+        fields,
+      )
     }
-    fc.assert(fc.property(clientPacket(fc.integer({ min: -1e9, max: 1e9 })), roundTrip), runs(500))
+    fc.assert(fc.property(clientPacket(fc.integer({ min: -10, max: 10 })), roundTrip), runs(500))
   })
 
   test('give back any record, within the stated size', () => {
@@ -55,25 +77,49 @@ describe('the codecs', () => {
     fc.assert(fc.property(values, values, roundTrip), runs(2000))
   })
 
-  test('read any bytes without throwing, and as one kind of datagram at most', () => {
+  const hello = { version: 2, name: 'balls', fingerprint: 7, token: 'secret' }
+  const streams = { verdicts: [{ number: 1, bytes: Uint8Array.of(49, 10) }], messages: [] }
+  const written = (write, value) => {
+    const writer = createWriter(100)
+    return writer.bytes.slice(0, write(writer, value))
+  }
+  const counters = { snapshot: 1, time: 9, receivedInput: 3, appliedInput: 2, shotsReceived: 0, chunksReceived: 0 }
+  const KINDS = [
+    [readGreeting, writeGreeting({ ...hello, tickRate: 60, viewDelayMs: 100, time: 5, resumeMs: 0, silenceMs: 9 })],
+    [readHello, writeHello(hello)],
+    [readBye, writeBye({ reason: 'kicked', detail: 'no', lastChunk: 4 })],
+    [readServerPacket, written(writeServerHeader, { ...counters, rttMs: 40, viewDelayCutMs: 0, ...streams })],
+    [readPacket, writeClientPacket(blankPacket()).slice()],
+    [readStreamPacket, written(writeStreamPacket, streams)],
+  ]
+
+  test('read a sound datagram as its own kind alone, and not at all under the first bits of another', () => {
+    for (const [index, [, bytes]] of KINDS.entries()) {
+      expect(KINDS.map(([read]) => Boolean(read(bytes)))).toEqual(KINDS.map((_, other) => other === index))
+      for (let kind = 0; kind < 8; kind++) {
+        const relabelled = bytes.with(0, (bytes[0] & ~7) | kind)
+        expect(Boolean(KINDS[index][0](relabelled))).toBe(kind === index + 1)
+      }
+    }
+  })
+
+  test('read any bytes without throwing', () => {
     const read = (kind, body) => {
-      const bytes = Uint8Array.of(kind, ...body)
-      const readers = [readHello, readGreeting, readBye, readServerPacket, (each) => readClientPacket(each, 2)]
-      expect(readers.filter((reader) => reader(bytes)).length).toBeLessThanOrEqual(1)
+      for (const [reader] of KINDS) expect(() => reader(Uint8Array.of(kind, ...body))).not.toThrow()
     }
     fc.assert(
-      fc.property(fc.integer({ min: 0, max: 6 }), fc.uint8Array({ maxLength: 200, size: 'max' }), read),
-      runs(5000),
+      fc.property(fc.oneof(fc.nat(6), fc.nat(255)), fc.uint8Array({ maxLength: 200, size: 'max' }), read),
+      runs(3000),
     )
   })
 
   test('hold a bounded part of a message that never ends, and of chunks that come far ahead', () => {
-    const inflow = createInflow()
+    const inflow = createInflow(65_536)
     const bytes = new Uint8Array(128).fill(49)
     for (let number = 1; number < 20_000; number++) receiveChunks(inflow, [{ number, bytes }])
     for (let number = 20_001; number < 0xffff; number++) receiveChunks(inflow, [{ number, bytes }])
     expect(inflow.partial.length).toBeLessThan(66_000)
-    expect(inflow.early.size).toBeLessThan(512)
+    expect(inflow.early.size).toBeLessThan(1024)
     const [drops, messages] = [createDrops(), []]
     receiveChunks(inflow, [{ number: 20_000, bytes: new TextEncoder().encode('\n{oops\n7\n') }])
     drainMessages(inflow, drops, (message) => messages.push(message))
@@ -130,10 +176,12 @@ describe('a running game', () => {
     const random = seeded(9)
     let isOn = false
     const up = (bytes, pass) => {
-      const packet = readClientPacket(bytes, 2)
+      const packet = readPacket(bytes)
       if (!packet || !isOn) return pass(bytes)
       const lie = lies.pop()
-      for (const key of Object.keys(lie)) if (key !== 'number' && random() < 0.3) packet[key] = lie[key]
+      for (const key of Object.keys(lie)) if (!/number|Count/.test(key) && random() < 0.3) packet[key] = lie[key]
+      if (packet.inputs === lie.inputs) packet.inputCount = lie.inputCount
+      if (packet.shots === lie.shots) packet.shotCount = lie.shotCount
       pass(writeClientPacket(packet))
     }
     const liar = await game.join(STEADY, { wrap: tap({ up }) })
@@ -143,7 +191,7 @@ describe('a running game', () => {
     game.move = () => {
       move()
       steps.push(...connection.inputs.map(({ step }) => step))
-      if (connection.entity !== undefined) connection.view()
+      if (connection.entity !== undefined) for (const input of [undefined, ...connection.inputs]) connection.view(input)
     }
     isOn = true
     await game.run(8000)

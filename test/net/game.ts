@@ -11,6 +11,8 @@ import {
 } from 'bitecs-rewind/net'
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
+import { createInputLayout } from '../../src/net/state/input.ts'
+import { createClientPacket, readClientPacket } from '../../src/net/wire/client-packet.ts'
 
 export const TICK_MS = 1000 / 60
 export const RADIUS = 0.11
@@ -30,6 +32,14 @@ export const protocol = defineProtocol({
   },
   input: { step: { min: -1, max: 1, precision: 0.1 }, count: { min: 0, max: 1e6 } },
 })
+
+export const blankPacket = () => createClientPacket(createInputLayout(protocol))
+
+/** A client's packet of this protocol, or undefined. */
+export function readPacket(bytes) {
+  const packet = blankPacket()
+  return readClientPacket(packet, bytes) ? packet : undefined
+}
 
 const columns = (size, ...names) => Object.fromEntries(names.map((name) => [name, new Float64Array(size)]))
 
@@ -60,7 +70,13 @@ export async function createGame({
   const network = createSimulatedNetwork(clock)
   const world = createWorld()
   const { Position } = components
-  const rewind = createRewind(world, { tickRate: 60, viewDelayMs, maxRewindMs, now: clock.now })
+  const rewind = createRewind(world, {
+    tickRate: 60,
+    viewDelayMs,
+    maxRewindMs,
+    now: clock.now,
+    onError: (error) => game.errors.push(error),
+  })
   const ball = rewind.defineRig(
     {
       version: 1,
@@ -81,6 +97,7 @@ export async function createGame({
     players: [],
     events: [],
     warnings: [],
+    errors: [],
     results: [],
     applied: [],
     isStalled: false,

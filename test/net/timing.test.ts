@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { readClientPacket, writeClientPacket } from '../../src/net/wire/client-packet.ts'
-import { confirmedShare, createGame, median, shootHeads, strafe, TICK_MS, tap } from './game.ts'
+import { writeClientPacket } from '../../src/net/wire/client-packet.ts'
+import { confirmedShare, createGame, median, readPacket, shootHeads, strafe, TICK_MS, tap } from './game.ts'
 
 const LINKS = {
   lan: [{ upMs: 2, downMs: 2, jitterMs: 0.5 }, { viewDelayMs: 50 }],
@@ -28,7 +28,7 @@ async function duel(conditions, options = {}, more = {}) {
 const rewrite = (edit) =>
   tap({
     up(bytes, pass) {
-      const packet = readClientPacket(bytes, 2)
+      const packet = readPacket(bytes)
       if (!packet) pass(bytes)
       else if (edit(packet) !== 'drop') pass(writeClientPacket(packet))
     },
@@ -193,7 +193,7 @@ describe('a client that lies', () => {
       }),
     'on every packet': () =>
       rewrite((packet) => {
-        for (const each of [packet, ...packet.shots]) each.echo &&= older(each.echo, 200)
+        for (const each of [packet, ...packet.shots]) if (each.echo !== undefined) each.echo = older(each.echo, 200)
       }),
     // Its shots come every 30 packets. The 12 before each are held, and all are then let go together.
     'by holding packets back': () => {
@@ -202,11 +202,11 @@ describe('a client that lies', () => {
       let sinceShot = -Infinity
       return tap({
         up(bytes, pass) {
-          const packet = readClientPacket(bytes, 2)
+          const packet = readPacket(bytes)
           if (!packet) return pass(bytes)
           for (const shot of packet.shots) shot.echo = older(shot.echo, 200)
-          const isShot = packet.firstShot + packet.shots.length - 1 > shots
-          shots = Math.max(shots, packet.firstShot + packet.shots.length - 1)
+          const isShot = packet.firstShot + packet.shotCount - 1 > shots
+          shots = Math.max(shots, packet.firstShot + packet.shotCount - 1)
           sinceShot = isShot ? 0 : sinceShot + 1
           held.unshift(writeClientPacket(packet).slice())
           if (sinceShot >= 18) return

@@ -1,21 +1,31 @@
 import type { World } from 'bitecs'
 import * as v from 'valibot'
 import { rewindError } from '../../check.ts'
+import { withoutSetbacks } from '../../clock.ts'
 import type { Events } from '../events/declaration.ts'
 import { createEventReceiver, isOverrun, receiveEvents } from '../events/receiver.ts'
 import { createEventKinds } from '../events/wire.ts'
+import { guard, guardEach, type ReportFault } from '../faults.ts'
 import type { Input } from '../protocol.ts'
 import { createInputLayout, quantiseInput, restoreInput } from '../state/input.ts'
 import { createLayout } from '../state/layout.ts'
-import { packTime } from '../wire/serial.ts'
-import { drainMessages, encodeMessage } from '../wire/stream.ts'
+import { drainMessages, encodeMessage, MAX_CLIENT_MESSAGE } from '../wire/stream.ts'
 import { wireVerdict } from '../wire/verdict.ts'
-import { type ClientDriver, connectErrorOf, createClientDriver, disconnect, flush, join } from './driver.ts'
+import {
+  type ClientDriver,
+  connectErrorOf,
+  createClientDriver,
+  disconnect,
+  flush,
+  isAway,
+  join,
+  watchChannel,
+} from './driver.ts'
 import { createEffects, type Effects, effectsOf, showEffects, undoEffects } from './effects.ts'
 import { clearMirror, createMirror, drawMirror, finishDraw } from './mirror.ts'
-import { checkClientOptions } from './options.ts'
+import { type ClientSettings, checkClientOptions } from './options.ts'
 import { createPrediction, offerShot, predictFrame } from './prediction.ts'
-import { type ClientSession, queueMessage, spendInputCredit } from './session.ts'
+import { type ClientSession, type DrawnFrame, queueMessage, type ReadState, spendInputCredit } from './session.ts'
 import { createTimelines, readSnapshot } from './timelines.ts'
 import type { NetClient, NetClientOptions } from './types.ts'
 import { advanceView } from './view-clock.ts'
@@ -34,14 +44,18 @@ export function createNetClient<Components extends string, Inputs extends string
   world: World,
   options: NetClientOptions<Components, Inputs, Declared>,
 ): NetClient<Inputs> {
-  const settings = checkClientOptions(options)
+  const given = checkClientOptions(options)
+  const report = createReport(given.onError)
+  const settings = guardSettings(given, report)
   const { protocol, replica } = settings
   const inputLayout = createInputLayout(protocol)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
   const effects = createEffects(mirror, settings, createEventReceiver(createEventKinds(protocol)))
   const prediction = settings.predict && createPrediction(mirror, settings.predict)
-  const driver: ClientDriver = createClientDriver(settings, (bytes, snapshot, time) => {
+  const predict = guard(report, 'predict', predictFrame)
+  const shoot = guard(report, 'shoot', offerShot)
+  const readState: ReadState = (bytes, snapshot, time) => {
     const clock = driver.session?.clock
     const drawnTime = clock ? Math.max(clock.time, time - clock.viewDelayMs - UNDRAWN_MS) : 0
     const refusal = receiveEvents(effects.receiver, bytes, time, drawnTime, (state) => {
@@ -50,12 +64,17 @@ export function createNetClient<Components extends string, Inputs extends string
     })
     if (isOverrun(effects.receiver)) disconnect(driver, 'backlog')
     return refusal
-  })
+  }
+  const driver: ClientDriver = createClientDriver({ settings, inputLayout, readState, report })
   // As of the last update, so that they always match the state that it wrote.
   let own: number | undefined
   let appliedInput = 0
   let pendingInputs: Input[] = []
   let firedAt = -Infinity
+  let isUpdating = false
+  let isLeaving = false
+  /** While `predict` makes its inputs: the frame that is still on screen. They then leave in one packet. */
+  let onScreen: DrawnFrame | undefined
 
   function sessionFor(call: string): ClientSession {
     if (driver.session && driver.session.arrivals.newest > 0) return driver.session
@@ -64,34 +83,48 @@ export function createNetClient<Components extends string, Inputs extends string
 
   function draw(session: ClientSession, now: number): void {
     const time = advanceView(session.clock, now)
-    session.drawnFrom = { newest: session.arrivals.newest, mask: session.arrivals.mask }
+    const before = session.drawn
+    session.drawn = frameOf(session, time)
     own = session.entity
     appliedInput = session.appliedInput
     pendingInputs = session.inputs.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
     undoEffects(effects)
     if (replica) replica.draw(time)
     else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
+    if (prediction) {
+      const { lastInput } = session
+      onScreen = before ?? session.drawn
+      predict(prediction, client, session.serverTime, now)
+      onScreen = undefined
+      if (session.lastInput > lastInput) flush(driver)
+    }
     try {
-      if (prediction) predictFrame(prediction, client, session.serverTime, now)
       showEffects(effects, time)
     } finally {
       finishDraw(mirror)
     }
   }
 
+  function leave(): void {
+    for (const follower of effects.followers.splice(0)) follower.onClose()
+    clearMirror(mirror)
+    reportClose(driver)
+  }
+
   function update(): void {
     const { session } = driver
     const now = settings.now()
-    if (prediction && driver.state === 'connected') offerShot(prediction, client.entity, now)
+    if (prediction && driver.state === 'connected') shoot(prediction, client.entity, now)
     if (now - driver.updatedAt > STALL_MS) driver.heardAt = now
     driver.updatedAt = now
-    if (driver.channel && now - driver.heardAt > settings.timeoutMs) disconnect(driver, 'timeout')
+    watchChannel(driver)
     if (session && driver.state === 'connected') {
       draw(session, now)
       // A game that sends input has a packet on its way each tick already.
-      if (((now - session.sentAt) * session.tickRate) / 1000 >= (session.lastInput > 0 ? 1.5 : 0.75)) flush(driver)
+      const ticks = ((now - session.sentAt) * session.greeting.tickRate) / 1000
+      if (ticks >= (session.lastInput > 0 ? 1.5 : 0.75)) flush(driver)
     }
-    if (session) deliver(driver, session, effects)
+    if (session) deliver(driver, session, effects, () => isLeaving)
     reportClose(driver)
   }
 
@@ -104,8 +137,11 @@ export function createNetClient<Components extends string, Inputs extends string
     get transport() {
       return driver.channel?.transport
     },
+    get isAway() {
+      return isAway(driver)
+    },
     get tickRate() {
-      return driver.session?.tickRate ?? 0
+      return driver.session?.greeting.tickRate ?? 0
     },
     get entity() {
       return own === undefined || replica ? own : toClient(own)
@@ -123,15 +159,18 @@ export function createNetClient<Components extends string, Inputs extends string
       const { session, bytesSent, bytesReceived, drops } = driver
       return {
         rttMs: session?.rttMs ?? 0,
+        viewDelayMs: session?.clock.viewDelayMs ?? 0,
         loss: session?.arrivals.loss ?? 0,
         bytesSent,
         bytesReceived,
+        backlogBytes: session?.outflow.backlog ?? 0,
         drops: { ...drops },
       }
     },
     async connect(transport) {
       if (driver.state !== 'idle') throw rewindError('a client connects once. Make a new one to connect again.')
       driver.state = 'connecting'
+      driver.transport = transport
       try {
         const channel = await transport.connect()
         if (driver.state === 'connecting') return await join(driver, channel)
@@ -143,7 +182,17 @@ export function createNetClient<Components extends string, Inputs extends string
         throw error
       }
     },
-    update,
+    update() {
+      if (isUpdating)
+        throw rewindError("update was called from one of the client's callbacks. Call it from the frame's loop alone.")
+      isUpdating = true
+      try {
+        update()
+      } finally {
+        isUpdating = false
+        if (isLeaving) leave()
+      }
+    },
     input(values) {
       const session = sessionFor('input')
       const steps = quantiseInput(inputLayout, values)
@@ -151,48 +200,78 @@ export function createNetClient<Components extends string, Inputs extends string
       if (driver.state !== 'connected') return input
       session.lastInput++
       const isPredicted = spendInputCredit(session, settings.now())
-      if (session.inputs.push({ steps, input, isPredicted }) > MAX_PENDING_INPUTS) session.inputs.shift()
+      const frame = onScreen ?? session.drawn ?? frameOf(session, session.serverTime - session.clock.viewDelayMs)
+      if (session.inputs.push({ steps, input, frame, isPredicted }) > MAX_PENDING_INPUTS) session.inputs.shift()
       if (isPredicted && pendingInputs.push(input) > MAX_PENDING_INPUTS) pendingInputs.shift()
-      flush(driver)
+      // A game that makes up a minute in one frame sends no packet for each input: the next one carries the newest.
+      if (isPredicted && !onScreen) flush(driver)
       return input
     },
     fire({ origin, direction }) {
       const session = sessionFor('fire')
       const aim = { origin: tripleOf('origin', origin), direction: tripleOf('direction', direction) }
-      if (!session.drawnFrom) throw rewindError('fire was called before anything was drawn. Call client.update first.')
-      session.shots.push({
-        ...aim,
-        input: session.lastInput,
-        echo: packTime(session.clock.time),
-        had: session.drawnFrom,
-      })
+      if (!session.drawn) throw rewindError('fire was called before anything was drawn. Call client.update first.')
+      session.shots.push({ ...aim, input: session.lastInput, frame: session.drawn, sentAt: -Infinity })
       const number = session.shotsReceived + session.shots.length
       if (session.shots.length > MAX_PENDING_SHOTS) disconnect(driver, 'backlog')
       if (driver.state !== 'connected') session.shotsReceived += session.shots.splice(0).length
-      // A shot whose packet is lost arrives a frame late, perhaps outside the corridor. So a lone shot goes twice.
-      const isLone = settings.now() - firedAt > LONE_SHOT_MS
+      // A shot whose packet is lost arrives a frame late, which costs credit. So a lone shot goes twice.
+      const isLone = !driver.channel?.reliable && settings.now() - firedAt > LONE_SHOT_MS
       firedAt = settings.now()
       flush(driver)
       if (isLone) flush(driver)
       return number
     },
     send(message) {
-      const line = encodeMessage(message)
+      const line = encodeMessage(message, MAX_CLIENT_MESSAGE)
       if (!queueMessage(sessionFor('send'), line)) disconnect(driver, 'backlog')
     },
     toClient,
     toServer: (eid) => mirror.byEid.get(eid)?.serverEid,
     close() {
-      if (driver.session?.outflow.text) flush(driver)
+      if (isLeaving) return
+      isLeaving = true
       disconnect(driver, 'left')
-      for (const follower of effects.followers) follower.onClose()
-      clearMirror(mirror)
-      reportClose(driver)
+      // From a callback, the world is emptied once the frame is whole.
+      if (!isUpdating) leave()
     },
   }
   effectsOf.set(client, effects)
   return client
 }
+
+/** With no `onError`, the first ten faults and then every thousandth go to the console, as on the server. */
+function createReport(onError: ClientSettings['onError']): ReportFault {
+  let count = 0
+  const tell = onError && guard((_, error) => console.error(error), 'onError', onError)
+  return (name, cause) => {
+    const error = rewindError(`the net client's call of "${name}" threw, and it went on without it.`, { cause })
+    if (tell) tell(error)
+    else if (++count <= 10 || count % 1000 === 0) console.error(error)
+  }
+}
+
+function guardSettings(given: ClientSettings, report: ReportFault): ClientSettings {
+  const handlers = Object.entries(given.onEvent).map(([name, call]) => [name, guard(report, `onEvent.${name}`, call)])
+  return {
+    ...given,
+    ...guardEach(report, given, {
+      onVerdict: undefined,
+      onMessage: undefined,
+      onLaunch: undefined,
+      onClose: undefined,
+    }),
+    onEvent: Object.fromEntries(handlers),
+    replica: given.replica && guardEach(report, given.replica, { read: false, draw: undefined }),
+    now: withoutSetbacks(given.now),
+  }
+}
+
+const frameOf = ({ arrivals }: ClientSession, time: number): DrawnFrame => ({
+  time,
+  newest: arrivals.newest,
+  mask: arrivals.mask,
+})
 
 function tripleOf(what: string, given: ArrayLike<number>): [number, number, number] {
   if (
@@ -207,8 +286,10 @@ function deliver(
   { settings, drops }: ClientDriver,
   session: ClientSession,
   { mirror: { timelines }, followers }: Effects,
+  isLeaving: () => boolean,
 ): void {
   drainMessages(session.verdicts, drops, (verdict) => {
+    if (isLeaving()) return
     if (!v.is(wireVerdict, verdict)) return void drops.message++
     const [shot, status, reason, told] = verdict
     const hits = told.map(([serverEid, life, zone, damage, bone, point]) => {
@@ -220,7 +301,7 @@ function deliver(
     for (const follower of followers) follower.onVerdict(judged)
     settings.onVerdict?.(judged)
   })
-  drainMessages(session.messages, drops, (message) => settings.onMessage?.(message))
+  drainMessages(session.messages, drops, (message) => isLeaving() || settings.onMessage?.(message))
 }
 
 function reportClose(driver: ClientDriver): void {

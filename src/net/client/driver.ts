@@ -1,6 +1,8 @@
-// A client's life: the handshake, each datagram that arrives, and the end.
+// A client's life: the handshake, each datagram that arrives, coming back on a new channel, and the end.
+import { closeChannel, type ReportFault, sendOn } from '../faults.ts'
 import { fingerprintOf } from '../protocol.ts'
-import { type Channel, ConnectError, MAX_PACKET_BYTES } from '../transport.ts'
+import type { InputLayout } from '../state/input.ts'
+import { type Channel, type ClientTransport, ConnectError, MAX_PACKET_BYTES } from '../transport.ts'
 import {
   type Bye,
   KIND,
@@ -12,23 +14,44 @@ import {
   writeHello,
 } from '../wire/control.ts'
 import { createDrops, type DropReason, type Drops } from '../wire/drops.ts'
+import { readStreamPacket } from '../wire/server-packet.ts'
+import { chunkCountOf, hasChunks, takeLastChunks } from '../wire/stream.ts'
 import type { ClientSettings } from './options.ts'
-import { type ClientSession, createClientSession, type ReadState, receivePacket, sendPacket } from './session.ts'
+import {
+  type ClientSession,
+  createClientSession,
+  MESSAGE_ROOM,
+  type ReadState,
+  receivePacket,
+  receiveStreams,
+  resendAll,
+  writeLastPacket,
+  writePacket,
+} from './session.ts'
 import type { CloseReason, NetClient } from './types.ts'
 
 /** A client, apart from its world. */
 export interface ClientDriver {
   readonly settings: ClientSettings
+  readonly inputLayout: InputLayout
   readonly readState: ReadState
+  readonly report: ReportFault
   state: NetClient['state']
+  transport: ClientTransport | undefined
   channel: Channel | undefined
+  /** A channel is open once a snapshot has come on it, and only then may packets be sent. */
+  channelState: 'greeting' | 'open' | 'closed'
   session: ClientSession | undefined
   /** Ends the wait of `connect`. */
   settle: ((error?: ConnectError) => void) | undefined
+  /** The server's bye, while the messages that it has overtaken are awaited. */
+  bye: Bye | undefined
   /** Why a client that had joined was closed, until the game is told. */
   closing: { reason: CloseReason; detail: string } | undefined
   heardAt: number
   updatedAt: number
+  /** No new channel is asked for before this. */
+  retryAt: number
   bytesSent: number
   bytesReceived: number
   readonly drops: Drops
@@ -36,18 +59,26 @@ export interface ClientDriver {
 
 /** A page that has stopped drawing, as a hidden tab does, still answers this often and so stays in the game. */
 const KEEP_ALIVE_MS = 200
+/** A try at coming back has this long before another is begun beside it, and one that failed is repeated after the second. */
+const ATTEMPT_MS = 4000
+const RETRY_MS = 500
 
 /** A client that has not begun to connect. */
-export const createClientDriver = (settings: ClientSettings, readState: ReadState): ClientDriver => ({
-  settings,
-  readState,
+export const createClientDriver = (
+  given: Pick<ClientDriver, 'settings' | 'inputLayout' | 'readState' | 'report'>,
+): ClientDriver => ({
+  ...given,
   state: 'idle',
+  transport: undefined,
   channel: undefined,
+  channelState: 'closed',
   session: undefined,
   settle: undefined,
+  bye: undefined,
   closing: undefined,
   heardAt: 0,
   updatedAt: -Infinity,
+  retryAt: -Infinity,
   bytesSent: 0,
   bytesReceived: 0,
   drops: createDrops(),
@@ -64,30 +95,51 @@ export function join(driver: ClientDriver, channel: Channel): Promise<void> {
       if (error) reject(error)
       else resolve()
     }
-    driver.channel = channel
     driver.heardAt = driver.settings.now()
-    channel.onClose = () => disconnect(driver, 'lost')
-    channel.onMessage = (bytes) => {
-      driver.bytesReceived += bytes.length
-      const reason = readDatagram(driver, channel, bytes)
-      if (reason) driver.drops[reason]++
-    }
+    listenTo(driver, channel)
   })
+}
+
+function listenTo(driver: ClientDriver, channel: Channel): void {
+  driver.channel = channel
+  driver.channelState = 'greeting'
+  channel.onMessage = (bytes) => {
+    driver.bytesReceived += bytes.length
+    const reason = readDatagram(driver, channel, bytes)
+    if (reason) driver.drops[reason]++
+    const { bye, session } = driver
+    if (bye && (bye.lastChunk === undefined || !session || hasChunks(session.messages, bye.lastChunk))) disconnect(driver, 'lost')
+  }
+  channel.onClose = () => {
+    if (driver.channel !== channel || driver.channelState === 'closed') return
+    const wasOpen = driver.channelState === 'open'
+    driver.channelState = 'closed'
+    if (!mayResume(driver)) disconnect(driver, 'lost')
+    else if (wasOpen) watchChannel(driver)
+    else retrySoon(driver)
+  }
 }
 
 function readDatagram(driver: ClientDriver, channel: Channel, bytes: Uint8Array): DropReason | undefined {
   if (bytes.length > MAX_PACKET_BYTES) return 'oversized'
-  if (bytes[0] === KIND.greeting)
-    return driver.state === 'connecting' ? answerGreeting(driver, channel, bytes) : undefined
+  if (bytes[0] === KIND.greeting) return driver.channelState === 'greeting' ? answerGreeting(driver, channel, bytes) : undefined
   const bye = readBye(bytes)
-  if (bye) return void disconnect(driver, bye.reason === 'left' ? 'lost' : bye.reason, bye.detail)
+  if (bye) {
+    // A server with too many handshakes turns some away, and a player who is coming back tries again.
+    if (bye.reason !== 'full' || driver.state !== 'connected') driver.bye = bye
+    return undefined
+  }
   const { session } = driver
   if (!session) return 'malformed'
+  const streams = readStreamPacket(bytes)
+  if (streams) return void receiveStreams(session, streams)
   const now = driver.settings.now()
   const reason = receivePacket(session, bytes, now, driver.readState)
-  if (reason) return reason
-  driver.heardAt = now
-  if (driver.state === 'connecting') {
+  if (reason || driver.state === 'closed') return reason
+  if (!session.isUnheard) driver.heardAt = now
+  if (driver.channelState === 'greeting') {
+    driver.channelState = 'open'
+    driver.retryAt = now + RETRY_MS
     driver.state = 'connected'
     driver.settle?.()
   }
@@ -99,33 +151,87 @@ function answerGreeting(driver: ClientDriver, channel: Channel, bytes: Uint8Arra
   const greeting = readGreeting(bytes)
   if (!greeting) return 'malformed'
   const { protocol } = driver.settings
-  const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol) }
+  const token = driver.state === 'connected' ? (driver.session?.greeting.token ?? '') : ''
+  const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol), token }
   const mismatch = mismatchOf(greeting, hello)
-  driver.session ??= mismatch ? undefined : createClientSession(channel, greeting)
-  channel.send(writeHello(hello))
+  driver.session ??= mismatch ? undefined : createClientSession(driver.inputLayout, greeting)
+  sendOn(channel, writeHello(hello), driver.report)
   if (mismatch) disconnect(driver, 'protocol', mismatch)
   return undefined
 }
 
-/** Sends a packet now, if the client has joined. */
+/** Sends a packet now, if there is a channel for it. */
 export function flush(driver: ClientDriver): void {
-  if (driver.state !== 'connected' || !driver.session) return
+  const { session, channel } = driver
+  if (driver.channelState !== 'open' || !session || !channel) return
   const now = driver.settings.now()
-  driver.bytesSent += sendPacket(driver.session, now, now - driver.updatedAt < KEEP_ALIVE_MS)
+  const bytes = writePacket(session, now, now - driver.updatedAt < KEEP_ALIVE_MS, channel.reliable === true)
+  driver.bytesSent += bytes.length
+  sendOn(channel, bytes, driver.report)
 }
 
-/** Closes the channel, and either fails `connect` or leaves the reason for the next `update`. */
-export function disconnect(driver: ClientDriver, reason: Bye['reason'] | 'lost', detail = ''): void {
-  const { state, channel } = driver
-  if (state === 'closed') return
-  driver.state = 'closed'
-  if (channel) {
-    channel.onMessage = channel.onClose = undefined
-    if (state === 'connected') channel.send(writeBye({ reason: 'left', detail: '' }))
-    channel.close()
+const mayResume = ({ state, bye, session }: ClientDriver): boolean =>
+  state === 'connected' && !bye && session !== undefined && session.greeting.resumeMs > 0
+
+/** Whether the client has lost the server, and the server is holding its place. */
+export const isAway = (driver: ClientDriver): boolean =>
+  mayResume(driver) &&
+  (driver.channelState !== 'open' || driver.settings.now() - driver.heardAt > (driver.session?.greeting.silenceMs ?? 0))
+
+/** Gives up on a server that has been silent for too long, and until then tries to get back to it. */
+export function watchChannel(driver: ClientDriver): void {
+  const { settings, session } = driver
+  const now = settings.now()
+  if (driver.channel && now - driver.heardAt > settings.timeoutMs + (session?.greeting.resumeMs ?? 0))
+    disconnect(driver, driver.channelState === 'closed' ? 'lost' : 'timeout')
+  else if (now >= driver.retryAt && isAway(driver)) void reconnect(driver)
+}
+
+async function reconnect(driver: ClientDriver): Promise<void> {
+  driver.retryAt = driver.settings.now() + ATTEMPT_MS
+  let channel: Channel | undefined
+  try {
+    channel = await driver.transport?.connect()
+  } catch (error) {
+    if (!(error instanceof ConnectError)) driver.report('transport.connect', error)
   }
+  if (!channel) return retrySoon(driver)
+  // The old channel is kept until now, since a short outage may have passed.
+  if (!isAway(driver) || !driver.channel || !driver.session) return closeChannel(channel, [], driver.report)
+  closeChannel(driver.channel, [], driver.report)
+  driver.retryAt = driver.settings.now() + ATTEMPT_MS
+  resendAll(driver.session)
+  listenTo(driver, channel)
+}
+
+function retrySoon(driver: ClientDriver): void {
+  if (!isAway(driver)) return
+  driver.retryAt = Math.min(driver.retryAt, driver.settings.now() + RETRY_MS)
+  // For a hidden tab, which calls no `update`.
+  setTimeout(() => watchChannel(driver), 2 * RETRY_MS)
+}
+
+/** Closes the channel, and either fails `connect` or leaves the reason for the next `update`. The server's own comes first. */
+export function disconnect(driver: ClientDriver, ownReason: Bye['reason'] | 'lost', ownDetail = ''): void {
+  const { state, channel, bye } = driver
+  if (state === 'closed') return
+  const reason = !bye ? ownReason : bye.reason === 'left' ? 'lost' : bye.reason
+  const detail = bye?.detail ?? ownDetail
+  const last = driver.channelState === 'open' && !bye ? lastDatagramsOf(driver, reason === 'left') : []
+  driver.state = driver.channelState = 'closed'
+  if (channel) closeChannel(channel, last, driver.report)
   if (state !== 'connected') driver.settle?.(connectErrorOf(reason, detail))
   else driver.closing = { reason: reason === 'full' || reason === 'protocol' ? 'kicked' : reason, detail }
+}
+
+/** A bye, and before it, from a player who chose to leave, the messages that the server may not have had. */
+function lastDatagramsOf({ session, settings }: ClientDriver, withMessages: boolean): Uint8Array[] {
+  if (!session || !withMessages) return [writeBye({ reason: 'left', detail: '' })]
+  const batches = takeLastChunks(session.outflow, MESSAGE_ROOM)
+  return [
+    ...batches.map((chunks) => writeLastPacket(session, settings.now(), chunks)),
+    writeBye({ reason: 'left', detail: '', lastChunk: chunkCountOf(session.outflow) }),
+  ]
 }
 
 /** The error for a handshake that ended for `reason`. */

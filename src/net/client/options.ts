@@ -24,6 +24,7 @@ const schema = fields({
   onLaunch: v.optional(callback<Given['onLaunch']>()),
   onVerdict: v.optional(callback<Given['onVerdict']>()),
   onMessage: v.optional(callback<Given['onMessage']>()),
+  onError: v.optional(callback<Given['onError']>()),
   onClose: v.optional(callback<Given['onClose']>()),
 })
 

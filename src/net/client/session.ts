@@ -1,39 +1,56 @@
 // A client's side of a connection that has been greeted: what it has heard, and what it has yet to get across.
+// It outlives the channel that carries it.
 import type { Input } from '../protocol.ts'
-import { catchUpTicks } from '../state/input.ts'
-import { type Channel, MAX_PACKET_BYTES } from '../transport.ts'
-import { type ClientPacket, MAX_INPUTS, MAX_SHOTS, type WireShot, writeClientPacket } from '../wire/client-packet.ts'
+import { catchUpTicks, type InputLayout } from '../state/input.ts'
+import { MAX_PACKET_BYTES } from '../transport.ts'
+import {
+  type ClientPacket,
+  createClientPacket,
+  MAX_INPUTS,
+  MAX_SHOTS,
+  type WireFrame,
+  type WireShot,
+  writeClientPacket,
+} from '../wire/client-packet.ts'
 import type { Greeting } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
 import {
   type Arrivals,
   createArrivals,
   isFresh,
-  packTime,
   type Receipts,
   recordArrival,
   restoreSerial,
   restoreTime,
+  STEPS_PER_MS,
 } from '../wire/serial.ts'
-import { readServerPacket } from '../wire/server-packet.ts'
+import { readServerPacket, type StreamChunks } from '../wire/server-packet.ts'
 import {
   acknowledgeChunks,
+  type Chunk,
   createInflow,
   createOutflow,
   type Inflow,
   MAX_CHUNK_BYTES,
+  MAX_SERVER_MESSAGE,
   markOf,
+  NO_CHUNKS,
   type Outflow,
   queueLine,
   receiveChunks,
+  resendChunks,
   takeDueChunks,
 } from '../wire/stream.ts'
 import { createViewClock, noteSnapshot, type ViewClock } from './view-clock.ts'
 
+/** What a frame was drawn from: its moment, and the snapshots that had arrived. */
+export interface DrawnFrame extends Receipts {
+  time: number
+}
+
 /** The state of one connection. */
 export interface ClientSession {
-  readonly channel: Channel
-  readonly tickRate: number
+  readonly greeting: Greeting
   readonly clock: ViewClock
   readonly arrivals: Arrivals
   /** When the newest snapshot arrived, and its time. */
@@ -41,57 +58,79 @@ export interface ClientSession {
   serverTime: number
   /** What the newest snapshot said. */
   rttMs: number
+  isUnheard: boolean
   entity: number | undefined
+  receivedInput: number
   appliedInput: number
-  /** The snapshots that the last picture was drawn from; undefined before the first. */
-  drawnFrom: Receipts | undefined
+  /** The last frame; undefined before the first. */
+  drawn: DrawnFrame | undefined
+  /** Filled afresh for each packet. Only those on an unreliable channel are counted. */
+  readonly packet: ClientPacket
   packets: number
   sentAt: number
   /** The inputs that the server has not applied, which end with number `lastInput`. */
-  readonly inputs: { steps: number[]; input: Input; isPredicted: boolean }[]
+  readonly inputs: { steps: number[]; input: Input; frame: DrawnFrame; isPredicted: boolean }[]
   lastInput: number
+  sentInput: number
   /** When the inputs that were predicted will have been paid for, at one a tick. */
   paidAt: number
   /** The shots that the server has not received, which follow number `shotsReceived`. */
-  readonly shots: WireShot[]
+  readonly shots: (Pick<WireShot, 'origin' | 'direction'> & { input: number; frame: DrawnFrame; sentAt: number })[]
   shotsReceived: number
   /** How many shots came before the last message. */
   shotsMarked: number
   readonly outflow: Outflow
   readonly verdicts: Inflow
   readonly messages: Inflow
+  /** How many more packets should say how far each of those two has come. */
+  verdictAcksDue: number
+  messageAcksDue: number
 }
 
 /** Reads a snapshot's state, or says why it could not. */
 export type ReadState = (bytes: Uint8Array, snapshot: number, time: number) => DropReason | undefined
 
-/** An input rides in every packet for this long, unless it is applied sooner. */
+/** On an unreliable channel an input rides in every packet for this long, unless it is received sooner. */
 const REPEAT_INPUT_MS = 200
-const MESSAGE_ROOM = 6 * MAX_CHUNK_BYTES
+/** There, too, this many packets acknowledge a chunk. If all are lost, the server sends it again. */
+const ACK_REPEATS = 4
+/** A reliable channel drops a datagram only while its peer is not reading, so there is no hurry to resend. */
+const RELIABLE_RESEND_MS = 400
+/** While the server is known to be within this many inputs, eight bits name the newest. */
+const NEAR_INPUTS = 100
+/** The most room that messages take in a packet. */
+export const MESSAGE_ROOM = 7 * MAX_CHUNK_BYTES
+/** An echo further back than this many steps, four minutes, is as good as any older one. */
+const OLDEST_ECHO = -(2 ** 24)
 
 /** A session on which nothing has been heard but the greeting. */
-export const createClientSession = (channel: Channel, { tickRate, viewDelayMs, time }: Greeting): ClientSession => ({
-  channel,
-  tickRate,
-  clock: createViewClock(viewDelayMs),
+export const createClientSession = (layout: InputLayout, greeting: Greeting): ClientSession => ({
+  greeting,
+  clock: createViewClock(greeting.viewDelayMs),
   arrivals: createArrivals(),
   newestAt: 0,
-  serverTime: time,
+  serverTime: greeting.time,
   rttMs: 0,
+  isUnheard: false,
   entity: undefined,
+  receivedInput: 0,
   appliedInput: 0,
-  drawnFrom: undefined,
+  drawn: undefined,
+  packet: createClientPacket(layout),
   packets: 0,
   sentAt: -Infinity,
   inputs: [],
   lastInput: 0,
+  sentInput: 0,
   paidAt: -Infinity,
   shots: [],
   shotsReceived: 0,
   shotsMarked: 0,
   outflow: createOutflow(),
-  verdicts: createInflow(),
-  messages: createInflow(),
+  verdicts: createInflow(MAX_SERVER_MESSAGE),
+  messages: createInflow(MAX_SERVER_MESSAGE),
+  verdictAcksDue: 0,
+  messageAcksDue: 0,
 })
 
 /** Takes in a server's packet, or says why it was dropped. */
@@ -106,31 +145,40 @@ export function receivePacket(
   const snapshot = restoreSerial(packet.snapshot, session.arrivals.newest)
   if (!isFresh(session.arrivals, snapshot)) return 'duplicate'
   const time = restoreTime(packet.time, session.serverTime)
-  const appliedInput = restoreSerial(packet.appliedInput, session.appliedInput)
   const newShots = restoreSerial(packet.shotsReceived, session.shotsReceived) - session.shotsReceived
-  if (appliedInput > session.lastInput || newShots > session.shots.length) return 'forged'
+  if (packet.receivedInput > session.lastInput || newShots > session.shots.length) return 'forged'
   const refusal = readState(packet.state, snapshot, time)
   if (refusal) return refusal
 
   recordArrival(session.arrivals, snapshot)
   acknowledgeChunks(session.outflow, packet.chunksReceived)
-  receiveChunks(session.verdicts, packet.verdicts)
-  receiveChunks(session.messages, packet.messages)
+  receiveStreams(session, packet)
   if (snapshot < session.arrivals.newest) return undefined
   noteSnapshot(session.clock, time, now)
+  session.clock.wantedDelayMs = Math.max(session.greeting.viewDelayMs - packet.viewDelayCutMs, 0)
   session.newestAt = now
   session.serverTime = time
   session.rttMs = packet.rttMs
+  session.isUnheard = packet.isAway
   session.entity = packet.entity
-  session.appliedInput = Math.max(session.appliedInput, appliedInput)
+  session.receivedInput = Math.max(session.receivedInput, packet.receivedInput)
+  session.appliedInput = Math.max(session.appliedInput, packet.appliedInput)
   while (session.inputs.length > session.lastInput - session.appliedInput) session.inputs.shift()
   if (newShots > 0) session.shotsReceived += session.shots.splice(0, newShots).length
   return undefined
 }
 
+/** Takes in the chunks of verdicts and messages that a datagram carried. */
+export function receiveStreams(session: ClientSession, { verdicts, messages }: StreamChunks): void {
+  receiveChunks(session.verdicts, verdicts)
+  receiveChunks(session.messages, messages)
+  if (verdicts.length > 0) session.verdictAcksDue = ACK_REPEATS
+  if (messages.length > 0) session.messageAcksDue = ACK_REPEATS
+}
+
 /** Whether the server will have time for one more input. After a hitch it has not, and the rest must not be predicted. */
 export function spendInputCredit(session: ClientSession, now: number): boolean {
-  const tickMs = 1000 / session.tickRate
+  const tickMs = 1000 / session.greeting.tickRate
   const paidAt = Math.max(session.paidAt, now) + tickMs
   if (paidAt > now + (catchUpTicks(tickMs) + 0.5) * tickMs) return false
   session.paidAt = paidAt
@@ -145,47 +193,99 @@ export function queueMessage(session: ClientSession, line: string): boolean {
   return queueLine(session.outflow, marked)
 }
 
-/** Sends a packet with all that is unacknowledged and fits. Returns its length. */
-export function sendPacket(session: ClientSession, now: number, isDrawing: boolean): number {
-  const { tickRate, shots } = session
-  const inputCount = Math.min(Math.ceil((REPEAT_INPUT_MS * tickRate) / 1000), MAX_INPUTS)
+/** Makes all that is unacknowledged due again, for a new channel. */
+export function resendAll(session: ClientSession): void {
+  resendChunks(session.outflow)
+  for (const shot of session.shots) shot.sentAt = -Infinity
+}
+
+/** The bytes of a packet with all that is due and fits. They are valid until the next call. */
+export function writePacket(session: ClientSession, now: number, isDrawing: boolean, isReliable: boolean): Uint8Array {
+  const { packet, shots, outflow } = session
+  const overdueMs = 1.25 * session.rttMs + (isReliable ? RELIABLE_RESEND_MS : 100)
+  fillHeader(session, now, isReliable)
+  packet.echo = isDrawing && session.drawn ? echoOf(session, session.drawn) : undefined
+  fillInputs(session, isReliable)
+  // The server takes shots in order, so once the oldest is overdue they all go again.
+  const isRepeat =
+    !isReliable || (shots.length > 0 && now - shots[0].sentAt >= overdueMs && shots[0].sentAt > -Infinity)
+  if (isRepeat) for (const shot of shots) shot.sentAt = -Infinity
+  const due = shots.filter(({ sentAt }) => sentAt === -Infinity)
+  fillShots(session, due)
+  const bytes = writeToFit(session, due)
+  for (let index = 0; index < packet.shotCount; index++) due[index].sentAt = now
+
   // A short message rides with the shots after it, so that none of them arrives first.
-  const resendMs = shots.length > 0 && session.outflow.chunkBytes <= MAX_CHUNK_BYTES ? 0 : 1.25 * session.rttMs + 100
-  const packet: ClientPacket = {
-    number: ++session.packets,
-    acks: session.arrivals,
-    holdMs: now - session.newestAt,
-    echo: isDrawing && session.drawnFrom ? packTime(session.clock.time) : undefined,
-    verdictChunksReceived: session.verdicts.received,
-    messageChunksReceived: session.messages.received,
-    lastInput: session.lastInput,
-    inputs: session.inputs.slice(-inputCount).map(({ steps }) => steps),
-    firstShot: session.shotsReceived + 1,
-    shots: shots.slice(0, MAX_SHOTS),
-    messages: [],
-  }
-  let bytes = writeToFit(packet, shots)
-  packet.messages = takeDueChunks(
-    session.outflow,
-    now,
-    resendMs,
-    Math.min(MAX_PACKET_BYTES - bytes.length - 2, MESSAGE_ROOM),
-  )
-  if (packet.messages.length > 0) bytes = writeClientPacket(packet)
+  const sentBefore = isRepeat && due.length > 0 && outflow.backlog <= MAX_CHUNK_BYTES ? now : now - overdueMs
+  packet.messages = takeDueChunks(outflow, now, sentBefore, Math.min(MAX_PACKET_BYTES - bytes.length - 2, MESSAGE_ROOM))
   session.sentAt = now
-  const { length } = bytes
-  session.channel.send(bytes)
-  return length
+  session.sentInput = session.lastInput
+  return packet.messages.length > 0 ? writeClientPacket(packet) : bytes
+}
+
+/** A copy of a packet that carries these chunks alone. */
+export function writeLastPacket(session: ClientSession, now: number, messages: readonly Chunk[]): Uint8Array {
+  // With no number it is read however late it comes, and however often.
+  fillHeader(session, now, true)
+  return writeClientPacket({ ...session.packet, echo: undefined, inputCount: 0, shotCount: 0, messages }).slice()
+}
+
+function fillHeader(session: ClientSession, now: number, isReliable: boolean): void {
+  const { packet, arrivals } = session
+  packet.number = isReliable ? undefined : ++session.packets
+  packet.acks.newest = arrivals.newest
+  packet.acks.mask = arrivals.mask
+  packet.holdMs = Math.max(now - session.newestAt, 0)
+  packet.verdictChunksReceived = session.verdictAcksDue > 0 ? session.verdicts.received : undefined
+  packet.messageChunksReceived = session.messageAcksDue > 0 ? session.messages.received : undefined
+  session.verdictAcksDue = isReliable ? 0 : Math.max(session.verdictAcksDue - 1, 0)
+  session.messageAcksDue = isReliable ? 0 : Math.max(session.messageAcksDue - 1, 0)
+  packet.lastInput = session.lastInput
+  packet.lastInputBits = session.lastInput - session.receivedInput < NEAR_INPUTS ? 8 : 32
+  packet.messages = NO_CHUNKS
+}
+
+const echoOf = ({ serverTime }: ClientSession, { time }: DrawnFrame): number =>
+  Math.max(Math.round((time - serverTime) * STEPS_PER_MS), OLDEST_ECHO)
+
+function fillFrame(session: ClientSession, out: WireFrame, frame: DrawnFrame): void {
+  out.echo = echoOf(session, frame)
+  out.had = frame
+}
+
+function fillInputs(session: ClientSession, isReliable: boolean): void {
+  const { packet, inputs, lastInput } = session
+  const tickMs = 1000 / session.greeting.tickRate
+  const unsent = Math.min(lastInput - session.sentInput, catchUpTicks(tickMs))
+  const repeated = isReliable ? 0 : Math.min(lastInput - session.receivedInput, Math.ceil(REPEAT_INPUT_MS / tickMs))
+  packet.inputCount = Math.min(Math.max(unsent, repeated), inputs.length, MAX_INPUTS)
+  for (let index = 0; index < packet.inputCount; index++) {
+    const { steps, frame } = inputs[inputs.length - 1 - index]
+    packet.inputs[index].steps = steps
+    fillFrame(session, packet.inputs[index], frame)
+  }
+}
+
+function fillShots(session: ClientSession, due: ClientSession['shots']): void {
+  const { packet } = session
+  packet.firstShot = session.shotsReceived + session.shots.length - due.length + 1
+  packet.shotCount = Math.min(due.length, MAX_SHOTS)
+  for (let index = 0; index < packet.shotCount; index++) {
+    const { origin, direction, input, frame } = due[index]
+    Object.assign(packet.shots[index], { origin, direction, inputsSince: session.lastInput - input })
+    fillFrame(session, packet.shots[index], frame)
+  }
 }
 
 /** Leaves out the oldest inputs and then the newest shots until the packet fits. */
-function writeToFit(packet: ClientPacket, shots: WireShot[]): Uint8Array {
+function writeToFit(session: ClientSession, due: ClientSession['shots']): Uint8Array {
+  const { packet } = session
   for (;;) {
     // An echo is the floor of every shot that arrives after it, so it must not pass a shot that is left behind.
-    if (packet.shots.length < shots.length) packet.echo = shots[packet.shots.length].echo
+    if (packet.shotCount < due.length) packet.echo = echoOf(session, due[packet.shotCount].frame)
     const bytes = writeClientPacket(packet)
     if (bytes.length <= MAX_PACKET_BYTES) return bytes
-    if (packet.inputs.length > 3 || packet.shots.length === 0) packet.inputs.shift()
-    else packet.shots.pop()
+    if (packet.inputCount > 3 || packet.shotCount === 0) packet.inputCount--
+    else packet.shotCount--
   }
 }

@@ -66,13 +66,17 @@ export interface NetClientOptions<
   onMessage?: (message: unknown) => void
   /** Called once, when a client that had joined is closed. `detail` is the text given to `connection.close`. */
   onClose?: (reason: CloseReason, detail: string) => void
+  /** Hears what any other function here, or the channel, throws; the client goes on. Default: `console.error`. */
+  onError?: (error: Error) => void
 }
 
-/** The client's side of the net driver. It serves one connection: to reconnect, make another. */
+/** The client's side of the net driver. It serves one connection: once that has closed, make another. */
 export interface NetClient<Inputs extends string = string> {
   readonly state: 'idle' | 'connecting' | 'connected' | 'closed'
   /** What carries the connection now: `'webrtc'`, `'websocket'`, or the name that a game's own channel gives. */
   readonly transport: string | undefined
+  /** Under the server's `resumeMs`, whether the client is cut off and trying to get back. It stays `'connected'`. */
+  readonly isAway: boolean
   /** The server's tick rate, which is how often to call `input`. 0 until connected. */
   readonly tickRate: number
   /**
@@ -86,8 +90,19 @@ export interface NetClient<Inputs extends string = string> {
   readonly pendingInputs: readonly Input<Inputs>[]
   /** The moment that the last `update` drew, in ms on the server's `rewind.time`. It never decreases. */
   readonly viewTime: number
-  /** `rttMs` is the server's measure; `loss` is the recent share of snapshots that never came. */
-  readonly stats: { rttMs: number; loss: number; bytesSent: number; bytesReceived: number; drops: Drops }
+  /**
+   * `rttMs` is the server's measure, `loss` the recent share of snapshots that never came, and `backlogBytes` the
+   * messages that the server has yet to acknowledge.
+   */
+  readonly stats: {
+    rttMs: number
+    viewDelayMs: number
+    loss: number
+    bytesSent: number
+    bytesReceived: number
+    backlogBytes: number
+    drops: Drops
+  }
   /** Joins a server, or rejects with a `ConnectError`. */
   connect(transport: ClientTransport): Promise<void>
   /** Call it once a frame: writes the blended state into the world and runs the callbacks. */
@@ -102,6 +117,6 @@ export interface NetClient<Inputs extends string = string> {
   toClient(serverEid: number): number | undefined
   /** The server's id for a client entity, while it is drawn. */
   toServer(eid: number): number | undefined
-  /** Leaves, and removes the replicated entities from the world. */
+  /** Leaves, after the messages sent so far, and removes the replicated entities from the world. */
   close(): void
 }

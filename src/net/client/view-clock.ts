@@ -1,8 +1,11 @@
 // Where the client stands on the server's timeline. It follows the snapshots by changing speed, never direction.
+import { STEPS_PER_MS } from '../wire/serial.ts'
 
 /** The client's estimate of the server's timeline, as it arrives here. */
 export interface ViewClock {
-  readonly viewDelayMs: number
+  /** The view delay in use, which slews toward the one that the server asks for. */
+  viewDelayMs: number
+  wantedDelayMs: number
   /** Recent snapshots: their time less their arrival on the client's clock. */
   readonly samples: { offsetMs: number; at: number }[]
   /** The offset in use, which slews toward the samples' median. */
@@ -24,10 +27,14 @@ const SETTLE_MS = 250
 const MOST_SLEW = 0.15
 /** A wider gap would take seconds to close, so the clock jumps forward, or waits. */
 const JUMP_MS = 200
+/** The view delay rises by at most this share of the time that passes, and falls by the second. */
+const DELAY_RISE = 0.1
+const DELAY_FALL = 0.03
 
 /** A clock that has seen no snapshot. */
 export const createViewClock = (viewDelayMs: number): ViewClock => ({
   viewDelayMs,
+  wantedDelayMs: viewDelayMs,
   samples: [],
   offsetMs: Infinity,
   medianMs: 0,
@@ -57,7 +64,7 @@ function medianOffsetOf({ samples }: ViewClock): number {
 
 /** Moves on to the moment to draw now. With no newer snapshot it holds the last. */
 export function advanceView(clock: ViewClock, now: number): number {
-  const elapsedMs = now - clock.readAt
+  const elapsedMs = Math.max(now - clock.readAt, 0)
   if (now - clock.medianAt >= MEDIAN_EVERY_MS) Object.assign(clock, { medianMs: medianOffsetOf(clock), medianAt: now })
   const wantedMs = clock.medianMs
   const gapMs = wantedMs - clock.offsetMs
@@ -66,7 +73,11 @@ export function advanceView(clock: ViewClock, now: number): number {
     const stepMs = Math.min(Math.abs(gapMs) * (1 - Math.exp(-elapsedMs / SETTLE_MS)), MOST_SLEW * elapsedMs)
     clock.offsetMs += Math.sign(gapMs) * stepMs
   }
+  const delayGapMs = clock.wantedDelayMs - clock.viewDelayMs
+  clock.viewDelayMs += Math.min(Math.max(delayGapMs, -DELAY_FALL * elapsedMs), DELAY_RISE * elapsedMs)
   clock.readAt = now
-  clock.time = Math.max(clock.time, Math.min(now + clock.offsetMs - clock.viewDelayMs, clock.newestTime))
+  // On the wire's own steps, so that the moment echoed is the very one drawn.
+  const time = Math.round((now + clock.offsetMs - clock.viewDelayMs) * STEPS_PER_MS) / STEPS_PER_MS
+  clock.time = Math.max(clock.time, Math.min(time, clock.newestTime))
   return clock.time
 }

@@ -5,12 +5,15 @@ import { roomOf } from '../../api/create.ts'
 import { carryPing } from '../../api/ping.ts'
 import { check, oneOf, rewindError } from '../../check.ts'
 import { blankVec3, readPoint, type Vec3 } from '../../geometry/vector.ts'
-import { allowanceOf } from '../../query/view.ts'
-import { encodeMessage, queueLine } from '../wire/stream.ts'
+import { allowanceOf, type View } from '../../query/view.ts'
+import type { Input } from '../protocol.ts'
+import { encodeMessage, MAX_SERVER_MESSAGE } from '../wire/stream.ts'
 import type { Driver } from './driver.ts'
+import { releasedSighting } from './inputs.ts'
+import { sendLine } from './messages.ts'
 import { replicate } from './replication/entities.ts'
-import { endSession, floorOf, type Session } from './session.ts'
-import { sightOf } from './shots.ts'
+import { endSession, isAway, type Session } from './session.ts'
+import { latestSighting, sightOf } from './sighting.ts'
 import type { Connection, ConnectionStats } from './types.ts'
 
 const timeRule = oneOf('echo', 'ping', 'off')
@@ -23,6 +26,9 @@ export function createConnection(driver: Driver, session: Session): Connection {
     identity: session.channel.identity,
     get transport() {
       return session.channel.transport
+    },
+    get isAway() {
+      return isAway(driver, session)
     },
     get entity() {
       return session.entity
@@ -51,15 +57,15 @@ export function createConnection(driver: Driver, session: Session): Connection {
     bind(eid) {
       const owner = driver.owners.get(eid)
       if (owner === session || session.hasLeft) return
-      if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Give each its own entity.`)
       replicate(driver.replication.entities, eid)
+      if (owner) unbind(driver, owner)
       unbind(driver, session)
       driver.owners.set(eid, session)
       session.entity = eid
       carryPingRow(driver, session)
     },
-    send: (message) => sendLine(session, encodeMessage(message)),
-    view: () => viewOf(driver, session),
+    send: (message) => sendLine(driver, session, encodeMessage(message, MAX_SERVER_MESSAGE)),
+    view: (input) => viewOf(driver, session, input),
     close: (detail = '') => endSession(session, 'kicked', String(detail)),
   }
 }
@@ -79,22 +85,18 @@ export function carryPingRow({ rewind }: Driver, { entity, pingRow }: Session): 
   addComponent(rewind.world, entity, rewind.components.PingStat)
 }
 
-/** Queues a message. A client that has fallen too far behind is removed, since no message may be skipped. */
-export function sendLine(session: Session, line: string): void {
-  if (!session.ending && !queueLine(session.messages, line)) endSession(session, 'backlog')
-}
-
-function viewOf(driver: Driver, session: Session): ReturnType<Connection['view']> {
-  const { entity, newestAcked, packets } = session
+function viewOf(driver: Driver, session: Session, input: Input | undefined): View {
+  const { id, entity, inputQueue } = session
   if (entity === undefined)
-    throw rewindError(`connection ${session.id} has no view, because it has no entity. Call connection.bind first.`)
-  const arrival = driver.rewind.options.now()
-  const floor = floorOf(session)
-  if (floor === -Infinity && session.rule !== 'off') return driver.rewind.viewOf(entity, { arrival })
-  // The picture of the latest packet, which is the one that this tick's inputs and messages were chosen from.
-  const sight = { arrival, echo: floor, floor }
-  const had = { newest: newestAcked, mask: 0 }
-  return driver.rewind.viewOf(entity, sightOf(driver, session, { sight, had, packetsBefore: packets }))
+    throw rewindError(`connection ${id} has no view, because it has no entity. Call connection.bind first.`)
+  if (input === undefined)
+    return driver.rewind.viewOf(entity, sightOf(driver, session, latestSighting(driver, session), 0))
+  const index = session.inputs.indexOf(input)
+  if (index < 0)
+    throw rewindError(
+      `view got an input that is not one of connection ${id}'s on this tick. Give it one of connection.inputs itself, not a copy.`,
+    )
+  return driver.rewind.viewOf(entity, sightOf(driver, session, inputQueue.rows, releasedSighting(inputQueue, index)))
 }
 
 function statsOf(driver: Driver, session: Session): ConnectionStats {
@@ -104,12 +106,14 @@ function statsOf(driver: Driver, session: Session): ConnectionStats {
     jitterMs: ping.jitter[index],
     latenessMs: ping.lateness[index],
     allowanceMs: Math.min(allowanceOf(ping, index, driver.rewind.options), driver.settings.maxAllowanceMs),
+    viewDelayMs: driver.rewind.options.viewDelayMs - ping.viewDelayCut[index],
     lossDown: session.lossDown,
     lossUp: session.arrivals.loss,
     bytesSent: session.bytesSent,
     bytesReceived: session.bytesReceived,
     sendRate: (1000 * session.sentShare) / (driver.ticksPerSnapshot * driver.tickMs),
     bytesPerSecond: session.bytesPerSecond,
+    backlogBytes: session.messages.backlog,
     drops: { ...session.drops },
   }
 }

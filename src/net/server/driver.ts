@@ -1,19 +1,23 @@
 // The state of one net server, and how it tells the game of trouble.
 import { roomOf } from '../../api/create.ts'
 import type { Rewind } from '../../plugin.ts'
+import { reportError } from '../../room.ts'
 import { createEventSender, type EventSender, withEvents } from '../events/sender.ts'
 import { createEventKinds } from '../events/wire.ts'
+import { guardEach, type ReportFault } from '../faults.ts'
 import { fingerprintOf } from '../protocol.ts'
 import { createInputLayout, type InputLayout } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
+import { type ClientPacket, createClientPacket } from '../wire/client-packet.ts'
 import { type Greeting, WIRE_VERSION } from '../wire/control.ts'
-import { createDrops } from '../wire/drops.ts'
+import { createDrops, type Drops } from '../wire/drops.ts'
 import { maxRecordBits } from '../wire/record.ts'
 import { DISTINCT_MS } from '../wire/serial.ts'
 import { eventHostOf } from './events.ts'
 import { createServerFog, type ServerFog } from './fog.ts'
-import type { Handshakes } from './handshakes.ts'
+import { createHandshakes, type Handshakes } from './handshakes.ts'
 import type { ServerSettings } from './options.ts'
+import { createInbox, type Inbox } from './receive.ts'
 import { createReplication, type Replication } from './replication/index.ts'
 import type { Session } from './session.ts'
 import type { Connection, LeaveReason, Replicator } from './types.ts'
@@ -21,7 +25,9 @@ import type { Connection, LeaveReason, Replicator } from './types.ts'
 /** What all of a server's connections share. */
 export interface Driver {
   readonly rewind: Rewind
+  /** Its callbacks are guarded, as are the hooks of `replicator` but `write`: they report what they throw. */
   readonly settings: ServerSettings
+  readonly report: ReportFault
   readonly inputLayout: InputLayout
   /** It keeps the list of replicated entities even under the game's own replicator. */
   readonly replication: Replication
@@ -36,9 +42,11 @@ export interface Driver {
   /** The room that state is always given, so that no entity is too large to send. */
   readonly leastStateBytes: number
 
-  /** Its `drops` also hold those of the players who have left. */
   readonly handshakes: Handshakes
   readonly greeting: Greeting
+  readonly inbox: Inbox
+  /** The client's packet that is being read. */
+  readonly packet: ClientPacket
   /** Replaced, never changed, so that a loop over either survives a join or a leave. */
   sessions: Session[]
   connections: Connection[]
@@ -46,6 +54,10 @@ export interface Driver {
   readonly owners: Map<number, Session>
   /** The shots that the plugin has yet to judge, by shooter and number. */
   readonly judging: Map<string, Session>
+  /** The sessions with a long backlog of messages, and what this tick has added to each. */
+  readonly congested: Map<Session, number>
+  /** The sessions whose messages the game has been handed on this tick. */
+  readonly senders: Session[]
 
   /** The ticks that were begun, and the last that was ended. */
   ticks: number
@@ -54,8 +66,12 @@ export interface Driver {
   tickAt: number
   /** When the server last woke from a stall. Packets that waited through it say nothing of their link. */
   resumedAt: number
+  /** The name of the driver's step that is running, if one is. */
+  runningStep: string | undefined
   isClosed: boolean
 
+  /** Those of handshakes, and of the players who have left. */
+  readonly drops: Drops
   readonly leaves: Record<LeaveReason, number>
   joins: number
   hitches: number
@@ -68,8 +84,29 @@ const LEAST_SEND_RATE = 30
 /** Holds the largest record that a protocol can declare. */
 const MOST_RESERVED_BYTES = 700
 
+/** A client opens another channel after this much silence, and the time between two snapshots. */
+const SILENCE_MS = 1500
+
+/** What the guarded `onJoin` returns if it threw. */
+export const JOIN_FAILED = Symbol('onJoin threw')
+
+/** What each of the game's functions is taken to have returned if it throws. An entity in doubt stays hidden. */
+const CALLBACKS = {
+  relevant: false,
+  priority: 1,
+  onJoin: JOIN_FAILED,
+  onLeave: undefined,
+  onMessage: undefined,
+  onHitch: undefined,
+  onWarning: undefined,
+}
+const HOOKS = { capture: undefined, acknowledge: undefined, drawn: {}, forget: undefined }
+
 /** A driver with no players. */
-export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
+export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
+  const report: ReportFault = (name, error) =>
+    reportError(roomOf(rewind), `the net server's call of "${name}" threw, and it went on without it.`, error)
+  const settings = { ...given, ...guardEach(report, given, CALLBACKS) }
   const { protocol } = settings
   const { tickRate, viewDelayMs, now } = rewind.options
   // Ticks that catch up may all read the same time from the clock.
@@ -90,13 +127,18 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
     eventHostOf({ rewind, settings }, () => driver),
   )
 
-  const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol) }
+  const own = settings.replicator
+  const replicator = own ? { ...guardEach(report, own, HOOKS), write: own.write.bind(own) } : replication
+  const inputLayout = createInputLayout(protocol)
+  const silenceMs = SILENCE_MS + (1000 * ticksPerSnapshot) / tickRate
+  const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol), token: '' }
   const driver: Driver = {
     rewind,
     settings,
-    inputLayout: createInputLayout(protocol),
+    report,
+    inputLayout,
     replication,
-    replicator: withEvents(events, settings.replicator ?? replication, leastStateBytes),
+    replicator: withEvents(events, replicator, leastStateBytes),
     events,
     fog,
     lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
@@ -104,17 +146,23 @@ export function createDriver(rewind: Rewind, settings: ServerSettings): Driver {
     ticksPerSnapshot,
     mostBytesPerSecond: Math.min(settings.bytesPerSecond ?? Infinity, (MAX_PACKET_BYTES * tickRate) / ticksPerSnapshot),
     leastStateBytes: leastStateBytes + events.leastBytes,
-    handshakes: { pending: new Map(), drops: createDrops() },
-    greeting: { ...hello, tickRate, viewDelayMs, time: 0 },
+    handshakes: createHandshakes(settings.maxPlayers),
+    greeting: { ...hello, tickRate, viewDelayMs, time: 0, resumeMs: settings.resumeMs, silenceMs },
+    inbox: createInbox(),
+    packet: createClientPacket(inputLayout),
     sessions: [],
     connections: [],
     owners: new Map(),
     judging: new Map(),
+    congested: new Map(),
+    senders: [],
     ticks: 0,
     sentTicks: 0,
     tickAt: now(),
     resumedAt: -Infinity,
+    runningStep: undefined,
     isClosed: false,
+    drops: createDrops(),
     leaves: { left: 0, timeout: 0, flood: 0, backlog: 0, kicked: 0, shutdown: 0 },
     joins: 0,
     hitches: 0,

@@ -18,6 +18,7 @@ import type { Vec3 } from '../../geometry/vector.ts'
 import type { Rewind } from '../../plugin.ts'
 import { ACCESS_OF } from '../state/layout.ts'
 import { type Driver, warn } from './driver.ts'
+import { waitingCountOf } from './inputs.ts'
 import type { ServerSettings } from './options.ts'
 import { accessTo, liveSlotOf, type Viewer as Rights, readViewer } from './replication/entities.ts'
 import type { Session } from './session.ts'
@@ -122,7 +123,7 @@ function readLink(viewer: Viewer, { rewind, tickMs, tickAt, ticksPerSnapshot }: 
   const behindMs = ping.rtt[index] + viewDelayMs - ping.viewDelayCut[index]
   const lostInARow = Math.max(Math.log2(session.lossDown / RAREST_BURST), 1)
   viewer.inputMs = tickMs * Math.max(session.inputs.length, 1)
-  viewer.backlogMs = tickAt - session.heardAt + tickMs * session.inputQueue.waiting.length
+  viewer.backlogMs = tickAt - session.heardAt + tickMs * waitingCountOf(session.inputQueue)
   viewer.gapMs = ((1 + lostInARow) * tickMs * ticksPerSnapshot) / session.sentShare
   const isKnown = ping.samples[index] >= LEAST_SAMPLES && behindMs + viewer.backlogMs <= maxRewindMs
   viewer.leadMs = isKnown ? behindMs + JITTERS * ping.jitter[index] + tickMs : Infinity

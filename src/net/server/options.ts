@@ -12,6 +12,8 @@ const schema = fields({
   components: componentsOption,
   maxPlayers: v.optional(whole(1, 10_000), 64),
   timeoutMs: v.optional(between(100, 120_000), 5000),
+  resumeMs: v.optional(between(0, 120_000), 0),
+  adaptViewDelay: v.optional(flag, false),
   maxAllowanceMs: v.optional(between(0, 60_000), 60_000),
   useTransportRtt: v.optional(flag, true),
   sendRate: v.optional(between(1, 1000)),

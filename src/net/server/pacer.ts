@@ -66,7 +66,7 @@ export function adjustPace(pacer: Pacer, rttMs: number, sentAt: number, now: num
   const excess = (rttMs - pacer.floorMs) / (QUEUE_MS + 1.5 * pacer.noiseMs) - 1
   if (excess <= 0) {
     const share = pacer.bytesPerSecond / pacer.bottleneck
-    setRate(pacer, pacer.bytesPerSecond * Math.exp(elapsedMs / (share > 0.85 && share < 1.4 ? CAREFUL_MS : QUICK_MS)))
+    if (pacer.bytesPerSecond < pacer.most) setRate(pacer, pacer.bytesPerSecond * Math.exp(elapsedMs / (share > 0.85 && share < 1.4 ? CAREFUL_MS : QUICK_MS)))
     pacer.run = pacer.trial = undefined
     return
   }
@@ -109,11 +109,11 @@ function setRate(pacer: Pacer, bytesPerSecond: number): void {
 }
 
 /**
- * The byte rate for now. `windowLoss` is the link's loss if its transport has a congestion window, as WebRTC has.
+ * The byte rate for now. `windowLoss` is the link's loss if its transport has a congestion window, as WebRTC has, or 0.
  * Datagrams beyond that window queue, and by the time that shows the harm is done, so the rate stays inside it.
  * `fill` is the share of the window to use.
  */
-export function paceOf(pacer: Pacer, silentMs: number, windowLoss: number | undefined, fill: number): number {
+export function paceOf(pacer: Pacer, silentMs: number, windowLoss: number, fill: number): number {
   const halvings = (silentMs - pacer.lastMs) / SILENCE_MS - 1
   const heard = halvings > 0 ? pacer.bytesPerSecond / 2 ** halvings : pacer.bytesPerSecond
   const windowBytes = windowLoss ? Math.max(LEAST_WINDOW_BYTES, MATHIS_BYTES / Math.sqrt(windowLoss)) : Infinity

@@ -1,17 +1,19 @@
 import { observe, onRemove, type World } from 'bitecs'
+import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
 import type { Events } from '../events/declaration.ts'
 import { emitEvent } from '../events/sender.ts'
 import type { ServerTransport } from '../transport.ts'
 import { addDrops, createDrops, type Drops } from '../wire/drops.ts'
-import { encodeMessage } from '../wire/stream.ts'
-import { sendLine, unbind } from './connection.ts'
+import { encodeMessage, MAX_SERVER_MESSAGE } from '../wire/stream.ts'
+import { unbind } from './connection.ts'
 import { createDriver, type Driver } from './driver.ts'
 import { launch } from './events.ts'
+import { sendLine } from './messages.ts'
 import { checkServerOptions } from './options.ts'
 import { replicate, unreplicate } from './replication/entities.ts'
-import { closeDriver, dispatchTick, hostOf, postDispatchTick } from './tick.ts'
+import { closeDriver, dispatchShots, dispatchTick, hostOf, postDispatchTick, runStep } from './tick.ts'
 import type { Connection, NetServer, NetServerOptions } from './types.ts'
 
 /** Makes the server's side of the net driver for one `rewind`, on whose clock it runs. */
@@ -25,12 +27,15 @@ export function createNetServer<Components extends string, Inputs extends string
     const session = driver.owners.get(eid)
     if (session) unbind(driver, session)
   })
+  const room = roomOf(rewind)
+  const handShots = (): void => runStep(driver, 'RewindQuery', dispatchShots)
+  room.shotSources = [...room.shotSources, handShots]
   const transports = new Set<ServerTransport>()
 
   return {
     systems: {
-      TickDispatch: system(() => dispatchTick(driver)),
-      PostTickDispatch: system(() => postDispatchTick(driver)),
+      TickDispatch: system(driver, 'TickDispatch', dispatchTick),
+      PostTickDispatch: system(driver, 'PostTickDispatch', postDispatchTick),
     },
     get connections() {
       return driver.connections as readonly Connection<Inputs>[]
@@ -67,32 +72,33 @@ export function createNetServer<Components extends string, Inputs extends string
     emit: (name, eid, values) => emitEvent(driver.events, name, eid, values),
     launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
     broadcast(message) {
-      const line = encodeMessage(message)
-      for (const session of driver.sessions) sendLine(session, line)
+      const line = encodeMessage(message, MAX_SERVER_MESSAGE)
+      for (const session of driver.sessions) sendLine(driver, session, line)
     },
     async close() {
       const open = [...transports]
       transports.clear()
-      try {
-        closeDriver(driver)
-      } finally {
-        stopUnbinding()
-        replication.close()
-        await Promise.all(open.map((transport) => transport.close()))
-      }
+      driver.isClosed = true
+      // From inside a tick, or a callback, the players leave once that is over.
+      if (driver.runningStep || driver.sentTicks < driver.ticks) await undefined
+      runStep(driver, 'close', closeDriver)
+      room.shotSources = room.shotSources.filter((source) => source !== handShots)
+      stopUnbinding()
+      replication.close()
+      await Promise.all(open.map((transport) => transport.close()))
     },
   }
 }
 
 const system =
-  (run: () => void) =>
+  (driver: Driver, name: string, step: (driver: Driver) => void) =>
   <Game extends World>(world: Game): Game => {
-    run()
+    runStep(driver, name, step)
     return world
   }
 
-function totalDrops({ handshakes, sessions }: Driver): Drops {
+function totalDrops(driver: Driver): Drops {
   const total = createDrops()
-  for (const { drops } of [handshakes, ...sessions]) addDrops(total, drops)
+  for (const { drops } of [driver, ...driver.sessions]) addDrops(total, drops)
   return total
 }

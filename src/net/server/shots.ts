@@ -1,82 +1,61 @@
 // Hands shots to the plugin once their input has been applied, and tells each shooter the outcome.
 import type { ShotHit } from '../../combat/shot.ts'
-import type { Sight } from '../../query/sight.ts'
-import { hasReceipt, RECEIPT_SPAN } from '../wire/serial.ts'
-import { drainMessages, encodeMessage, queueLine } from '../wire/stream.ts'
+import { nextMessageLength, queueLine } from '../wire/stream.ts'
 import type { WireVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
 import { isPast } from './inputs.ts'
-import { endSession, type Session, sentOf, type WaitingShot } from './session.ts'
+import { endSession, type Session } from './session.ts'
+import { sightOf } from './sighting.ts'
 
 const keyOf = (shooter: number, shot: number | undefined): string => `${shooter} ${shot}`
 
-/**
- * The last input to apply on this tick. It stops at a shot, so that the shooter stands where it predicted; under
- * unbroken fire it goes one further, or a backlog would never clear.
- */
-export function lastInputFor({ shots, inputQueue }: Session): number {
-  const next = shots.find(({ input }) => !isPast(inputQueue, input))
-  if (!next) return Infinity
-  return shots.some(({ input }) => input === next.input + 1) ? next.input + 1 : next.input
-}
+/** How many of a client's shots the plugin has been handed. */
+export const shotsFiredBy = ({ shotsReceived, shots }: Session): number => shotsReceived - shots.length
 
 /**
- * Fires the shots whose inputs are past, and hands over the messages in their place between them: a reload must not
- * overtake the last shot, nor a shot the change of weapon before it.
+ * The last input to apply on this tick, if a shot waits for one. It stops at the shot, so that the shooter stands where
+ * it predicted and holds the weapon that it held. Under a shot on every tick it goes one further, or a backlog would
+ * never clear.
  */
-export function fireShots(driver: Driver, session: Session): void {
-  const { shots, inputQueue } = session
-  for (;;) {
-    deliverMessages(driver, session, session.shotsReceived - shots.length)
-    if (shots.length === 0 || !isPast(inputQueue, shots[0].input)) return
-    const [shot] = shots.splice(0, 1)
-    const { number, shooter, origin, direction } = shot
-    if (shooter === undefined) sendVerdict(session, [number, 'rejected', 'unbound', []])
-    else if (driver.rewind.fire(shooter, { origin, direction }, { ...sightOf(driver, session, shot), id: number }))
-      driver.judging.set(keyOf(shooter, number), session)
-    else sendVerdict(session, [number, 'rejected', 'queue-full', []])
+export function lastInputFor({ shots, inputQueue }: Session): number | undefined {
+  let last: number | undefined
+  for (let index = 0; index < shots.length; index++) {
+    const { input } = shots[index]
+    if (last === undefined && !isPast(inputQueue, input)) last = input
+    else if (last !== undefined && input === last + 1) return input
   }
+  return last
 }
 
-/** Hands the game the messages that a client sent before its next shot. */
-export function deliverMessages({ settings }: Driver, session: Session, shotsFired: number): void {
-  if (session.inflow.lines.length === 0) return
-  const deliver = (message: unknown): void => {
-    if (session.ending?.reason !== 'kicked') settings.onMessage?.(session.connection, message)
-  }
-  drainMessages(session.inflow, session.drops, deliver, shotsFired)
-}
-
-/** What the plugin is told of a client's picture, under the connection's rule. */
-export function sightOf(
-  driver: Driver,
-  session: Session,
-  { sight, had, packetsBefore }: Pick<WaitingShot, 'sight' | 'had' | 'packetsBefore'>,
-): Sight {
-  const { arrival } = sight
-  if (session.rule === 'off') return { arrival, echo: arrival, allowanceMs: Infinity }
-  if (session.rule === 'ping' || driver.settings.maxAllowanceMs === 0) return { arrival }
-  // A shot cannot disown what earlier packets acknowledged. Its own list covers the latest snapshots only.
-  const wasDrawnFrom = (snapshot: number): boolean => {
-    const ackedBy = sentOf(session, snapshot)?.ackedBy ?? Infinity
-    return hasReceipt(had, snapshot) || ackedBy < (snapshot < had.newest - RECEIPT_SPAN ? Infinity : packetsBefore)
-  }
-  return {
-    ...sight,
-    maxAllowanceMs: driver.settings.maxAllowanceMs,
-    ...driver.replicator.drawn?.(session.connection, wasDrawnFrom),
-  }
+/**
+ * Fires a client's next shot, if its input is past and no message waits before it: a shot must not overtake the change
+ * of weapon that was sent first. Returns whether it did.
+ */
+export function fireNextShot(driver: Driver, session: Session): boolean {
+  const { shots } = session
+  if (shots.length === 0 || session.ending || !isPast(session.inputQueue, shots[0].input)) return false
+  if (nextMessageLength(session.inflow, shotsFiredBy(session)) !== undefined) return false
+  const [shot] = shots
+  const sight = sightOf(driver, session, shot.sighting, 0)
+  sight.id = shot.number
+  shots.shift()
+  const { shooter, origin, direction } = shot
+  if (shooter === undefined) queueVerdict(session, [shot.number, 'rejected', 'unbound', []])
+  else if (driver.rewind.fire(shooter, { origin, direction }, sight))
+    driver.judging.set(keyOf(shooter, shot.number), session)
+  else queueVerdict(session, [shot.number, 'rejected', 'queue-full', []])
+  return true
 }
 
 /** Queues a verdict for each of this tick's results that answers a client's shot. */
-export function sendVerdicts(driver: Driver): void {
-  const { judging } = driver
-  for (const { shooter, id, status, reason, hits } of judging.size > 0 ? driver.rewind.results : []) {
-    const session = judging.get(keyOf(shooter, id))
+export function queueVerdicts(driver: Driver): void {
+  for (const { shooter, id, status, reason, hits } of driver.rewind.results) {
+    const key = keyOf(shooter, id)
+    const session = driver.judging.get(key)
     if (!session || id === undefined) continue
-    judging.delete(keyOf(shooter, id))
+    driver.judging.delete(key)
     const told = hitsKnownTo(driver, session, hits)
-    sendVerdict(session, [id, status === 'hit' && told.length === 0 ? 'miss' : status, reason ?? '', told])
+    queueVerdict(session, [id, status === 'hit' && told.length === 0 ? 'miss' : status, reason ?? '', told])
   }
 }
 
@@ -102,6 +81,7 @@ function hitsKnownTo(driver: Driver, session: Session, hits: ShotHit[]): WireVer
 /** Four decimals keep a verdict short, and are finer than a decal in any units that a game uses. */
 const rounded = (value: number): number => Math.round(value * 1e4) / 1e4
 
-function sendVerdict(session: Session, verdict: WireVerdict): void {
-  if (!queueLine(session.verdicts, encodeMessage(verdict))) endSession(session, 'backlog')
+function queueVerdict(session: Session, verdict: WireVerdict): void {
+  session.hasNewVerdicts = true
+  if (!queueLine(session.verdicts, JSON.stringify(verdict))) endSession(session, 'backlog')
 }

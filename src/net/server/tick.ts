@@ -1,72 +1,95 @@
-// The two ends of a tick: who joins and leaves, what the game is handed, and what is sent.
+// The driver's steps in a tick: who joins and leaves, what the game is handed, and what is sent.
 import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
 import { stampTick } from '../../systems/MovementCommit.ts'
+import { closeChannel } from '../faults.ts'
 import type { Channel, Host } from '../transport.ts'
 import { addDrops } from '../wire/drops.ts'
+import { resendChunks } from '../wire/stream.ts'
 import { carryPingRow, createConnection, unbind } from './connection.ts'
-import { type Driver, stallMsOf, warn } from './driver.ts'
-import { beginHandshake, dismiss, extendHandshakes, hangUp, serveHandshakes } from './handshakes.ts'
-import { releaseInputs } from './inputs.ts'
-import { receiveDatagram, reportRoundTrip } from './receive.ts'
-import { sendSnapshot } from './send.ts'
-import { createSession, endSession, type Session } from './session.ts'
-import { deliverMessages, fireShots, lastInputFor, sendVerdicts } from './shots.ts'
+import { type Driver, JOIN_FAILED, stallMsOf, warn } from './driver.ts'
+import {
+  type Admit,
+  beginHandshake,
+  closeHandshakes,
+  dismiss,
+  extendHandshakes,
+  hangUp,
+  serveHandshakes,
+} from './handshakes.ts'
+import { NO_INPUTS, releaseInputs } from './inputs.ts'
+import { chargeSenders, deliverMessages } from './messages.ts'
+import { createPacer } from './pacer.ts'
+import { readInbox, receiveDatagram, reportRoundTrip } from './receive.ts'
+import { createTransportBound } from './round-trip.ts'
+import { lastDatagramsOf, sendTick } from './send.ts'
+import { createSession, endSession, isAway, type Session } from './session.ts'
+import { fireNextShot, lastInputFor, queueVerdicts, shotsFiredBy } from './shots.ts'
 import type { LeaveReason } from './types.ts'
 
 const HITCH_MS = 5000
-/** Handshakes in progress, beyond one for each free place. */
-const SPARE_HANDSHAKES = 256
 
 /** What a transport is given to bring channels in. */
-export function hostOf(driver: Driver): Host {
-  const { handshakes } = driver
-  return {
-    isFull: () => isFull(driver),
-    accept(channel) {
-      if (driver.isClosed) hangUp(channel, { reason: 'shutdown', detail: '' })
-      else if (handshakes.pending.size < driver.settings.maxPlayers + SPARE_HANDSHAKES)
-        // Counted from the last tick, since the next one adds any stall in between.
-        beginHandshake(handshakes, channel, driver.tickAt + driver.settings.timeoutMs)
-      else {
-        handshakes.drops.flood++
-        hangUp(channel, { reason: 'full', detail: '' })
-      }
-    },
-  }
-}
+export const hostOf = (driver: Driver): Host => ({
+  // While a place is held, whoever knocks may be its player.
+  isFull: () => isFull(driver) && !driver.sessions.some((session) => isAway(driver, session)),
+  accept: (channel) => (driver.isClosed ? hangUp(driver, channel, 'shutdown') : beginHandshake(driver, channel)),
+  countDrop: (reason) => void driver.drops[reason]++,
+})
 
 const isFull = ({ sessions, settings }: Driver): boolean => sessions.length >= settings.maxPlayers
 
+/** Runs one of the steps below, which call the game and so must not be called by it in turn. */
+export function runStep(driver: Driver, name: string, step: (driver: Driver) => void): void {
+  if (driver.runningStep)
+    throw rewindError(
+      `${name} was run from a callback, inside ${driver.runningStep}. Run it from the game's loop alone.`,
+    )
+  driver.runningStep = name
+  try {
+    step(driver)
+  } finally {
+    driver.runningStep = undefined
+  }
+}
+
 /** The work of `TickDispatch`. */
 export function dispatchTick(driver: Driver): void {
-  const { settings, handshakes, greeting } = driver
+  readInbox(driver)
   const now = stampTick(roomOf(driver.rewind))
   const gapMs = now - driver.tickAt
-  driver.tickAt = greeting.time = now
+  driver.tickAt = now
   driver.ticks++
   if (gapMs > stallMsOf(driver)) pauseTimeouts(driver, gapMs)
+  chargeSenders(driver)
 
+  const silentSince = now - driver.settings.timeoutMs - driver.settings.resumeMs
   for (const session of driver.sessions) {
-    if (now - session.heardAt > settings.timeoutMs) endSession(session, 'timeout')
-    // What a player said before it hung up still counts.
-    if (session.ending?.reason === 'left') deliverMessages(driver, session, Infinity)
-    if (session.ending) removeSession(driver, session, session.ending.reason, session.ending.detail)
+    // A player who said goodbye is not waited for.
+    const mayResume = driver.settings.resumeMs > 0 && session.lastChunk === undefined
+    if (session.isCutOff && !mayResume) endSession(session, 'left')
+    if (session.heardAt < silentSince) endSession(session, 'timeout')
+    if (driver.isClosed) endSession(session, 'shutdown')
+    if (session.ending) removeSession(driver, session, session.ending)
   }
-  if (handshakes.pending.size > 0) {
-    const refuse = (sentence: string): void => warn(driver, 'protocol', `a client was refused: ${sentence}`)
-    serveHandshakes(
-      handshakes,
-      { isFull: () => isFull(driver), admit: (channel) => admit(driver, channel), refuse },
-      greeting,
-    )
-  }
+  serveHandshakes(driver, admit)
   for (const session of driver.sessions) {
     carryPingRow(driver, session)
     reportRoundTrip(driver, session)
-    session.inputs = releaseInputs(session.inputQueue, gapMs / driver.tickMs, lastInputFor(session), session.drops)
-    fireShots(driver, session)
+    // Shots whose inputs were applied on earlier ticks go now, each after the messages that were sent before it.
+    if (session.shots.length > 0 || session.inflow.backlog > 0) {
+      do deliverMessages(driver, session, shotsFiredBy(session))
+      while (fireNextShot(driver, session))
+    }
+    const queue = session.inputQueue
+    queue.credit = Math.min(queue.credit + gapMs / driver.tickMs, queue.mostCredit)
+    session.inputs = releaseInputs(queue, driver.inputLayout, lastInputFor(session), session.drops)
   }
+}
+
+/** Hands the plugin the shots whose inputs the game has applied on this tick. It runs as `RewindQuery` begins. */
+export function dispatchShots(driver: Driver): void {
+  for (const session of driver.sessions) while (fireNextShot(driver, session));
 }
 
 /** Clients are not to blame for the server's silence: their time-outs stand still through it. */
@@ -80,12 +103,41 @@ function pauseTimeouts(driver: Driver, gapMs: number): void {
   else warn(driver, 'hitch', `${Math.round(gapMs)} ms passed between two ticks. Find what blocked the server.`)
 }
 
-function admit(driver: Driver, channel: Channel): void {
-  const session = createSession(driver, ++driver.joins, channel, (made) => createConnection(driver, made))
-  channel.onMessage = (bytes) => receiveDatagram(driver, session, bytes)
-  channel.onClose = () => endSession(session, 'left')
+const admit: Admit = (driver, channel, hello, token) => {
+  if (hello.token !== '') {
+    const session = driver.sessions.find((each) => each.token === hello.token && !each.ending)
+    return session ? void resume(driver, session, channel) : 'timeout'
+  }
+  if (isFull(driver)) return 'full'
+  const session = createSession(driver, channel, token, (made) => createConnection(driver, made))
+  listenTo(driver, session)
   setSessions(driver, [...driver.sessions, session])
-  driver.settings.onJoin?.(session.connection)
+  // A player whom the game has only half set up cannot play.
+  if ((driver.settings.onJoin?.(session.connection) as unknown) === JOIN_FAILED)
+    endSession(session, 'kicked', 'It could not set the player up.')
+  return undefined
+}
+
+/** Moves a session to the channel on which its player has come back. What was measured of the old one no longer holds. */
+function resume(driver: Driver, session: Session, channel: Channel): void {
+  closeChannel(session.channel, [], driver.report)
+  session.channel = channel
+  session.isCutOff = false
+  session.heardAt = driver.tickAt
+  session.pacer = createPacer(driver.mostBytesPerSecond)
+  session.bound = createTransportBound()
+  session.owedBytes = 0
+  resendChunks(session.verdicts)
+  resendChunks(session.messages)
+  listenTo(driver, session)
+}
+
+function listenTo(driver: Driver, session: Session): void {
+  const { channel } = session
+  channel.onMessage = (bytes) => receiveDatagram(driver, session, bytes)
+  channel.onClose = () => {
+    if (session.channel === channel) session.isCutOff = true
+  }
 }
 
 function setSessions(driver: Driver, sessions: Session[]): void {
@@ -93,26 +145,25 @@ function setSessions(driver: Driver, sessions: Session[]): void {
   driver.connections = sessions.map(({ connection }) => connection)
 }
 
-function removeSession(driver: Driver, session: Session, reason: LeaveReason, detail: string): void {
-  const { handshakes } = driver
-  if (session.hasLeft) return
+function removeSession(driver: Driver, session: Session, ending: { reason: LeaveReason; detail: string }): void {
+  const { reason } = ending
+  // What a player said before it hung up still counts.
+  if (reason === 'left') deliverMessages(driver, session, Infinity)
   session.hasLeft = true
-  session.inputs = []
+  session.inputs = NO_INPUTS
   setSessions(
     driver,
     driver.sessions.filter((other) => other !== session),
   )
+  for (const [key, shooter] of driver.judging) if (shooter === session) driver.judging.delete(key)
   driver.leaves[reason]++
-  addDrops(handshakes.drops, session.drops)
-  if (reason === 'kicked' || reason === 'backlog')
-    dismiss(handshakes, session.channel, { reason, detail }, driver.tickAt)
-  else hangUp(session.channel, { reason, detail })
+  addDrops(driver.drops, session.drops)
+  const datagrams = session.isCutOff || reason === 'left' ? [] : lastDatagramsOf(session, ending)
+  if (datagrams.length > 0 && (reason === 'kicked' || reason === 'backlog')) dismiss(driver, session.channel, datagrams)
+  else closeChannel(session.channel, datagrams, driver.report)
   driver.replicator.forget?.(session.connection)
-  try {
-    driver.settings.onLeave?.(session.connection, reason)
-  } finally {
-    unbind(driver, session)
-  }
+  driver.settings.onLeave?.(session.connection, reason)
+  unbind(driver, session)
 }
 
 /** The work of `PostTickDispatch`. */
@@ -127,24 +178,19 @@ export function postDispatchTick(driver: Driver): void {
       'PostTickDispatch ran out of order. The order is TickDispatch, MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch.',
     )
   driver.sentTicks = driver.ticks
+  if (driver.judging.size > 0) queueVerdicts(driver)
   if (driver.isClosed) return
-  sendVerdicts(driver)
-
   driver.fog?.update()
   driver.replicator.capture?.(time)
-  for (const session of driver.sessions) if (!session.ending) sendSnapshot(driver, session, time)
+  for (const session of driver.sessions) if (!session.ending && !session.isCutOff) sendTick(driver, session)
 }
 
 /** Removes every player, and ends every handshake. */
 export function closeDriver(driver: Driver): void {
-  driver.isClosed = true
+  readInbox(driver)
   for (const session of driver.sessions) {
-    endSession(session, 'shutdown')
-    removeSession(driver, session, session.ending?.reason ?? 'shutdown', session.ending?.detail ?? '')
+    session.ending ??= { reason: 'shutdown', detail: '' }
+    removeSession(driver, session, session.ending)
   }
-  for (const [channel, { bye }] of driver.handshakes.pending) {
-    if (bye) channel.send(bye)
-    hangUp(channel, bye ? undefined : { reason: 'shutdown', detail: '' })
-  }
-  driver.handshakes.pending.clear()
+  closeHandshakes(driver)
 }

@@ -23,6 +23,8 @@ export interface ConnectionStats {
   latenessMs: number
   /** How far the next shot's echo may be from the expected time. */
   allowanceMs: number
+  /** How far behind its newest snapshot the client is told to draw. */
+  viewDelayMs: number
   /** The recent share of packets lost on the way to the client, from 0 to 1. */
   lossDown: number
   /** The recent share of packets lost on the way to the server, from 0 to 1. */
@@ -33,6 +35,8 @@ export interface ConnectionStats {
   sendRate: number
   /** The byte budget, after any back-off. */
   bytesPerSecond: number
+  /** The messages to this client that it has yet to acknowledge. At 1 MB it is removed. */
+  backlogBytes: number
   /** What was dropped of this client's traffic, by reason. */
   drops: Drops
 }
@@ -45,6 +49,8 @@ export interface Connection<Inputs extends string = string> {
   readonly identity: unknown
   /** What carries this player now: `'webrtc'`, `'websocket'`, or the name that a game's own channel gives. */
   readonly transport: string | undefined
+  /** Under `resumeMs`, whether the player is cut off and its place is being held. */
+  readonly isAway: boolean
   /** The bound entity. Undefined before `bind`, and once that entity is removed. */
   readonly entity: number | undefined
   /** The inputs to apply on this tick, oldest first: mostly one, none after a loss, and several after that. */
@@ -55,13 +61,19 @@ export interface Connection<Inputs extends string = string> {
   rule: TimeRule
   /** Where a spectator looks from, in place of its entity's position. Set it again as the camera moves. */
   viewpoint: Vec3Like | undefined
-  /** Makes `eid` this player's entity: it is replicated, fires the player's shots and gets its `PingStat`. */
+  /**
+   * Makes `eid` this player's entity: it is replicated, fires the player's shots and gets its `PingStat`. A connection
+   * that had it, such as the same player's old one, is left with none.
+   */
   bind(eid: number): void
   /** Sends any JSON value, reliably and in order. */
   send(message: unknown): void
-  /** The world as this player sees it now. Every rewind query takes it as its time. */
-  view(): View
-  /** Removes the player. The client's `onClose` gets `detail`. */
+  /**
+   * The world as this player saw it when it made `input`, one of this tick's `inputs`, as exactly as a shot is judged.
+   * With no input, as of its latest packet. Every rewind query takes a view as its time.
+   */
+  view(input?: Input<Inputs>): View
+  /** Removes the player, after the messages sent so far. The client's `onClose` gets `detail`. */
   close(detail?: string): void
 }
 
@@ -89,7 +101,10 @@ export interface Replicator {
   forget?(connection: Connection): void
 }
 
-/** The settings of `createNetServer`. Every `on…` callback but `onWarning` runs inside `TickDispatch` or `close`. */
+/**
+ * The settings of `createNetServer`. Every `on…` callback but `onWarning` runs inside `TickDispatch` or `close`. What
+ * any function here throws goes to the `onError` of `createRewind`, and the tick goes on.
+ */
 export interface NetServerOptions<
   Components extends string = string,
   Inputs extends string = string,
@@ -102,12 +117,13 @@ export interface NetServerOptions<
   maxPlayers?: number
   /** A client that is silent for this long is removed. Default 5000. */
   timeoutMs?: number
+  /** A player who is cut off for up to this long comes back as the same connection, by itself. Default 0. */
+  resumeMs?: number
+  /** Gives each client the least view delay that its link can hold. `viewDelayMs` is then the most. Default false. */
+  adaptViewDelay?: boolean
   /** The furthest that any one shot may be judged from the expected time. Default: the window. 0 is the ping rule. */
   maxAllowanceMs?: number
-  /**
-   * Whether a channel with `rttMs` has its round trip bounded by that, and is paced to a congestion window. Default
-   * true. Turn it off only when the game adds delay or loss above the transport, as a latency slider does.
-   */
+  /** Whether a channel with `rttMs` has its round trip bounded by that, against clients that delay replies. Default true. */
   useTransportRtt?: boolean
   /** Snapshots a second. Default: three to a view delay, at least 30, at most the tick rate. */
   sendRate?: number
@@ -123,6 +139,7 @@ export interface NetServerOptions<
   priority?: (connection: Connection<Inputs>, eid: number) => number
   /** Replaces the bundled replication and keeps the timing. Give the client a matching `replica`. */
   replicator?: Replicator
+  /** If it throws, the player is turned away. */
   onJoin?: (connection: Connection<Inputs>) => void
   /** Called once for each join. `connection.entity` is still the player's entity, unless the game removed it. */
   onLeave?: (connection: Connection<Inputs>, reason: LeaveReason) => void

@@ -2,7 +2,16 @@ import { rewindError } from '../../check.ts'
 import type { Input, Protocol } from '../protocol.ts'
 
 /** A protocol's input fields, in the order they travel. */
-export type InputLayout = readonly { name: string; min: number; max: number; precision: number }[]
+export type InputLayout = readonly {
+  name: string
+  min: number
+  max: number
+  precision: number
+  /** The range in steps, and the bits that hold any place in it. */
+  leastSteps: number
+  mostSteps: number
+  bits: number
+}[]
 
 const CATCH_UP_MS = 250
 
@@ -11,7 +20,11 @@ export const catchUpTicks = (tickMs: number): number => Math.max(Math.round(CATC
 
 /** Lists a protocol's input fields. */
 export const createInputLayout = ({ input }: Pick<Protocol, 'input'>): InputLayout =>
-  Object.entries(input).map(([name, { min, max, precision = 1 }]) => ({ name, min, max, precision }))
+  Object.entries(input).map(([name, { min, max, precision = 1 }]) => {
+    const leastSteps = Math.round(min / precision) | 0
+    const mostSteps = Math.round(max / precision) | 0
+    return { name, min, max, precision, leastSteps, mostSteps, bits: 32 - Math.clz32((mostSteps - leastSteps) | 1) }
+  })
 
 /** Each field's count of steps. Throws for a value that is missing or outside its range. */
 export const quantiseInput = (layout: InputLayout, input: Input, what = 'the input'): number[] =>
@@ -26,17 +39,14 @@ export const quantiseInput = (layout: InputLayout, input: Input, what = 'the inp
 
 /** Whether `quantiseInput` could have given these steps. */
 export const isInRange = (layout: InputLayout, steps: number[]): boolean =>
-  layout.every(
-    ({ min, max, precision }, field) =>
-      steps[field] >= Math.round(min / precision) && steps[field] <= Math.round(max / precision),
-  )
+  layout.every(({ leastSteps, mostSteps }, field) => steps[field] >= leastSteps && steps[field] <= mostSteps)
 
-/** The input that these steps stand for. */
-export function restoreInput(layout: InputLayout, steps: number[]): Input {
+/** The input that the steps from `at` on stand for. */
+export function restoreInput(layout: InputLayout, steps: ArrayLike<number>, at = 0): Input {
   const input: Record<string, number> = {}
   for (let field = 0; field < layout.length; field++) {
     const { name, min, max, precision } = layout[field]
-    input[name] = Math.min(Math.max(steps[field] * precision, min), max)
+    input[name] = Math.min(Math.max(steps[at + field] * precision, min), max)
   }
   return input
 }

@@ -10,8 +10,9 @@ export interface BitWriter {
 
 /** Unpacks what a `BitWriter` packed. It never throws: past the end it reads zeros and is marked as `failed`. */
 export interface BitReader {
-  readonly bytes: Uint8Array
+  bytes: Uint8Array
   offset: number
+  end: number
   /** Bits taken from `bytes` and not yet read, and how many there are. */
   spare: number
   spareCount: number
@@ -96,16 +97,27 @@ export function finish(writer: BitWriter): number {
 export const createReader = (bytes: Uint8Array): BitReader => ({
   bytes,
   offset: 0,
+  end: bytes.length,
   spare: 0,
   spareCount: 0,
   failed: false,
 })
 
+/** Points a reader at a stretch of `bytes`. */
+export function restartReader(reader: BitReader, bytes: Uint8Array, start: number, end: number): BitReader {
+  reader.bytes = bytes
+  reader.offset = start
+  reader.end = end
+  reader.spare = reader.spareCount = 0
+  reader.failed = false
+  return reader
+}
+
 /** Reads `count` bits, from 0 to 32, as an unsigned number. */
 export function readBits(reader: BitReader, count: number): number {
   if (count > 24) return readBits(reader, 16) + readBits(reader, count - 16) * 0x10000
   while (reader.spareCount < count) {
-    if (reader.offset < reader.bytes.length) reader.spare |= reader.bytes[reader.offset++] << reader.spareCount
+    if (reader.offset < reader.end) reader.spare |= reader.bytes[reader.offset++] << reader.spareCount
     else reader.failed = true
     reader.spareCount += 8
   }
@@ -119,7 +131,8 @@ export function readBits(reader: BitReader, count: number): number {
 export function readCount(reader: BitReader, max = 0xfffffffe): number {
   let width = 0
   while (width < 32 && readBits(reader, 1) === 0) width++
-  const value = width === 0 ? 0 : 2 ** width + readBits(reader, width) - 1
+  if (width === 0) return 0
+  const value = (width < 30 ? 1 << width : 2 ** width) + readBits(reader, width) - 1
   if (value <= max) return value
   reader.failed = true
   return 0
@@ -140,15 +153,8 @@ export function readBytes(reader: BitReader, max: number): Uint8Array {
   return bytes
 }
 
-/** Reads a count and that many items, and stops early if the reader fails. */
-export function readList<Item>(reader: BitReader, max: number, readItem: (before: Item[]) => Item): Item[] {
-  const items: Item[] = []
-  for (let left = readCount(reader, max); left > 0 && !reader.failed; left--) items.push(readItem(items))
-  return items
-}
-
 /** Whether every byte was read, and no more. */
-export const isSpent = (reader: BitReader): boolean => !reader.failed && reader.offset === reader.bytes.length
+export const isSpent = (reader: BitReader): boolean => !reader.failed && reader.offset === reader.end
 
 /** Folds a signed 32-bit number so that small sizes give small codes: 0, −1, 1, −2 become 0, 1, 2, 3. */
 export const zigzag = (value: number): number => ((value << 1) ^ (value >> 31)) >>> 0

@@ -7,23 +7,29 @@ import {
   isSpent,
   readBits,
   readBytes,
+  readCount,
   readFloat,
+  writeCount,
   writeBits,
   writeBytes,
   writeFloat,
 } from './bits.ts'
 
-/** The first byte of each kind of datagram. */
-export const KIND = { greeting: 1, hello: 2, bye: 3, serverPacket: 4, clientPacket: 5 } as const
+/** The first bits of each kind of datagram. The first three kinds take a whole byte, as in every version. */
+export const KIND = { greeting: 1, hello: 2, bye: 3, serverPacket: 4, clientPacket: 5, streamPacket: 6 } as const
+/** The bits that the other kinds take. */
+export const KIND_BITS = 3
 
 /** Rises whenever the wire format changes. */
-export const WIRE_VERSION = 1
+export const WIRE_VERSION = 2
 
 /** What each side says of itself before a client joins. */
 export interface Hello {
   version: number
   name: string
   fingerprint: number
+  /** The secret with which a player comes back. The server gives one, and a client that is coming back shows it. */
+  token: string
 }
 
 /** The server's hello, with the settings that a client needs. */
@@ -31,6 +37,9 @@ export interface Greeting extends Hello {
   tickRate: number
   viewDelayMs: number
   time: number
+  /** How long a player's place is held, and after what silence its client should open another channel. */
+  resumeMs: number
+  silenceMs: number
 }
 
 const BYE_REASONS = ['left', 'timeout', 'flood', 'backlog', 'kicked', 'shutdown', 'full', 'protocol'] as const
@@ -39,6 +48,8 @@ const BYE_REASONS = ['left', 'timeout', 'flood', 'backlog', 'kicked', 'shutdown'
 export interface Bye {
   reason: (typeof BYE_REASONS)[number]
   detail: string
+  /** The number of the last chunk of messages before it, if those are worth waiting for. */
+  lastChunk?: number
 }
 
 const MAX_TEXT_LENGTH = 256
@@ -51,7 +62,7 @@ const writeText = (writer: BitWriter, text: string): void =>
 const readText = (reader: BitReader): string => new TextDecoder().decode(readBytes(reader, MAX_TEXT_BYTES))
 
 function datagram(kind: number, write: (writer: BitWriter) => void): Uint8Array {
-  const writer = createWriter(MAX_TEXT_BYTES + 64)
+  const writer = createWriter(MAX_TEXT_BYTES + 256)
   writeBits(writer, kind, 8)
   write(writer)
   return writer.bytes.subarray(0, finish(writer))
@@ -63,20 +74,23 @@ function putHello(writer: BitWriter, { version, fingerprint, name }: Hello): voi
   writeText(writer, name)
 }
 
-const takeHello = (reader: BitReader): Hello => ({
+const takeHello = (reader: BitReader): Omit<Hello, 'token'> => ({
   version: readBits(reader, 8),
   fingerprint: readBits(reader, 32),
   name: readText(reader),
 })
 
 /** The client's answer to a greeting. */
-export const writeHello = (hello: Hello): Uint8Array => datagram(KIND.hello, (writer) => putHello(writer, hello))
+export const writeHello = (hello: Hello): Uint8Array => datagram(KIND.hello, (writer) => {
+ putHello(writer, hello)
+ writeText(writer, hello.token) })
 
 /** Undefined if the bytes are no hello. Anything may follow it, so that a later version can still be named. */
 export function readHello(bytes: Uint8Array): Hello | undefined {
   const reader = createReader(bytes.subarray(1))
   const hello = takeHello(reader)
-  return bytes[0] === KIND.hello && !reader.failed ? hello : undefined
+  const token = hello.version === WIRE_VERSION ? readText(reader) : ''
+  return bytes[0] === KIND.hello && !reader.failed ? { ...hello, token } : undefined
 }
 
 /** What the server repeats on a new channel until it is answered. */
@@ -84,6 +98,8 @@ export const writeGreeting = (greeting: Greeting): Uint8Array =>
   datagram(KIND.greeting, (writer) => {
     putHello(writer, greeting)
     for (const value of [greeting.tickRate, greeting.viewDelayMs, greeting.time]) writeFloat(writer, value, 64)
+    for (const value of [greeting.resumeMs, greeting.silenceMs]) writeCount(writer, Math.ceil(value))
+    writeText(writer, greeting.token)
   })
 
 /** Undefined if the bytes are no greeting. */
@@ -91,15 +107,17 @@ export function readGreeting(bytes: Uint8Array): Greeting | undefined {
   const reader = createReader(bytes.subarray(1))
   const hello = takeHello(reader)
   const [tickRate, viewDelayMs, time] = [readFloat(reader, 64), readFloat(reader, 64), readFloat(reader, 64)]
+  const resuming = hello.version === WIRE_VERSION ? { resumeMs: readCount(reader), silenceMs: readCount(reader), token: readText(reader) } : { resumeMs: 0, silenceMs: 0, token: '' }
   const isSane = tickRate > 0 && tickRate <= 1e4 && viewDelayMs >= 0 && viewDelayMs <= 6e4 && Math.abs(time) < 2 ** 46
-  return bytes[0] === KIND.greeting && !reader.failed && isSane ? { ...hello, tickRate, viewDelayMs, time } : undefined
+  return bytes[0] === KIND.greeting && !reader.failed && isSane ? { ...hello, tickRate, viewDelayMs, time, ...resuming } : undefined
 }
 
 /** Says why a channel is about to close. */
-export const writeBye = ({ reason, detail }: Bye): Uint8Array =>
+export const writeBye = ({ reason, detail, lastChunk }: Bye): Uint8Array =>
   datagram(KIND.bye, (writer) => {
     writeBits(writer, BYE_REASONS.indexOf(reason), 3)
     writeText(writer, detail)
+    if (lastChunk !== undefined) writeBits(writer, lastChunk, 16)
   })
 
 /** Undefined if the bytes are no parting word. */
@@ -107,7 +125,8 @@ export function readBye(bytes: Uint8Array): Bye | undefined {
   if (bytes[0] !== KIND.bye) return undefined
   const reader = createReader(bytes.subarray(1))
   const bye = { reason: BYE_REASONS[readBits(reader, 3)], detail: readText(reader) }
-  return isSpent(reader) ? bye : undefined
+  const lastChunk = isSpent(reader) ? undefined : readBits(reader, 16)
+  return isSpent(reader) ? { ...bye, lastChunk } : undefined
 }
 
 /** The sentence that says why two sides cannot play together, or undefined if they can. */

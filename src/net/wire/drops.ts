@@ -16,9 +16,11 @@ export interface Drops {
   protocol: number
   /** Handshakes refused for want of room. */
   full: number
+  /** Requests refused for their login or origin, and players who came back after their place was gone. */
+  refused: number
   /** Inputs never applied: lost, too old, or faster than the tick rate. */
   input: number
-  /** Reliable messages that were not JSON. */
+  /** Reliable messages that were not JSON, or past its limits. */
   message: number
 }
 
@@ -35,6 +37,7 @@ export const createDrops = (): Drops => ({
   flood: 0,
   protocol: 0,
   full: 0,
+  refused: 0,
   input: 0,
   message: 0,
 })

@@ -3,7 +3,8 @@
 /** The number nearest to `near` whose low 16 bits are `low`. */
 export const restoreSerial = (low: number, near: number): number => near + (((low - near) << 16) >> 16)
 
-const STEPS_PER_MS = 64
+/** Times travel in steps of this share of a millisecond. */
+export const STEPS_PER_MS = 64
 
 /** Times this far apart never travel as the same number. */
 export const DISTINCT_MS = 2 / STEPS_PER_MS
@@ -32,16 +33,11 @@ export function hasReceipt({ newest, mask }: Receipts, number: number): boolean 
   return age === 0 || (age > 0 && age <= RECEIPT_SPAN && ((mask >>> (age - 1)) & 1) === 1)
 }
 
-/** The packets that `receipts` lists and `before` does not, oldest first. */
-export function newReceipts(receipts: Receipts, before: Receipts): number[] {
+/** The bits of `receipts.mask` for packets that `before` may not list. */
+export function newReceipts(receipts: Receipts, before: Receipts): number {
   const ahead = receipts.newest - before.newest
-  const known =
-    ahead > 0 && ahead < RECEIPT_SPAN ? (before.mask << ahead) | (1 << (ahead - 1)) : ahead === 0 ? before.mask : 0
-  const fresh: number[] = []
-  for (let bits = receipts.mask & ~known; bits !== 0; bits ^= 1 << (31 - Math.clz32(bits)))
-    fresh.push(receipts.newest - RECEIPT_SPAN + Math.clz32(bits))
-  if (ahead !== 0) fresh.push(receipts.newest)
-  return fresh
+  if (ahead < 0 || ahead >= RECEIPT_SPAN) return receipts.mask
+  return receipts.mask & ~(ahead === 0 ? before.mask : (before.mask << ahead) | (1 << (ahead - 1)))
 }
 
 /** Whether packet `number` is certainly one that has not arrived before. */

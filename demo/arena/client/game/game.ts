@@ -50,9 +50,6 @@ export interface Game {
   frame: () => void
 }
 
-/** Long enough for the server to have the new weapon before its first shot. */
-const SWAP_MS = 300
-
 /** Makes a game. Hand `game.client.connect` a transport to join. */
 export function createGame(mannequin: Mannequin, now: () => number, listener: Listener): Game {
   const world = createWorld()
@@ -98,7 +95,6 @@ export function createGame(mannequin: Mannequin, now: () => number, listener: Li
     game.eye = predict(prediction, client, components, self, game.input, frameMs)
     game.health = Fighter.health[self]
     poseOthers(self)
-    if (game.input.weapon !== weapon) readyAt = Math.max(readyAt, frameAt + SWAP_MS)
     weapon = game.input.weapon
     if (game.health === 0) return
 
