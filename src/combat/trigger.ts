@@ -53,10 +53,14 @@ export function reload(combat: Combat, eid: number): boolean {
   return startReload(combat, eid, now - heldUpMs)
 }
 
+/** An outage swells the measured round trip, which would hide it. So no more of a round trip than this counts as usual. */
+const USUAL_RTT_MS = 150
+
 /** How much later than usual a shot has arrived, by its echo. With no floor under that, only the believed part counts. */
-function latenessOf({ expected, echo, floor, time }: View): number {
-  const seenAt = floor > -Infinity ? Math.max(echo, floor) : time
-  return Math.min(Math.max(expected - seenAt, 0), LONGEST_OUTAGE_MS)
+function latenessOf({ arrival, rttMs, viewDelayMs, expected, echo, floor, time }: View): number {
+  const lateMs =
+    floor > -Infinity ? arrival - Math.min(rttMs, USUAL_RTT_MS) - viewDelayMs - Math.max(echo, floor) : expected - time
+  return Math.min(Math.max(lateMs, 0), LONGEST_OUTAGE_MS)
 }
 
 /** Takes a shot's round and starts its cooldown, or says why the weapon cannot fire. */
