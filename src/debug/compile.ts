@@ -4,20 +4,23 @@ import { slotOf } from '../components/BoneHistory.ts'
 import { type Body, bodyAt } from '../query/body.ts'
 import { type Moment, momentAt, presentFrame } from '../query/moment.ts'
 import type { Rig } from '../rig/format.ts'
+import { findCause } from './cause.ts'
 import { gatherEvidence } from './evidence.ts'
 import { findApproaches, findNearest } from './nearest.ts'
 import type { Judged } from './notes.ts'
 import { type Path, pathsOf } from './path.ts'
 import { toPlain } from './plain.ts'
 import { postureOf } from './posture.ts'
-import type { Candidate, NearMiss, ReportTiming, ShotReport } from './report.ts'
+import type { Candidate, MissCause, NearMiss, ReportTiming, ShotReport } from './report.ts'
 
 /** Writes a shot's report. It shares nothing with the room. */
 export function compileReport(judged: Judged): ShotReport {
   const { combat, shot, result, notes } = judged
   const { history } = combat
   const paths = pathsOf(shot, result)
-  const { nearest, passed, removed } = survey(judged, paths)
+  const timing = timingOf(judged)
+  const cause = findCause(judged, timing)
+  const { nearest, passed, removed } = survey(judged, paths, cause)
   const rigs: Rig[] = []
   const present = momentAt(history, Infinity)
   const candidates = [...passed].flatMap(([entity, time]): Candidate[] => {
@@ -25,18 +28,19 @@ export function compileReport(judged: Judged): ShotReport {
     const [then, now] = [judgedBody(judged, momentAt(history, time), slot), bodyAt(history, present, slot)]
     return then ? [{ entity, time, rewound: postureOf(then, rigs), present: now && postureOf(now, rigs) }] : []
   })
-  const evidence = gatherEvidence(judged, candidates, nearest, removed, rigs)
+  const evidence = gatherEvidence(judged, { candidates, nearest, cause, timing }, removed, rigs)
   // JSON holds no function, so the report has the answer of `spreadOf`.
   const spreadDegrees = shot.weapon?.spreadOf ? shot.spreadDegrees : shot.weapon?.spreadDegrees
   const weapon = shot.weapon && { ...shot.weapon, spreadDegrees, spreadOf: undefined }
   return toPlain({
     version: 2,
     verdict: { ...result, shooter: notes.shooter.entity as number },
-    timing: timingOf(judged),
+    timing,
     aim: notes.aim,
     // Its tables are Maps, which `toPlain` turns back into objects.
     weapon: weapon as unknown as ShotReport['weapon'],
     nearest,
+    cause,
     rays: paths.map(({ ray }) => ray),
     kept: result.hits.map((hit) => keptOf(shot.weapon as WeaponSpec, hit)),
     candidates,
@@ -83,7 +87,7 @@ interface Survey {
   removed: number[]
 }
 
-function survey(judged: Judged, paths: Path[]): Survey {
+function survey(judged: Judged, paths: Path[], cause: MissCause | undefined): Survey {
   const { combat, shot, result } = judged
   const { cast, weapon, view } = shot
   const passed = new Map<number, number>()
@@ -105,6 +109,7 @@ function survey(judged: Judged, paths: Path[]): Survey {
     ...result.hits,
     ...result.denied,
     ...(result.denied.some(({ reason }) => reason === 'corner') ? [{ entity: view.viewer, time: result.time }] : []),
+    ...(cause ? [{ entity: cause.entity, time: result.time }] : []),
     ...(nearest ? [nearest] : []),
     ...others.filter(({ slot }) => rigIn[slot] !== 0).map(({ slot, time }) => ({ entity: entityIn[slot], time })),
   ]) {

@@ -9,21 +9,22 @@ import type { Judged, Notes } from './notes.ts'
 import { pointAlong } from './path.ts'
 import { shortFloat } from './plain.ts'
 import { numberRig } from './posture.ts'
-import type { Body, BodyRecord, Candidate, Evidence, NearMiss } from './report.ts'
+import type { Body, BodyRecord, Evidence, ShotSummary } from './report.ts'
+import { seenAt } from './seen.ts'
 import { distinctWalls } from './walls.ts'
 
 /** Copies out of the room what judging a shot again needs. Adds to `rigs` those that its records wear. */
 export function gatherEvidence(
   judged: Judged,
-  candidates: Candidate[],
-  nearest: NearMiss | undefined,
+  { candidates, nearest, cause, timing }: Pick<ShotSummary, 'candidates' | 'nearest' | 'cause' | 'timing'>,
   removedSlots: number[],
   rigs: Rig[],
 ): Evidence {
   const { combat, shot, result, notes } = judged
   const { history } = combat
+  const from = Math.min(shot.view.time, (cause?.kind === 'time' && seenAt(timing, result.time)) || Infinity)
   // At least two, since the shooter's last step counts.
-  const first = history.frames.slice(0, -1).findLastIndex(({ time }) => time <= shot.view.time)
+  const first = history.frames.slice(0, -1).findLastIndex(({ time }) => time <= from)
   // A refusal on arrival owes nothing to the history, and a client can cause many.
   const frames = history.frames.slice(notes.wasRefusedOnArrival ? -1 : Math.max(0, first))
   const removed = shot.weapon !== undefined && isShooterGone(combat, shot)
@@ -48,12 +49,18 @@ export function gatherEvidence(
   const aimedAt =
     shot.cast && shot.weapon?.projectile ? [pointAlong(shot.origin, shot.direction, shot.weapon.range)] : points
   const inSight = aimedAt.length > 0 ? coverRound(aimedAt, shooter) : []
-  const followed = slotsOf(shot.weapon?.projectile ? candidates : nearest ? [nearest] : [])
+  const followed = slotsOf(shot.weapon?.projectile ? candidates : [nearest ?? [], cause ?? []].flat())
   const whole = new Set([...shooter, ...struck, ...followed, ...cover, ...removedSlots])
+  const judgedIn = Math.max(
+    0,
+    frames.findLastIndex(({ time }) => time <= shot.view.time),
+  )
+  const isNeeded = (slot: number, index: number): boolean =>
+    whole.has(slot) || index === judgedIn || index === judgedIn + 1 || index === frames.length - 1
   const bodies = [...new Set([...whole, ...slotsOf(candidates), ...inSight])]
     .filter((slot) => slot !== 0)
     .map((slot) => ({
-      ...copyBody(combat, slot, frames, whole.has(slot), rigs),
+      ...copyBody(combat, slot, frames, (index) => isNeeded(slot, index), rigs),
       shift: notes.shifts.get(history.slots.entity[slot]),
       drawn: copyDrawn(notes, history.slots.entity[slot], rigs),
     }))
@@ -96,12 +103,18 @@ function copyDrawn({ drawn }: Notes, entity: number, rigs: Rig[]): Body['drawn']
   )
 }
 
-/** An entity and its records in `frames`: in all if `isWhole`, or else in the first two and the last. */
-function copyBody({ history, hitbox }: Scene, slot: number, frames: Frame[], isWhole: boolean, rigs: Rig[]): Body {
+/** An entity and its records in those of `frames` that are needed. */
+function copyBody(
+  { history, hitbox }: Scene,
+  slot: number,
+  frames: Frame[],
+  isNeeded: (index: number) => boolean,
+  rigs: Rig[],
+): Body {
   const entity = history.slots.entity[slot]
   const records: BodyRecord[] = []
   for (const [index, frame] of frames.entries()) {
-    if (!hasRecord(history, frame, slot) || !(isWhole || index < 2 || index === frames.length - 1)) continue
+    if (!hasRecord(history, frame, slot) || !isNeeded(index)) continue
     const rig = rigOf(history, frame.rigs[slot])
     const flags = frame.flags[slot]
     const pose: number[] = []

@@ -73,6 +73,21 @@ export interface NearMiss {
   time: number
 }
 
+/** What kept a shot from an entity that was in its line. */
+export interface MissCause {
+  /**
+   * `time`: it was judged at another moment than the shooter saw. `wall`, `removed`: a wall or cover, or a body that
+   * had just been removed, was in the way. The rest name the setting of the weapon.
+   */
+  kind: 'time' | 'wall' | 'removed' | 'range' | 'spread' | 'layers'
+  /** What it would have hit, and how far off. */
+  entity: number
+  zone: string
+  distance: number
+  /** For `time`: from where that bone was seen to where it was judged, if it had a record then. */
+  moved?: number
+}
+
 type OptionalInVerdict = 'id' | 'reason' | 'weapon' | 'origin' | 'directions' | 'walls'
 
 /** All of a report that is needed to describe it and to draw it. */
@@ -94,6 +109,8 @@ export interface ShotSummary {
   kept: { falloff: number; penetration: number }[]
   /** For a miss, if anything could have been hit. */
   nearest?: NearMiss
+  /** For a hitscan miss that was not simply wide. */
+  cause?: MissCause
   /** From `judgeAgain`: on how many lines the walls were guessed, because the report has no answer for them. */
   unknownWalls?: number
 }

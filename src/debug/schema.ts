@@ -183,6 +183,15 @@ export function reportSchema(version: 1 | 2): v.GenericSchema {
         time: finite,
       }),
     ),
+    cause: v.optional(
+      fields({
+        kind: oneOf('time', 'wall', 'removed', 'range', 'spread', 'layers'),
+        entity: index(),
+        zone: name,
+        distance: finite,
+        moved: v.optional(nonNegative),
+      }),
+    ),
     rays: listOf(
       fields({
         points: v.pipe(listOf(point), v.minLength(2, 'a list of at least two points')),

@@ -38,6 +38,8 @@ export const WEAPONS = {
   thick: { ...base, radius: 0.3, layers: 1 },
   piercing: { ...base, penetration, maxWallThickness: 0.5 },
   everything: { ...base, penetration, radius: 0.1, pellets: 3, spreadDegrees: 3 },
+  blooming: { ...base, range: 4, pattern: 'shared', spreadOf: ({ id = 1 }) => (id % 20 === 0 ? NaN : id % 9) },
+  endless: { ...base, range: Infinity, layers: 2, zones: { HEAD: 4 } },
   rocket: { ...base, radius: 0.1, projectile: { speed: 70 } },
   arrows: { ...base, range: 9, pellets: 2, spreadDegrees: 2, projectile: { speed: 50, gravity: [0, -9.8, 0] } },
 }
@@ -127,7 +129,8 @@ export function playBrawl(seed, see) {
   const { Hitbox } = rewind.components
   const events = [
     (eid) => rewind.reload(eid),
-    (eid) => rewind.equip(eid, pick(Object.values(WEAPONS))),
+    (eid) => rewind.equip(eid, [pick(Object.values(WEAPONS)), pick(Object.values(WEAPONS))]),
+    (eid) => rewind.select(eid, pick([0, 1, 1])),
     (eid) => [rewind.untrack(eid), join(eid)],
     (eid) => (Hitbox.invulnerable[eid] ^= 1),
     (eid) => Hitbox.rig[eid] && (Hitbox.dead[eid] ? rewind.respawn(eid) : rewind.kill(eid)),
@@ -138,7 +141,8 @@ export function playBrawl(seed, see) {
   let result: unknown
   recordShots(rewind, {
     filter(given) {
-      result = given
+      // A hit that has to wait may yet lose its target.
+      result = structuredClone(given)
       return given.reason !== 'too-fast' || sometimes(0.2)
     },
     onReport: (report) => seen.push([report, result]),

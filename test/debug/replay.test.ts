@@ -15,15 +15,27 @@ test('every shot of 30 seeded brawls gets the same verdict again from its JSON a
       expect(JSON.stringify(report, spelt), where).toBe(text)
       // The old verdict is struck out, so that nothing can be copied from it.
       const blank = { shooter: 0, id: result.id, status: 'miss', time: 0, hits: [], denied: [], projectiles: [] }
-      const again = judgeAgain({ ...JSON.parse(text), verdict: blank, candidates: [], rays: [], nearest: undefined })
+      const again = judgeAgain({
+        ...JSON.parse(text),
+        verdict: blank,
+        candidates: [],
+        rays: [],
+        nearest: undefined,
+        cause: undefined,
+      })
       expect(JSON.stringify(again.verdict), where).toBe(JSON.stringify(result, spelt))
       expect(again.unknownWalls, where).toBeUndefined()
-      expect([again.timing, again.rays, again.nearest], where).toEqual([report.timing, report.rays, report.nearest])
+      expect([again.timing, again.rays, again.nearest, again.cause], where).toEqual([
+        report.timing,
+        report.rays,
+        report.nearest,
+        report.cause,
+      ])
       if (seed < 3)
         expect(drawReport(report).lists.every(({ positions }) => positions.every(Number.isFinite))).toBe(true)
 
       const { weapon, timing, rays, kept } = report
-      met.add(result.reason).add(timing.clamp)
+      met.add(result.reason).add(timing.clamp).add(`cause ${report.cause?.kind}`)
       for (const { reason } of result.denied) met.add(`denied ${reason}`)
       for (const { status } of result.projectiles) met.add(`projectile ${status}`)
       if (result.status === 'hit' && weapon.radius > 0) met.add('thick')
@@ -33,7 +45,8 @@ test('every shot of 30 seeded brawls gets the same verdict again from its JSON a
   }
   const wanted = [
     ...REJECTIONS,
-    ...['window', 'corridor', 'floor', 'history', 'denied invulnerable', 'denied cover'],
+    ...['window', 'corridor', 'floor', 'history', 'denied invulnerable', 'denied cover', 'denied corner'],
+    ...['time', 'wall', 'range', 'spread', 'layers'].map((kind) => `cause ${kind}`),
     ...['flying', 'hit', 'wall', 'spent'].map((status) => `projectile ${status}`),
     ...['thick', 'pierced', 'falloff', 'penetration'],
   ]

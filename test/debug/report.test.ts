@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { roomOf } from '../../src/api/create.ts'
 import { humanoid } from '../../src/core.ts'
-import { describeReport, recordShots, summarizeReport } from '../../src/debug/index.ts'
+import { describeReport, judgeAgain, recordShots, summarizeReport } from '../../src/debug/index.ts'
 import { ball, openRange, SHOOTER, TARGET, throughJson, wallAt } from './range.ts'
 
 const AHEAD = [0, 0, 1]
@@ -32,8 +32,53 @@ describe('a report says in one line', () => {
 
   test('that a wall stopped the bullet', () => {
     expect(lineOf({ options: { occluder: wallAt(8) } })).toContain(
-      '1.75 from entity 2 head (bone root); stopped by a wall',
+      'miss; in line with entity 2 head at 9.75, but stopped by a wall; rewound',
     )
+  })
+
+  test('nothing of the wall behind a target that was missed or hit', () => {
+    const options = { occluder: wallAt(12) }
+    expect(lineOf({ options }, AHEAD, { origin: [0, 0.4, 0] })).toBe(
+      `shot by entity 1: miss; 0.15 from entity 2 head (bone root); ${TIMING}`,
+    )
+    expect(lineOf({ options, weapon: { pellets: 8, spreadDegrees: 3 } })).toMatch(/^shot by entity 1: hit; (?!.*wall)/)
+  })
+
+  test.each([
+    ['with no rewinding', { echo: 1000, allowanceMs: Infinity }, 'judged 150 ms later, when it was 0.75 from there'],
+    ['out of its allowance', { echo: 750, allowanceMs: 20, x: -0.5 }, 'judged 80 ms later, when it was 0.4 from there'],
+  ])('that a shot %s was on the target that its shooter saw', (_, { x = 0, ...sight }, words) => {
+    const report = openRange({ options: { occluder: wallAt(12) } }).shoot([x, 0, 10], sight)
+    expect(describeReport(report)).toMatch(new RegExp(`miss; on entity 2 head at 9.7. as the shooter saw it, but ${words}; rewound`))
+    expect(judgeAgain(report).cause).toEqual(report.cause)
+  })
+
+  test('that the picture was older than the window', () => {
+    expect(lineOf({ options: { maxRewindMs: 50 } })).toContain('0.25 from entity 2 head (bone root), judged 100 ms later than the shooter saw')
+  })
+
+  test.each([
+    [{ range: 5 }, "in line with entity 2 head at 9.75, but beyond the weapon's range"],
+    [{ spreadDegrees: 20 }, 'aimed at entity 2 head at 9.75, but the spread took it wide'],
+    [{ layers: 2 }, "went through entity 2 head at 9.75, which is on none of the weapon's layers"],
+  ])('that a miss was down to the weapon %j', (weapon, words) => {
+    expect(lineOf({ weapon })).toBe(`shot by entity 1: miss; ${words}; ${TIMING}`)
+  })
+
+  test('that cover was in the way, or a body that had just been removed', () => {
+    const [covered, crowded] = [openRange({ weapon: { layers: 1 } }), openRange()]
+    covered.spawn(3, () => [0, 0, 5], { cover: true, layers: 2 })
+    expect(describeReport(covered.shoot(AHEAD))).toContain('at 9.75, but stopped by entity 3, which is cover')
+    crowded.spawn(3, () => [0, 0, 5])
+    crowded.run(950)
+    crowded.rewind.untrack(3)
+    expect(describeReport(crowded.shoot(AHEAD))).toContain('at 9.75, but stopped by a body that had just been removed')
+  })
+
+  test('that a hit came before its weapon was due', () => {
+    const range = openRange({ weapon: { cooldownMs: 100 } })
+    range.shoot(AHEAD)
+    expect(describeReport(range.shoot(AHEAD))).toMatch(/: hit; .*; 90 ms before its weapon was due$/)
   })
 
   test('what distance and a wall took from the damage', () => {
@@ -61,7 +106,7 @@ describe('a report says in one line', () => {
 
   test('a name without its control characters', () => {
     const rig = { ...ball, hitboxes: [{ ...ball.hitboxes[0], zone: 'a\nb\u001b[0m' }] }
-    expect(lineOf({ rig })).toContain('entity 2 a?b?[0m at')
+    expect(lineOf({ rig })).toContain('entity 2 a\\u000ab\\u001b[0m at')
   })
 })
 

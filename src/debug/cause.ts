@@ -1,0 +1,73 @@
+// Why a shot that was aimed at someone missed: each suspect is left out in turn, and the line is tested again.
+import { vec3 } from 'gl-matrix'
+import { slotOf } from '../components/BoneHistory.ts'
+import { copyVec3, type Vec3 } from '../geometry/vector.ts'
+import { bodyAt, boneOf } from '../query/body.ts'
+import { ALL_LAYERS, addRay, closeCast, type Hit, openCast } from '../query/cast.ts'
+import { momentAt } from '../query/moment.ts'
+import { hitPerEntity } from '../query/queries.ts'
+import type { View } from '../query/view.ts'
+import { BONE_STRIDE } from '../rig/format.ts'
+import type { Judged } from './notes.ts'
+import type { MissCause } from './report.ts'
+import { seenAt } from './seen.ts'
+
+/** As far as any weapon reaches. */
+const FAR = 1e9
+
+/** What kept a hitscan shot from an entity that was in its line, if anything did. */
+export function findCause(judged: Judged, timing: Parameters<typeof seenAt>[0]): MissCause | undefined {
+  const { combat, shot, result } = judged
+  const { cast, weapon, view } = shot
+  if (result.status !== 'miss' || result.denied.length > 0 || !cast || !weapon || weapon.projectile) return undefined
+  const rays = cast.rays.slice(0, cast.rayCount)
+  const firstOn = (when: number | View, direction: Vec3, range: number, layers = weapon.layers): Hit | undefined => {
+    const probe = openCast(combat, when)
+    Object.assign(probe, { ignore: view.viewer, layers, radius: weapon.radius })
+    copyVec3(probe.beam.origin, shot.origin)
+    copyVec3(probe.beam.axis, direction)
+    addRay(probe, range)
+    try {
+      return hitPerEntity(combat, probe).find(({ entity }) => !result.walls.some((wall) => wall.entity === entity))
+    } catch {
+      // Asking a `shift` about an entity that was never tested must not cost the report.
+      return undefined
+    } finally {
+      closeCast(probe)
+    }
+  }
+  const blame = (kind: MissCause['kind'], { entity, zone, distance }: Hit): MissCause => ({
+    kind,
+    entity,
+    zone,
+    distance,
+  })
+
+  const seen = seenAt(timing, result.time)
+  for (const { direction, range } of seen !== undefined && seen >= combat.history.frames[0].time ? rays : []) {
+    const hit = firstOn(seen as number, direction, range)
+    if (hit) return { ...blame('time', hit), moved: movedSince(judged, hit) }
+  }
+  for (const { direction, range, nearest } of rays) {
+    const hit = firstOn(view, direction, FAR)
+    if (!hit) continue
+    if (hit.distance > weapon.range && range < weapon.range) continue
+    if (hit.distance > weapon.range) return blame('range', hit)
+    return blame(nearest && nearest.entity < 0 ? 'removed' : 'wall', hit)
+  }
+  const reach = Math.max(...rays.map(({ range }) => range))
+  const aimedAt = shot.spreadDegrees > 0 ? firstOn(view, shot.direction, reach) : undefined
+  if (aimedAt) return blame('spread', aimedAt)
+  const passed = firstOn(view, shot.direction, reach, ALL_LAYERS & ~weapon.layers)
+  return passed && blame('layers', passed)
+}
+
+/** How far the bone of a hit was from there when the shot was judged. */
+function movedSince({ combat: { history }, result }: Judged, { entity, bone, time }: Hit): number | undefined {
+  const [then, judged] = [time, result.time].map((when) => {
+    const body = bodyAt(history, momentAt(history, when), slotOf(history, entity))
+    const index = body?.rig.source.bones.indexOf(bone) ?? -1
+    return body && index >= 0 ? boneOf(body, index * BONE_STRIDE).position : undefined
+  })
+  return then && judged && vec3.distance(then, judged)
+}
