@@ -1,3 +1,4 @@
+// All that shot reports need of a room beyond its public calls.
 import { rewindError } from '../check.ts'
 import type { Combat, ShotWatcher } from '../combat/state.ts'
 import type { Occluder } from '../query/scene.ts'
@@ -29,4 +30,10 @@ export function watchShots(
     room.watcher = undefined
     room.occluder = occluder
   }
+}
+
+/** Records a frame under exactly this time, however close it is to the last. */
+export function recordFrameAt(rewind: RewindCore, time: number): void {
+  roomOf(rewind).tickTime.dueAt = time
+  rewind.systems.SnapshotCommit(rewind.systems.MovementCommit(undefined))
 }

@@ -2,6 +2,7 @@
 import * as v from 'valibot'
 import { createRewindCore } from '../api/create.ts'
 import type { RewindCore } from '../api/types.ts'
+import { recordFrameAt } from '../api/watch.ts'
 import { callback, check, fields } from '../check.ts'
 import { PATTERNS } from '../combat/pattern.ts'
 import { MAX_TICK_RATE, rigOf } from '../components/BoneHistory.ts'
@@ -51,7 +52,6 @@ const outcomeOf = ({ verdict, rays }: ShotReport): string => JSON.stringify([ver
 
 function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
   const { timing, evidence } = report
-  const clock = { now: evidence.frames[0] ?? 0 }
   const errors: Error[] = []
   const rewind = createRewindCore({
     // The ring is then as long as any room's with this window.
@@ -63,7 +63,7 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
     cornerToleranceExtents: Number(evidence.cornerToleranceExtents),
     random: () => evidence.serial / PATTERNS,
     fairness: evidence.fairness,
-    now: () => clock.now,
+    now: () => timing.arrival,
     occluder,
     allowShot: (): boolean => {
       if (evidence.allowShot === 'threw') throw new Error('allowShot threw')
@@ -71,7 +71,7 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
     },
     onError: (error) => errors.push(error),
   })
-  recordFrames(rewind, report, clock)
+  recordFrames(rewind, report)
   armShooter(rewind, report)
   const { reports } = recordShots(rewind)
   fireShot(rewind, report)
@@ -81,7 +81,7 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
   return reports[0]
 }
 
-function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport, clock: { now: number }): void {
+function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport): void {
   const { Hitbox, BoneHistory } = rewind.components
   const posing = new Map<number, BodyRecord>()
   // A pose that is not written leaves the entity out of the frame.
@@ -106,9 +106,7 @@ function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport, clock:
     }
     // The records say which steps were teleports, so none is to be guessed from its length.
     BoneHistory.slots.step2.fill(Infinity)
-    clock.now = time
-    rewind.systems.MovementCommit(undefined)
-    rewind.systems.SnapshotCommit(undefined)
+    recordFrameAt(rewind, time)
   }
   for (const { entity, bornIn, invulnerable, removed } of bodies) {
     if (bornIn >= evidence.frames.length) rewind.respawn(entity)

@@ -49,12 +49,16 @@ describe('a report says in one line', () => {
     ['out of its allowance', { echo: 750, allowanceMs: 20, x: -0.5 }, 'judged 80 ms later, when it was 0.4 from there'],
   ])('that a shot %s was on the target that its shooter saw', (_, { x = 0, ...sight }, words) => {
     const report = openRange({ options: { occluder: wallAt(12) } }).shoot([x, 0, 10], sight)
-    expect(describeReport(report)).toMatch(new RegExp(`miss; on entity 2 head at 9.7. as the shooter saw it, but ${words}; rewound`))
+    expect(describeReport(report)).toMatch(
+      new RegExp(`miss; on entity 2 head at 9.7. as the shooter saw it, but ${words}; rewound`),
+    )
     expect(judgeAgain(report).cause).toEqual(report.cause)
   })
 
   test('that the picture was older than the window', () => {
-    expect(lineOf({ options: { maxRewindMs: 50 } })).toContain('0.25 from entity 2 head (bone root), judged 100 ms later than the shooter saw')
+    expect(lineOf({ options: { maxRewindMs: 50 } })).toContain(
+      '0.25 from entity 2 head (bone root), judged 100 ms later than the shooter saw',
+    )
   })
 
   test.each([
