@@ -128,7 +128,9 @@ async function play(
   const { Position, Pose } = drawn
   const entities = (): ArrayLike<number> => query(world, [Pose])
   const controls = (): InputOf<typeof protocol> => ({ x: 1 })
-  const move = (eid: number, { x }: InputOf<typeof protocol>): void => void (Position.x[eid] += x / 1000)
+  const move = (eid: number, { x }: InputOf<typeof protocol>): void => {
+    Position.x[eid] += x / 1000
+  }
   const client = createNetClient(world, {
     protocol,
     components: drawn,

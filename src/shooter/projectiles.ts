@@ -3,11 +3,13 @@ import { addComponent, entityExists, hasComponent, removeEntity, type World } fr
 import { vec3 } from 'gl-matrix'
 import { rewindError } from '../check.ts'
 import type { WeaponSpec } from '../combat/weapon.ts'
-import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
+import { type Beam, createBeam } from '../geometry/box.ts'
+import { blankVec3, type Vec3 } from '../geometry/vector.ts'
 import type { Layout } from '../net/state/layout.ts'
 import { addRay, closeCast, openCast } from '../query/cast.ts'
 import { nearestHit } from '../query/queries.ts'
 import { freeRange, type Scene } from '../query/scene.ts'
+import { type Picture, recordPicture } from './targets.ts'
 
 /** One pellet of a shot from a projectile weapon. */
 export interface Projectile {
@@ -27,6 +29,8 @@ interface StandIn extends Projectile {
   /** The server flies its own from the moment that was on screen. So does this, and the two meet exactly. */
   readonly startTime: number
   readonly place: Vec3
+  /** The way that it flew in the last frame, and in all. */
+  readonly stretch: Beam
   distance: number
   /** The view's time at which it goes, if nothing has taken over. */
   endTime: number
@@ -57,6 +61,7 @@ export function addStandIn(
     spec,
     startTime,
     place: [...projectile.origin] as Vec3,
+    stretch: { ...createBeam(), axis: [...projectile.direction] as Vec3, padding: spec.radius, slope: 0 },
     distance: 0,
     endTime: Infinity,
   }
@@ -75,36 +80,45 @@ export function removeStandIns({ world, flying }: StandIns, test: (standIn: Stan
   }
 }
 
-/** Flies each on to the view's `time`. One that meets a wall or a body of the record at `recordTime` goes. */
-export function flyStandIns(standIns: StandIns, scene: Scene, recordTime: number, own: number, time: number): void {
-  removeStandIns(standIns, (standIn) => time >= standIn.endTime || !fly(standIn, scene, recordTime, own, time))
+/** Flies each on to the view's `time`. One that meets a wall, or a body other than `own`, goes. */
+export function flyStandIns(standIns: StandIns, picture: Picture, own: number, time: number): void {
+  const flying = [...standIns.flying.values()]
+  for (const standIn of flying) fly(standIn, time)
+  const recordTime = recordPicture(
+    picture,
+    flying.map(({ stretch }) => stretch),
+  )
+  removeStandIns(standIns, (standIn) => time >= standIn.endTime || isStopped(standIn, picture.room, recordTime, own))
   for (const standIn of standIns.flying.values()) draw(standIns, standIn)
 }
 
-const next = /* @__PURE__ */ blankVec3()
 const step = /* @__PURE__ */ blankVec3()
 
-/** Returns whether it is still flying. */
-function fly(standIn: StandIn, scene: Scene, recordTime: number, own: number, time: number): boolean {
-  const { spec, origin, direction, place } = standIn
-  if (!spec.projectile) return false
+function fly(standIn: StandIn, time: number): void {
+  const { spec, origin, direction, place, stretch } = standIn
+  const { speed = 0, gravity = [0, 0, 0] } = spec.projectile ?? {}
   const seconds = (time - standIn.startTime) / 1000
-  vec3.scaleAndAdd(next, origin, direction, spec.projectile.speed * seconds)
-  vec3.scaleAndAdd(next, next, spec.projectile.gravity, (seconds * seconds) / 2)
-  const length = vec3.length(vec3.subtract(step, next, place))
+  vec3.copy(stretch.origin, place)
+  vec3.scaleAndAdd(place, origin, direction, speed * seconds)
+  vec3.scaleAndAdd(place, place, gravity, (seconds * seconds) / 2)
+  stretch.range = vec3.length(vec3.subtract(step, place, stretch.origin))
+  if (stretch.range > 0) vec3.normalize(stretch.axis, step)
+  standIn.distance += stretch.range
+}
+
+function isStopped({ spec, stretch, distance }: StandIn, scene: Scene, recordTime: number, own: number): boolean {
+  const { origin, axis, range } = stretch
+  if (distance >= spec.range || freeRange(scene, origin, axis, range) < range) return true
   const cast = openCast(scene, recordTime)
-  const { beam } = cast
-  const isMoving = readDirection(beam.axis, step)
-  vec3.copy(beam.origin, place)
-  vec3.copy(place, next)
-  standIn.distance += length
+  vec3.copy(cast.beam.origin, origin)
+  vec3.copy(cast.beam.axis, axis)
   Object.assign(cast, { radius: spec.radius, layers: spec.layers, meetsCover: !spec.passesCover, ignore: own })
-  addRay(cast, length)
-  const isStopped = isMoving && (freeRange(scene, beam.origin, beam.axis, length) < length || nearestHit(scene, cast))
+  addRay(cast, range)
+  const hit = nearestHit(scene, cast)
   closeCast(cast)
-  return !isStopped && standIn.distance < spec.range
+  return hit !== null
 }
 
 function draw({ layout }: StandIns, { eid, place }: StandIn): void {
-  for (const [axis, column] of layout.position?.columns.entries() ?? []) column[eid] = place[axis]
+  for (const [field, column] of layout.position?.columns.entries() ?? []) column[eid] = place[layout.axes[field]]
 }

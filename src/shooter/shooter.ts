@@ -6,7 +6,7 @@ import { patternOf, spreadFor } from '../combat/pattern.ts'
 import { aimPellets } from '../combat/pellets.ts'
 import { type Aim, createShot, type ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
-import type { WeaponOptions } from '../combat/weapon.ts'
+import { slopeOf, type WeaponOptions } from '../combat/weapon.ts'
 import { blankVec3, readDirection, readPoint, type Vec3 } from '../geometry/vector.ts'
 import { effectsOf } from '../net/client/effects.ts'
 import type { NetClient, Verdict } from '../net/client/types.ts'
@@ -78,7 +78,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   check('the options of createShooter', schema, options)
   const { mirror, settings } = effects
   const arsenal = createArsenal(options.weapons)
-  const picture = createPicture(options.targets, options.occluder)
+  const picture = createPicture(mirror, options.targets, options.occluder)
   const { room } = picture
   const standIns: StandIns = { world: mirror.world, layout: mirror.timelines.layout, flying: new Map() }
   /** The hits of each shot that awaits its verdict. An id may be reused by then, so each has the server's too. */
@@ -91,11 +91,17 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   function predict(id: number, { origin, direction }: { origin: Vec3; direction: Vec3 }): PredictedShot {
     const { weapon, held } = arsenal
     const own = client.entity ?? -1
-    const view = {
-      ...viewOf(room.ping, own, room.options, undefined),
-      time: weapon.projectile ? 0 : recordPicture(picture),
-    }
     const spreadDegrees = spreadFor(weapon, own, id)
+    const cone = {
+      origin,
+      axis: direction,
+      range: weapon.range,
+      padding: weapon.radius,
+      slope: slopeOf(spreadDegrees),
+      entry: 0,
+    }
+    const time = weapon.projectile ? 0 : recordPicture(picture, [cone])
+    const view = { ...viewOf(room.ping, own, room.options, undefined), time }
     const pattern = patternOf(weapon, id, Math.random)
     const shot = { ...createShot(view, id, weapon), origin, direction, held, spreadDegrees, pattern }
     const cast = aimPellets(room, shot, weapon)
@@ -126,8 +132,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     onDraw() {
       heldSince = pulledAt
       pulledAt = undefined
-      if (standIns.flying.size > 0)
-        flyStandIns(standIns, room, recordPicture(picture), client.entity ?? -1, client.viewTime)
+      if (standIns.flying.size > 0) flyStandIns(standIns, picture, client.entity ?? -1, client.viewTime)
     },
     onVerdict(verdict) {
       for (const standIn of standIns.flying.values())

@@ -1,5 +1,10 @@
 // What a client drew, as a room of the server's own kind, so that the server's own code can test shots against it.
+import { hasComponent, type World } from 'bitecs'
 import { defineRig, type TrackOptions, track, untrack } from '../api/entities.ts'
+import { type Beam, BOX_STRIDE, meetsBox } from '../geometry/box.ts'
+import type { Mirror } from '../net/client/mirror.ts'
+import type { Layout } from '../net/state/layout.ts'
+import { presentFrame } from '../query/moment.ts'
 import type { Occluder } from '../query/scene.ts'
 import type { PoseWriter, Rig, RigJson } from '../rig/format.ts'
 import { createRoom, type Room } from '../room.ts'
@@ -14,28 +19,43 @@ export interface Targets extends TrackOptions {
   entities: () => ArrayLike<number>
 }
 
-/** A room whose newest record is the picture on screen. */
-export interface Picture {
-  readonly room: Room
-  readonly kinds: (Targets & { rigId: number })[]
-  /** The kind of each entity in the last record. */
-  tracked: Map<number, Targets>
+interface Kind extends Targets {
+  readonly rigId: number
+  /** The furthest that a hitbox has been from its entity's position, along any axis. NaN until one has been posed. */
+  reach: number
 }
+
+/** A room whose newest record is the part of the picture on screen that a shot can meet. */
+export interface Picture {
+  readonly world: World
+  readonly layout: Layout
+  readonly room: Room
+  readonly kinds: Kind[]
+  /** The kind of each entity in the last record. */
+  tracked: Map<number, Kind>
+}
+
+/** A pose may reach this many times as far as any before it, as when the only player seen so far stands up. */
+const REACH_MARGIN = 2
 
 /** Checks the rigs, and makes a picture with nobody in it. */
-export function createPicture(targets: readonly Targets[], occluder: Occluder | undefined): Picture {
+export function createPicture(mirror: Mirror, targets: readonly Targets[], occluder: Occluder | undefined): Picture {
   const room = createRoom({ tickRate: 1, viewDelayMs: 0, maxRewindMs: 0, occluder })
-  const kinds = targets.map((kind) => ({ ...kind, rigId: defineRig(room, kind.rig, kind.write) }))
-  return { room, kinds, tracked: new Map() }
+  const kinds = targets.map((kind) => ({ ...kind, rigId: defineRig(room, kind.rig, kind.write), reach: NaN }))
+  return { world: mirror.world, layout: mirror.timelines.layout, room, kinds, tracked: new Map() }
 }
 
-/** Records the targets as their columns now stand, and returns the record's time. */
-export function recordPicture(picture: Picture): number {
+/** Records the targets that may meet one of `beams`, as their columns now stand. Returns the record's time. */
+export function recordPicture(picture: Picture, beams: Beam[]): number {
   const { room, kinds, tracked: before } = picture
-  const tracked = new Map<number, Targets>()
+  const tracked = new Map<number, Kind>()
   for (const kind of kinds) {
     const { rigId, layers = 1, cover = false } = kind
-    for (const eid of Array.from(kind.entities())) {
+    const entities = kind.entities()
+    for (let index = 0; index < entities.length; index++) {
+      const eid = entities[index]
+      // Posing is nearly all the cost, so only the near are posed; and one more in turn, which keeps `reach` true.
+      if (index !== room.history.nextSerial % entities.length && !isNear(picture, eid, kind.reach, beams)) continue
       if (before.get(eid) !== kind || tracked.has(eid)) track(room, eid, rigId, { layers, cover })
       tracked.set(eid, kind)
     }
@@ -46,5 +66,31 @@ export function recordPicture(picture: Picture): number {
   room.lastSystem = 'MovementCommit'
   room.pendingTime = room.history.nextSerial
   SnapshotCommit(room)
+  for (const [eid, kind] of tracked) measureReach(picture, eid, kind)
   return room.pendingTime
+}
+
+const box = /* @__PURE__ */ new Float32Array(BOX_STRIDE)
+
+/** Writes the box that reaches `reach` from an entity's position. False if it has none. */
+function boxRound({ world, layout: { position, axes } }: Picture, eid: number, reach: number): boolean {
+  if (!position || !hasComponent(world, eid, position.component)) return false
+  box.fill(-reach, 0, 3).fill(reach, 3)
+  for (let field = 0; field < axes.length; field++) {
+    box[axes[field]] += position.columns[field][eid]
+    box[axes[field] + 3] += position.columns[field][eid]
+  }
+  return true
+}
+
+const isNear = (picture: Picture, eid: number, reach: number, beams: Beam[]): boolean =>
+  Number.isNaN(reach) || !boxRound(picture, eid, REACH_MARGIN * reach) || beams.some((beam) => meetsBox(beam, box, 0))
+
+function measureReach(picture: Picture, eid: number, kind: Kind): void {
+  const { history } = picture.room
+  const { bounds, rigs } = presentFrame(history)
+  const slot = history.slot[eid]
+  if (rigs[slot] === 0 || !boxRound(picture, eid, 0)) return
+  for (let side = 0; side < BOX_STRIDE; side++)
+    kind.reach = Math.max(kind.reach || 0, Math.abs(bounds[slot * BOX_STRIDE + side] - box[side]) || 0)
 }

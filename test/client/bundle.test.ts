@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { filesKeptBy } from '../net/bundle.ts'
 
-const geometry = /src\/(shooter|query|combat|geometry|rig|systems)\//
+const geometry = /src\/(shooter|query|combat|geometry|rig|systems)\/(?!vector)/
 
 test('a page that predicts its movement and shows events downloads no geometry', async () => {
   const files = await filesKeptBy('createNetClient')

@@ -102,6 +102,25 @@ describe('hits', () => {
     expect(player.verdicts).toMatchObject([{ isMispredicted: true }])
   })
 
+  test('only the targets near a shot are posed, and one that has risen from the ground is still met', async () => {
+    const game = await createGame()
+    for (let index = 0; index < 100; index++) game.spawn(10 * index, 0, -10)
+    const player = await game.join()
+    const { Position, State } = player.components
+    let [posed, lift] = [0, 0]
+    function write(eid, pose) {
+      pose.set([Position.x[eid], lift, Position.z[eid], 0, 0, 0, 1])
+      posed++
+    }
+    const shooter = arm(player, RIFLE, { targets: [{ rig, write, entities: () => query(player.world, [State]) }] })
+    const hitsAt = (y) => shooter.preview({ origin: [500, y, 0], direction: [0, 0, -1] }).hits.length
+    expect([hitsAt(1.2), posed]).toEqual([1, 101])
+    lift = 1.5
+    expect([hitsAt(3.2), posed]).toEqual([1, 103])
+    lift = 50
+    expect([hitsAt(51.2), hitsAt(51.2)]).toEqual([0, 1])
+  })
+
   test('a hit that removes its target was predicted rightly, though the verdict comes after it has gone', async () => {
     const game = await createGame({ weapons: RIFLE })
     const target = game.spawn(0, 0, -10)

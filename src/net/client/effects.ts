@@ -85,7 +85,9 @@ function leaveMuzzle(effects: Effects, { entity, x, y, z, aheadMs = 0 }: Deliver
   if (entity === undefined || !timeline || !entered.has(entity)) return
   if (effects.leaving.some(({ eid }) => eid === entity)) return
   const offset =
-    timelines.layout.position?.columns.map((column, axis) => Number([x, y, z][axis]) - column[entity]) ?? []
+    timelines.layout.position?.columns.map(
+      (column, field) => Number([x, y, z][timelines.layout.axes[field]]) - column[entity],
+    ) ?? []
   const projectile = { eid: entity, serverEid: timeline.serverEid, offset, startTime: time, aheadMs, place: [] }
   if (drawLeaving(effects, projectile, time)) effects.leaving.push(projectile)
 }

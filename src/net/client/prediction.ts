@@ -48,6 +48,8 @@ export interface Prediction {
   /** What is left of the corrections. It is added to what is drawn, and fades. */
   readonly error: Float64Array
   readonly change: Float64Array
+  /** What was drawn of the obstacles, while their columns hold their newest state. */
+  drawn: Float64Array
   /** The snapshot that `latest` was worked out from. */
   snapshotTime: number
   cut: string
@@ -71,6 +73,7 @@ export function createPrediction(mirror: Mirror, options: Prediction['options'])
     stride,
     error,
     change,
+    drawn: new Float64Array(0),
     snapshotTime: NaN,
     cut: '',
     frameAt: NaN,
@@ -130,17 +133,27 @@ export function predictFrame(prediction: Prediction, client: NetClient, snapshot
 }
 
 /** Runs `move` with the obstacles in their newest state, and then puts back what was drawn of them. */
-function amongObstacles({ mirror, options, layout }: Prediction, own: number, move: () => void): void {
-  const others = Array.from(options.obstacles?.() ?? []).filter((eid) => eid !== own)
-  const columns = others.length > 0 ? layout.groups.flatMap((group) => group.columns) : []
-  const drawn = columns.map((column) => others.map((eid) => column[eid]))
-  for (const eid of others) writeNewest(mirror, eid)
+function amongObstacles(prediction: Prediction, own: number, move: () => void): void {
+  const others = Array.from(prediction.options.obstacles?.() ?? []).filter((eid) => eid !== own)
+  const length = others.length * prediction.latest.length
+  if (prediction.drawn.length < length) prediction.drawn = new Float64Array(2 * length)
+  copyRows(prediction, others, true)
+  for (const eid of others) writeNewest(prediction.mirror, eid)
   try {
     move()
   } finally {
-    for (const [field, column] of columns.entries())
-      for (let index = 0; index < others.length; index++) column[others[index]] = drawn[field][index]
+    copyRows(prediction, others, false)
   }
+}
+
+function copyRows({ layout, drawn }: Prediction, eids: number[], isSaving: boolean): void {
+  let at = 0
+  for (const { columns } of layout.groups)
+    for (const column of columns)
+      for (let index = 0; index < eids.length; index++, at++) {
+        if (isSaving) drawn[at] = column[eids[index]]
+        else column[eids[index]] = drawn[at]
+      }
 }
 
 function writeRow(groups: Group[], eid: number, row: Float64Array): void {
@@ -170,7 +183,7 @@ function readLatest({ layout, latest, change }: Prediction, groups: Group[], eid
 /** Frames fall between ticks, so the entity is drawn with the share `undone` of its last stride still to go. */
 function drawGroup({ latest, stride, error }: Prediction, group: Group, eid: number, undone: number): void {
   const { columns, start, blend, min, max } = group
-  if (blend === 'step') return
+  if (blend === 'step' || blend === 'next') return
   const values = columns.map(
     (_, field) => latest[start + field] + error[start + field] - undone * stride[start + field],
   )

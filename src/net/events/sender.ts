@@ -74,7 +74,7 @@ export interface EventSender {
   readonly outboxes: Map<Connection, Outbox>
 }
 
-/** An event is sent in successive snapshots until the chance that all are lost is below this, up to `MOST_COPIES`. */
+/** An event that is not reliable is sent in successive snapshots until the chance that all are lost is below this, up to `MOST_COPIES`. */
 const ACCEPTED_LOSS = 0.002
 const MOST_COPIES = 3
 
@@ -246,7 +246,9 @@ function writeDue({ host }: EventSender, connection: Connection, outbox: Outbox,
   for (const event of outbox.queue) {
     const { kind, sendCount, lastSnapshot } = event
     if (lastSnapshot <= outbox.newestAcked) ranks[kind.reliable ? 0 : 1].push(event)
-    else if (sendCount < MOST_COPIES && loss ** sendCount > ACCEPTED_LOSS) ranks[1 + sendCount].push(event)
+    // A reliable one rides as long as the state beside it does, or it could come after its entity has gone.
+    else if (kind.reliable || (sendCount < MOST_COPIES && loss ** sendCount > ACCEPTED_LOSS))
+      ranks[Math.min(1 + sendCount, MOST_COPIES)].push(event)
   }
   // Where not all fit, the newest can still be on time.
   if (ranks[1].reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > room) ranks[1].reverse()
