@@ -1,6 +1,7 @@
 // Shows what happened at the tick that the view has reached: the game's events, and projectiles that leave a muzzle.
 import { LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
 import { type Delivery, deliverEvents, type EventReceiver, type EventStage } from '../events/receiver.ts'
+import { snapTime } from '../state/draw.ts'
 import { drawnEntity, isComing, type Mirror } from './mirror.ts'
 import type { ClientSettings } from './options.ts'
 import type { Launch, NetClient, Verdict } from './types.ts'
@@ -63,11 +64,11 @@ export function showEffects(effects: Effects, time: number): void {
   const { mirror, settings, followers } = effects
   const stage: EventStage = {
     eidOf: ({ serverEid, life }) => (settings.replica ? serverEid : drawnEntity(mirror, serverEid, life)),
-    isComing: ({ serverEid, life }) => isComing(mirror, serverEid, life, time),
+    isComing: ({ serverEid, life }) => isComing(mirror, serverEid, life, snapTime(time)),
   }
   effects.leaving = effects.leaving.filter((projectile) => drawLeaving(effects, projectile, time))
   for (const follower of followers) follower.onDraw()
-  deliverEvents(effects.receiver, time, stage, (name, event) => {
+  deliverEvents(effects.receiver, snapTime(time), stage, (name, event) => {
     if (name === LEAVE_MUZZLE) leaveMuzzle(effects, event, time)
     else if (name !== TAKE_OVER) settings.onEvent[name]?.(event)
     else {

@@ -2,11 +2,11 @@
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
 import type { Connection, Replicator } from '../server/types.ts'
+import { snapTime } from '../state/draw.ts'
 import { quantiseInput } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { createWriter, finish, restart } from '../wire/bits.ts'
 import { SNAPSHOT_WINDOW } from '../wire/record.ts'
-import { packTime, restoreTime } from '../wire/serial.ts'
 import {
   type EntityRef,
   type EventKind,
@@ -212,12 +212,9 @@ function decide(host: EventHost, connection: Connection, outbox: Outbox, event: 
   )
   if (event.isFor?.(connection, entities) === false) return
   const serial = outbox.serials[kind.reliable ? 'reliable' : 'other']++
-  const time = Math.floor(asSent(event.time))
+  const time = Math.floor(snapTime(event.time))
   outbox.queue.push({ kind, serial, time, entities, steps, sendCount: 0, lastSnapshot: 0, isAcknowledged: false })
 }
-
-/** A time as the client reads it from a packet. */
-const asSent = (time: number): number => restoreTime(packTime(time), time)
 
 /** Forgets what has arrived, or would come too late. */
 function prune(host: EventHost, connection: Connection, outbox: Outbox, time: number): void {
@@ -253,7 +250,7 @@ function writeDue({ host }: EventSender, connection: Connection, outbox: Outbox,
   // Where not all fit, the newest can still be on time.
   if (ranks[1].reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > room) ranks[1].reverse()
 
-  const time = asSent(host.rewind.time)
+  const time = snapTime(host.rewind.time)
   const carried: Outgoing[] = []
   for (const event of ranks.flat()) {
     const { length, word } = writer

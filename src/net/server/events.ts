@@ -21,10 +21,11 @@ export function eventHostOf(
       return entities.slots.life[liveSlotOf(entities, eid)]
     },
     mayKnow(connection, eid, to) {
-      const isOwner = connection.entity === eid
-      if (to === 'others' ? isOwner : !driver().replication.isAmong(connection, eid, to)) return false
-      if (settings.replicator) return isOwner || !settings.relevant || Boolean(settings.relevant(connection, eid))
-      return driver().lifeSentTo(connection, eid) !== 0
+      const { isAmong, lifeSentTo } = driver().replication
+      const isKnown = settings.replicator
+        ? connection.entity === eid || !settings.relevant || Boolean(settings.relevant(connection, eid))
+        : lifeSentTo(connection, eid) !== 0
+      return isKnown && (to === 'others' ? !isAmong(connection, eid, 'owner') : isAmong(connection, eid, to))
     },
     onBacklog(connection) {
       for (const session of driver().sessions) if (session.connection === connection) endSession(session, 'backlog')
