@@ -1,5 +1,5 @@
 import { type Box3, Quaternion, Ray, Sphere, Vector3 } from 'three'
-import type { Random } from './random.ts'
+import type { Random } from '../shooter/random.ts'
 import { entryDistance, passesWithin, type Solid } from './solid.ts'
 
 /** Another player on a shooter's screen. */

@@ -10,7 +10,7 @@ import {
 } from '../../src/net/wire/client-packet.ts'
 import { packTime } from '../../src/net/wire/serial.ts'
 import { readServerPacket } from '../../src/net/wire/server-packet.ts'
-import { protocol } from './game.ts'
+import { protocol } from '../shooter/rules.ts'
 import type { Filters } from './intercept.ts'
 
 /** Edits a packet that is about to go, and returns how long to hold it back. Infinity discards it. */
@@ -21,8 +21,14 @@ export interface Cheat {
   name: string
   /** Makes the tricks of one client. They apply in turn, and their delays add up. */
   tricks: () => Trick[]
-  /** Whether the transport measures a round trip of its own, as WebRTC does. */
-  measuresRtt?: boolean
+  /** Whether the transport lacks a round trip of its own, which WebRTC and WebSocket both have. */
+  isUnmeasured?: boolean
+  /** The shots a second to try it at. Default: 2. */
+  rates?: number[]
+  /** Only one shot in this many is meant to gain. Default 1. */
+  oneIn?: number
+  /** Whether it is after distance, and not time. */
+  movesTargets?: boolean
 }
 
 /** How much every cheat tries to gain. */
@@ -40,16 +46,22 @@ const lieAlways: Trick = (packet, nowMs) => {
   return lieOnShots(LIE_MS)(packet, nowMs)
 }
 
-/** A lag switch: from each shot on, nothing leaves for a while, and then all of it does. */
-function holdShots(): Trick {
+/** A lag switch: from a shot on, nothing leaves for a while, and then all of it does, in order, over `releaseMs`. */
+function holdShots(releaseMs: number, oneIn = 1): Trick {
   let lastShot = 0
-  let releaseAtMs = 0
+  let heldAtMs = -Infinity
   return ({ firstShot, shotCount }, nowMs) => {
     const newest = shotCount > 0 ? firstShot + shotCount - 1 : lastShot
-    if (newest !== lastShot && nowMs >= releaseAtMs) releaseAtMs = nowMs + LIE_MS
+    if (newest !== lastShot && newest % oneIn === 0 && nowMs >= heldAtMs + LIE_MS + releaseMs) heldAtMs = nowMs
     lastShot = newest
-    return Math.max(releaseAtMs - nowMs, 0)
+    return LIE_MS * Math.max(1 - (nowMs - heldAtMs) / (LIE_MS + releaseMs), 0)
   }
+}
+
+const ONE_IN = 9
+const missBetween: Trick = ({ firstShot, shots }) => {
+  for (const [index, shot] of shots.entries()) if ((firstShot + index) % ONE_IN !== 0) shot.direction = [0, 1, 0]
+  return 0
 }
 
 const disownOnShots: Trick = ({ shots }) => {
@@ -80,24 +92,24 @@ const hideHold: Trick = (packet) => {
   return 0
 }
 
+const lagSwitch = { rates: [1, 2, 9], isUnmeasured: true }
+const saver = { rates: [ONE_IN], oneIn: ONE_IN }
+
 /** The cheats that the match measures. */
 export const CHEATS: Cheat[] = [
   { name: 'older view, on shots only', tricks: () => [lieOnShots(LIE_MS)] },
   { name: 'older view, on every packet', tricks: () => [lieAlways] },
-  { name: 'packets held back from each shot', tricks: () => [holdShots()] },
   { name: 'newer view', tricks: () => [lieOnShots(-LIE_MS)] },
-  { name: 'forged snapshot pairs, on shots only', tricks: () => [disownOnShots] },
-  { name: 'forged snapshot pairs, on every packet', tricks: () => [disownAlways] },
+  { name: 'lag switch, let go at once', tricks: () => [holdShots(0)], ...lagSwitch },
+  { name: 'lag switch, let go slowly', tricks: () => [holdShots(100)], ...lagSwitch },
+  { name: 'one late shot in nine, the rest at nothing', tricks: () => [holdShots(0, ONE_IN), missBetween], ...saver },
+  { name: 'one late shot in nine, the rest hits', tricks: () => [holdShots(0, ONE_IN)], ...saver },
   { name: 'faked jitter, and an older view', tricks: () => [fakeJitter, lieAlways] },
-  { name: 'no hold reported, and an older view', tricks: () => [hideHold, lieAlways] },
   { name: 'delayed replies', tricks: () => [delayReplies] },
-  { name: 'delayed replies, transport measured', tricks: () => [delayReplies], measuresRtt: true },
-  { name: 'replies delayed on and off, transport measured', tricks: () => [delayMostReplies], measuresRtt: true },
-  {
-    name: 'all that add up, transport measured',
-    tricks: () => [delayMostReplies, fakeJitter, hideHold, lieAlways],
-    measuresRtt: true,
-  },
+  { name: 'delayed replies, transport unmeasured', tricks: () => [delayReplies], isUnmeasured: true },
+  { name: 'all that add up', tricks: () => [delayMostReplies, fakeJitter, hideHold, lieAlways] },
+  { name: 'disowned snapshots, on shots only', tricks: () => [disownOnShots], movesTargets: true },
+  { name: 'disowned snapshots, on every packet', tricks: () => [disownAlways], movesTargets: true },
 ]
 
 /** The filters that make one honest client into a cheat. */

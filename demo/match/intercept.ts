@@ -16,7 +16,12 @@ export function intercept(transport: ClientTransport, { send = passOn, receive =
   return {
     async connect() {
       const inner = await transport.connect()
-      const outer: Channel = { send: (bytes) => send(bytes, (sent) => inner.send(sent)), close: () => inner.close() }
+      const outer: Channel = {
+        transport: inner.transport,
+        reliable: inner.reliable,
+        send: (bytes) => send(bytes, (sent) => inner.send(sent)),
+        close: () => inner.close(),
+      }
       inner.onMessage = (bytes) => receive(bytes, (received) => outer.onMessage?.(received))
       inner.onClose = () => outer.onClose?.()
       return outer

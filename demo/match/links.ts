@@ -5,39 +5,52 @@ export interface MatchLink {
   name: string
   conditions: Partial<LinkConditions>
   viewDelayMs: number
+  maxRewindMs: number
+  /** The mean length of the hitches of each client's page; 0 for none. */
+  hitchMs: number
+  /** Whether it carries an ordered stream, which sends again what is lost. */
+  isStream: boolean
 }
 
-const link = (
-  name: string,
-  upMs: number,
-  downMs: number,
-  jitterMs: number,
-  loss: number,
-  viewDelayMs: number,
-): MatchLink => ({ name, conditions: { upMs, downMs, jitterMs, loss }, viewDelayMs })
+const DEFAULTS = { up: 0, down: 0, jitter: 0, loss: 0, view: 100, window: 500, stall: 0, hitch: 0, stream: 0 }
 
-/** The links that a match runs by default. */
+function link(name: string, values: Partial<typeof DEFAULTS>): MatchLink {
+  const { up, down, jitter, loss, view, window, stall, hitch, stream } = { ...DEFAULTS, ...values }
+  const conditions = { upMs: up, downMs: down, jitterMs: jitter, loss, stallMs: stall }
+  return { name, conditions, viewDelayMs: view, maxRewindMs: window, hitchMs: hitch, isStream: stream > 0 }
+}
+
+/** The links that lose and delay single packets. */
 export const LINKS = [
-  link('lan', 2, 2, 0.5, 0, 50),
-  link('broadband', 25, 25, 3, 0.005, 50),
-  link('wifi', 35, 35, 12, 0.02, 100),
-  link('asymmetric', 120, 20, 5, 0.01, 100),
-  link('mobile', 70, 50, 25, 0.1, 150),
-  link('far', 200, 200, 2, 0, 100),
+  link('lan', { up: 2, down: 2, jitter: 0.5, view: 50 }),
+  link('broadband', { up: 25, down: 25, jitter: 3, loss: 0.005, view: 50 }),
+  link('wifi', { up: 35, down: 35, jitter: 12, loss: 0.02 }),
+  link('asymmetric', { up: 120, down: 20, jitter: 5, loss: 0.01 }),
+  link('mobile', { up: 70, down: 50, jitter: 25, loss: 0.1, view: 150, window: 700 }),
+  link('far', { up: 200, down: 200, jitter: 2, window: 700 }),
 ]
+
+/** The links on which everything stops now and then. */
+export const STALLING_LINKS = [
+  link('scans', { up: 20, down: 20, jitter: 5, loss: 0.005, stall: 200 }),
+  link('hitches', { up: 25, down: 25, jitter: 3, loss: 0.005, hitch: 125 }),
+  link('stream', { up: 75, down: 75, jitter: 2, loss: 0.02, stream: 1 }),
+]
+
+export const ALL_LINKS = [...LINKS, ...STALLING_LINKS]
 
 const MAX_DELAY_MS = 5000
 
 /** Reads the name of a link, or a list such as `up=200,down=200,jitter=0,loss=0,view=100`. */
 export function parseLink(text: string): MatchLink {
-  const named = LINKS.find(({ name }) => name === text.trim())
+  const named = ALL_LINKS.find(({ name }) => name === text.trim())
   if (named) return named
-  const values = { up: 0, down: 0, jitter: 0, loss: 0, view: 100 }
+  const values = { ...DEFAULTS }
   const seen = new Set<string>()
   for (const part of text.split(',')) {
     const [key, value, ...rest] = part.split('=').map((word) => word.trim())
     if (!Object.hasOwn(values, key) || value === undefined || rest.length > 0) {
-      const names = LINKS.map(({ name }) => name).join(', ')
+      const names = ALL_LINKS.map(({ name }) => name).join(', ')
       throw new Error(
         `--link does not understand ${JSON.stringify(part)}: give values as in up=200,down=200,jitter=0,loss=0,view=100, or one of ${names}.`,
       )
@@ -46,7 +59,7 @@ export function parseLink(text: string): MatchLink {
     seen.add(key)
     values[key as keyof typeof values] = key === 'loss' ? parseLoss(value) : parseDelay(key, value)
   }
-  return link(text, values.up, values.down, values.jitter, values.loss, values.view)
+  return link(text, values)
 }
 
 /** Reads a plain decimal number, 0 or more. Anything else is NaN, where `Number` would read '' as 0. */

@@ -4,17 +4,19 @@ import { measureJumps } from './modes/jump.ts'
 import { compareRules } from './modes/rules.ts'
 import { parseOptions, USAGE } from './options.ts'
 import { formatTable } from './report.ts'
+import { VENUES } from './venue.ts'
 
 const MODES = { rules: compareRules, jump: measureJumps, cheats: measureCheats, cover: measureCover }
 
 async function main(args: string[]): Promise<string> {
   const { mode, links, transport, json, ...settings } = parseOptions(args)
   if (mode === 'help') return USAGE
-  if (!json) console.log(`${settings.players} players, seed ${settings.seed}, ${transport} transport\n`)
-  // WebRTC needs a native module, which the simulated match can do without.
-  const createVenue = transport === 'geckos' ? (await import('./venue-geckos.ts')).geckosVenue : undefined
-  const { rows, table, caption } = await MODES[mode](links, { ...settings, createVenue })
-  return json ? JSON.stringify({ rows }) : `${formatTable(table)}\n\n${caption}`
+  if (!json)
+    console.log(
+      `${settings.players + settings.dummies} players at ${settings.tickRate} Hz, seed ${settings.seed}, ${transport} transport\n`,
+    )
+  const { rows, tables, caption } = await MODES[mode](links, { ...settings, createVenue: VENUES[transport] })
+  return json ? JSON.stringify({ rows }) : [...tables.map(formatTable), caption].join('\n\n')
 }
 
 try {

@@ -1,15 +1,24 @@
 import { parseArgs } from 'node:util'
-import { MAX_PLAYERS } from './game.ts'
-import { LINKS, type MatchLink, parseDecimal, parseLink } from './links.ts'
+import { MAX_PLAYERS } from '../shooter/rules.ts'
+import { ALL_LINKS, LINKS, type MatchLink, parseDecimal, parseLink } from './links.ts'
+import type { MatchSettings } from './play.ts'
+
+const TRANSPORTS = ['simulated', 'geckos', 'websocket'] as const
 
 export const USAGE = `Usage: npm run match -- [options]
 
-  --link LINK         ${LINKS.map(({ name }) => name).join(', ')}, or values such as
-                      up=200,down=200,jitter=0,loss=0,view=100. May be repeated. Default: all six.
-  --players N         From 2 to ${MAX_PLAYERS}. Default 16; 4 with --cheats.
+  --link LINK         ${ALL_LINKS.map(({ name }) => name).join(', ')}, or values such as
+                      up=90,down=90,jitter=5,loss=2%,view=100,window=500,stall=200,hitch=125,stream=1.
+                      May be repeated. Default: all nine.
+  --players N         Clients, from 2 to ${MAX_PLAYERS / 2}. Default 16; 2 with --cheats.
+  --dummies N         Further players, whom the server moves itself. Default 0.
   --seed N            Default 1.
-  --shots N           The fewest shots at heads on a link. Default 2000; 200 with geckos; 10000 with --jump.
-  --transport NAME    simulated (the default), or geckos: real WebRTC in real time.
+  --shots N           The fewest shots at heads on a link. Default 2000; 200 in real time; 10000 with --jump.
+  --tick-rate N       Default 64.
+  --send-rate N       Snapshots a second. Default: the net server's.
+  --adapt             Turns on adaptViewDelay.
+  --paced             Simulated channels stand for WebRTC, so the server paces its sending.
+  --transport NAME    simulated (the default); or, in real time, geckos (WebRTC) or websocket.
   --json              Print only the rows, as JSON.
 
 In place of the four rules, one of:
@@ -21,13 +30,10 @@ const MODES = ['jump', 'cheats', 'cover'] as const
 const COVER_LINK = 'up=125,down=125,jitter=3,loss=0.005,view=100'
 
 /** What the command line asks for. */
-export interface Options {
+export interface Options extends Required<Omit<MatchSettings, 'createVenue'>> {
   mode: (typeof MODES)[number] | 'rules' | 'help'
   links: MatchLink[]
-  players: number
-  seed: number
-  shots: number
-  transport: 'simulated' | 'geckos'
+  transport: (typeof TRANSPORTS)[number]
   json: boolean
 }
 
@@ -36,6 +42,11 @@ const flag = { type: 'boolean' } as const
 const OPTIONS = {
   link: { ...text, multiple: true },
   players: text,
+  dummies: text,
+  'tick-rate': text,
+  'send-rate': text,
+  adapt: flag,
+  paced: flag,
   seed: text,
   shots: text,
   transport: text,
@@ -49,24 +60,34 @@ const OPTIONS = {
 /** Reads the command line, or throws an error of one sentence. */
 export function parseOptions(args: string[]): Options {
   const values = readValues(args)
-  const { transport = 'simulated', json = false } = values
-  if (transport !== 'simulated' && transport !== 'geckos')
-    throw new Error(`--transport is ${JSON.stringify(transport)}, but must be simulated or geckos.`)
+  const transport = TRANSPORTS.find((name) => name === (values.transport ?? 'simulated'))
+  if (!transport)
+    throw new Error(`--transport is ${JSON.stringify(values.transport)}, but must be one of ${TRANSPORTS.join(', ')}.`)
+  if (values.paced && transport !== 'simulated')
+    throw new Error('--paced is for simulated channels: leave out --transport.')
   const [mode = 'rules', another] = MODES.filter((name) => values[name])
   if (another) throw new Error(`--${mode} and --${another} are different matches: give one of them.`)
   if (values.cheats && values.shots) throw new Error('--cheats plays for a fixed time: leave out --shots.')
-  if (transport === 'geckos' && mode !== 'rules')
+  if (transport !== 'simulated' && mode !== 'rules')
     throw new Error(`--${mode} needs the virtual clock of the simulated transport: leave out --transport.`)
-  const players = parseWhole('--players', values.players ?? (values.cheats ? '4' : '16'), 2, MAX_PLAYERS)
-  const usualShots = transport === 'geckos' ? 200 : mode === 'jump' ? 10_000 : 2000
+  const players = parseWhole('--players', values.players ?? (values.cheats ? '2' : '16'), 2, MAX_PLAYERS / 2)
+  const usualShots = transport !== 'simulated' ? 200 : mode === 'jump' ? 10_000 : 2000
   return {
     mode: values.help ? 'help' : mode,
-    links: values.link?.map(parseLink) ?? (values.cover ? [parseLink(COVER_LINK)] : LINKS),
+    links:
+      values.link?.map(parseLink) ?? (values.cover ? [parseLink(COVER_LINK)] : mode === 'rules' ? ALL_LINKS : LINKS),
     players,
+    dummies: parseWhole('--dummies', values.dummies ?? '0', 0, MAX_PLAYERS / 2),
+    tickRate: parseWhole('--tick-rate', values['tick-rate'] ?? '64', 1, 1000),
+    net: {
+      ...(values['send-rate'] && { sendRate: parseWhole('--send-rate', values['send-rate'], 1, 1000) }),
+      ...(values.adapt && { adaptViewDelay: true }),
+    },
+    peer: { transport: values.paced ? 'webrtc' : undefined },
     seed: parseWhole('--seed', values.seed ?? '1', 0, 2 ** 32 - 1),
     shots: parseWhole('--shots', values.shots ?? String(usualShots), 1, 100_000),
     transport,
-    json,
+    json: values.json ?? false,
   }
 }
 

@@ -8,6 +8,7 @@ export type Rule = (typeof RULES)[number]
 /** What the server made of one shot. */
 export interface Judgement {
   arrivalMs: number
+  viewDelayMs: number
   /** The tick that judged it. */
   tickMs: number
   /** The real result, by the echo rule. */
@@ -23,6 +24,9 @@ export interface Referee {
   judgementOf(shooter: number, id: number): Judgement | undefined
 }
 
+/** Shooters draw this many frames a second: unlike the server's usual rate, so that frames drift across its ticks. */
+export const FRAME_RATE = 60
+
 const keyOf = (shooter: number, id: number | undefined): string => `${shooter} ${id}`
 
 /** Watches the shots that the driver hands to `rewind`, and casts each again at the times that the other rules give. */
@@ -37,18 +41,20 @@ export function createReferee(rewind: Rewind, onFire?: (rewind: Rewind, view: Vi
   }
 
   function judge(result: ShotResult, { origin, direction }: Aim, pingView: View): Judgement {
-    const { arrival, rttMs } = pingView
+    const { arrival, rttMs, viewDelayMs } = pingView
     const headshotAt = (time: number): number | undefined => {
       const hit =
         result.status === 'rejected' ? null : rewind.raycast(time, origin, direction, { ignore: result.shooter })
       return hit?.zone === 'head' ? hit.entity : undefined
     }
+    // A shot is aimed at the frame before the one that sends it, which a game on the ping rule puts in `fudgeMs`.
+    const pingTime = pingView.time - 1000 / FRAME_RATE
     const headshotOn = {
       off: headshotAt(rewind.time),
-      'half-rtt': headshotAt(arrival - rttMs / 2 - rewind.options.viewDelayMs),
-      ping: headshotAt(pingView.time),
+      'half-rtt': headshotAt(pingTime + rttMs / 2),
+      ping: headshotAt(pingTime),
     }
-    return { arrivalMs: arrival, tickMs: rewind.time, result, headshotOn }
+    return { arrivalMs: arrival, viewDelayMs, tickMs: rewind.time, result, headshotOn }
   }
 
   return {

@@ -1,14 +1,14 @@
 /** What one kind of match found, for programs and for people. */
 export interface Report<Row extends object = object> {
   rows: Row[]
-  /** Its first line is the header. */
-  table: string[][]
-  /** Says how to read the table. */
+  /** The first line of each is its header. */
+  tables: string[][][]
+  /** Says how to read them. */
   caption: string
 }
 
 /** A share from 0 to 1, in words. */
-export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`
+export const percent = (share: number, digits = 1): string => `${(100 * share).toFixed(digits)}%`
 
 /** A Markdown table, padded so that it reads in a terminal too. */
 export function formatTable(table: string[][]): string {

@@ -1,3 +1,4 @@
+import type { MatchLink } from './links.ts'
 import type { Shot } from './play.ts'
 import type { Rule } from './referee.ts'
 
@@ -14,6 +15,13 @@ export interface Score {
 /** The share of `items` that pass; 0 if there are none. */
 export const shareOf = <Item>(items: Item[], passes: (item: Item) => boolean): number =>
   items.filter(passes).length / Math.max(items.length, 1)
+
+/** The mean; NaN if there are none. */
+export const meanOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length
+
+/** Whether the picture that a shot was fired at was still inside the window when the shot arrived. A lost shot counts. */
+export const isInWindow = ({ judgement, viewTimeMs }: Shot, { maxRewindMs }: MatchLink): boolean =>
+  !judgement || judgement.arrivalMs - viewTimeMs <= maxRewindMs
 
 /** The least of `values` that `share` of them do not exceed. */
 export const percentile = (values: number[], share: number): number =>

@@ -1,10 +1,12 @@
-import { createWorld, query } from 'bitecs'
-import { type Clock, createNetClient, type NetClient, type Verdict } from 'bitecs-rewind/net'
-import { type Box3, type Ray, Vector3 } from 'three'
+import type { Aim } from 'bitecs-rewind'
+import type { Clock, NetClient, Verdict } from 'bitecs-rewind/net'
+import { type Box3, Ray, Vector3 } from 'three'
+import { createBot, type Screen } from '../shooter/bot.ts'
+import { drawSeed, type Random } from '../shooter/random.ts'
+import { eyeOf } from '../shooter/rules.ts'
 import { aimAt, type Intent, isClear } from './aim.ts'
 import { figureOf } from './figure.ts'
-import { createState, EYE_HEIGHT, MAX_PLAYERS, protocol, STRIDE, strafe, TICK_RATE } from './game.ts'
-import type { Random } from './random.ts'
+import type { Filter } from './intercept.ts'
 
 /** A shot as its shooter knows it. Entities have the server's ids. */
 export interface FiredShot {
@@ -17,7 +19,9 @@ export interface FiredShot {
   firedAtMs: number
   /** The moment on the server's timeline that was on screen. */
   viewTimeMs: number
-  /** Whose head the verdict named. Undefined if it named none, or never came. */
+  /** How long its verdict took. Undefined if that never came. */
+  verdictMs?: number
+  /** Whose head the verdict named, if any. */
   headshotOn?: number
 }
 
@@ -27,6 +31,10 @@ export interface Range {
   walls: Box3[]
   /** The mean time from one shot of a player to the next. */
   fireGapMs: number
+  /** The mean length of a page's hitches; 0 for none. */
+  hitchMs: number
+  /** Whether shooters aim at the drawn outline of a head. If not they aim at where a standing one is, which is quicker. */
+  isExact: boolean
   /** Shooters move all the time, and fire only while this is set. */
   isOpen: boolean
   shots: FiredShot[]
@@ -34,92 +42,104 @@ export interface Range {
   hiddenAims: Record<Intent, number>
   /** Shots whose verdicts have yet to come. */
   awaited: number
+  /** For each frame while the range was open, how far behind the server's clock its picture was. */
+  pictureAgesMs: number[]
+  /** How many of those frames ran out of snapshots, and so moved on by less than their length. */
+  heldFrames: number
 }
 
-/** A real client, with a bot at the controls. */
+/** A bot that keeps score. */
 export interface Shooter {
-  client: NetClient<'strafe'>
-  /** Draws, moves and perhaps fires. */
+  client: NetClient
+  /** Perhaps fires at the frame on screen, and then draws the next. */
   frame(): void
+  /** Keeps packets waiting through a hitch, as a page's event loop does. */
+  receive: Filter
 }
 
-const REVERSE_AFTER_MS = [200, 1000] as const
-/** A player who has strayed this far from its place turns back, so that the ring stays evenly filled. */
-const MAX_STRAY = 5
+const HITCH_GAP_MS = [1000, 3000] as const
+/** The view's clock runs no slower than this unless it has no snapshot to go on to. */
+const LEAST_VIEW_SPEED = 0.8
 
-/** Makes a shooter. It knows only what its client wrote into its own world. */
+/** Makes a shooter. Every other shot goes at a head, and the rest go just beside one. */
 export function createShooter(range: Range, random: Random): Shooter {
-  const { clock, walls } = range
-  const world = createWorld()
-  const state = createState(MAX_PLAYERS)
-  const { Position } = state
+  const { clock, walls, fireGapMs, hitchMs } = range
   const awaited = new Map<number, FiredShot>()
   // A client's clock has nothing to do with the server's.
   const clockOffsetMs = random(0, 1e6)
-  const now = (): number => clock.now() + clockOffsetMs
-  const client = createNetClient(world, { protocol, components: state, now, onVerdict })
-  const bot = { direction: random(0, 1) < 0.5 ? -1 : 1, stray: 0, inputAtMs: 0, reverseAtMs: 0, fireAtMs: 0, shots: 0 }
+  let intent: Intent = 'head'
+  let drawnAtMs = 0
+  const hitch = { startMs: 0, endMs: 0 }
+  const { client } = createBot({
+    seed: drawSeed(random),
+    now: () => clock.now() + clockOffsetMs,
+    fireGapMs,
+    mayFire: () => range.isOpen,
+    aim: range.isExact ? aim : undefined,
+    onFire,
+    onVerdict,
+  })
 
-  function onVerdict({ shot: id, hits }: Verdict): void {
-    const shot = awaited.get(id)
-    const entity = hits.find(({ zone }) => zone === 'head')?.entity
-    if (shot && entity !== undefined) shot.headshotOn = client.toServer(entity)
-    if (awaited.delete(id)) range.awaited--
-  }
-
-  function move(self: number): void {
-    // Like a game's loop, it gives up ticks that it is far behind on.
-    for (
-      bot.inputAtMs = Math.max(bot.inputAtMs, now() - 100);
-      bot.inputAtMs <= now();
-      bot.inputAtMs += 1000 / TICK_RATE
-    ) {
-      if (bot.inputAtMs >= bot.reverseAtMs || bot.stray * bot.direction > MAX_STRAY) {
-        bot.direction *= -1
-        bot.reverseAtMs = bot.inputAtMs + random(...REVERSE_AFTER_MS)
-      }
-      bot.stray += bot.direction * STRIDE
-      client.input({ strafe: bot.direction })
-    }
-    for (const input of client.pendingInputs) strafe(state, self, input.strafe)
-  }
-
-  function shoot(self: number): void {
-    const eye = new Vector3(Position.x[self], Position.y[self] + EYE_HEIGHT, Position.z[self])
-    const others = Array.from(query(world, [Position])).filter((eid) => eid !== self)
-    const opposite = others.filter((eid) => Position.x[eid] * eye.x + Position.z[eid] * eye.z < 0)
-    if (opposite.length === 0) return
-    const target = opposite[Math.floor(random(0, opposite.length))]
+  function aim({ state, self, others, target }: Screen): Aim | undefined {
     const figures = others.map((eid) => figureOf(state, eid))
     const figure = figures[others.indexOf(target)]
-    const intent = bot.shots % 2 === 0 ? 'head' : 'beside'
-    const ray = aimAt(figure, intent, eye, random)
-    if (!isClear(ray, figure, intent, { figures, walls })) {
-      range.hiddenAims[intent]++
-      return
-    }
+    const ray = aimAt(figure, intent, new Vector3(...eyeOf(state, self)), random)
+    if (isClear(ray, figure, intent, { figures, walls }))
+      return { origin: ray.origin.toArray(), direction: ray.direction.toArray() }
+    range.hiddenAims[intent]++
+    return undefined
+  }
+
+  function onFire(id: number, { self, target }: Screen, { origin, direction }: Aim): void {
     const shot: FiredShot = {
       shooter: client.toServer(self) as number,
-      id: client.fire({ origin: ray.origin.toArray(), direction: ray.direction.toArray() }),
+      id,
       target: client.toServer(target) as number,
       intent,
-      ray,
+      ray: new Ray(new Vector3().fromArray(origin), new Vector3().fromArray(direction)),
       firedAtMs: clock.now(),
       viewTimeMs: client.viewTime,
     }
-    awaited.set(shot.id, shot)
+    awaited.set(id, shot)
     range.awaited++
     range.shots.push(shot)
-    bot.shots++
-    bot.fireAtMs = now() + range.fireGapMs * random(0.7, 1.3)
+    intent = intent === 'head' ? 'beside' : 'head'
+  }
+
+  function onVerdict({ shot: id, hits }: Verdict): void {
+    const shot = awaited.get(id)
+    if (!shot) return
+    const entity = hits.find(({ zone }) => zone === 'head')?.entity
+    if (entity !== undefined) shot.headshotOn = client.toServer(entity)
+    shot.verdictMs = clock.now() - shot.firedAtMs
+    awaited.delete(id)
+    range.awaited--
+  }
+
+  function isHitching(): boolean {
+    if (hitchMs === 0) return false
+    if (clock.now() >= hitch.endMs) {
+      hitch.startMs = clock.now() + random(...HITCH_GAP_MS)
+      hitch.endMs = hitch.startMs + hitchMs * random(0.4, 1.6)
+    }
+    return clock.now() >= hitch.startMs
   }
 
   function frame(): void {
+    if (isHitching()) return
+    const before = client.viewTime
     client.update()
-    if (client.state !== 'connected' || client.entity === undefined) return
-    move(client.entity)
-    if (!range.isOpen) bot.fireAtMs = now() + random(0, range.fireGapMs)
-    else if (now() >= bot.fireAtMs) shoot(client.entity)
+    if (range.isOpen) {
+      range.pictureAgesMs.push(clock.now() - client.viewTime)
+      if (client.viewTime - before < LEAST_VIEW_SPEED * (clock.now() - drawnAtMs)) range.heldFrames++
+    }
+    drawnAtMs = clock.now()
   }
-  return { client, frame }
+
+  const receive: Filter = (bytes, pass) => {
+    const copy = isHitching() && bytes.slice()
+    if (copy) clock.at(hitch.endMs, () => pass(copy))
+    else pass(bytes)
+  }
+  return { client, frame, receive }
 }

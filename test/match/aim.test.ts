@@ -1,8 +1,8 @@
 import { Box3, Object3D, Ray, Sphere, Vector3 } from 'three'
 import { expect, test } from 'vitest'
 import { aimAt, isClear } from '../../demo/match/aim.ts'
-import { createRandom } from '../../demo/match/random.ts'
 import { createSolid, entryDistance, passesWithin, placeSolid } from '../../demo/match/solid.ts'
+import { createRandom } from '../../demo/shooter/random.ts'
 
 function solid(hitbox, bone = new Object3D()) {
   const made = createSolid({ bone: 'any', zone: 'body', ...hitbox })

@@ -1,8 +1,8 @@
 import { Box3, Vector3 } from 'three'
 import { expect, test } from 'vitest'
-import { createState } from '../../demo/match/game.ts'
 import { parseLink } from '../../demo/match/links.ts'
 import { exposureOf, measureCover } from '../../demo/match/modes/cover.ts'
+import { createState } from '../../demo/shooter/rules.ts'
 
 test('the oracle tells an open target from a partly, a newly and a long hidden one', () => {
   const wall = new Box3(new Vector3(0, -1, 18), new Vector3(9, 3, 19))

@@ -7,16 +7,16 @@ const parse = (line) => parseOptions(line.split(' '))
 const run = (line) =>
   promisify(execFile)(process.execPath, ['--import', 'tsx', 'demo/match/main.ts', ...line.split(' ')])
 
-test('the six links are the default', () => {
+test('the nine links are the default', () => {
   const names = parseOptions([]).links.map(({ name }) => name)
-  expect(names).toEqual(['lan', 'broadband', 'wifi', 'asymmetric', 'mobile', 'far'])
+  expect(names).toEqual(['lan', 'broadband', 'wifi', 'asymmetric', 'mobile', 'far', 'scans', 'hitches', 'stream'])
 })
 
 test.each(['up=120,down=20,jitter=0.5,loss=0.02,view=50', 'view=50ms, loss=2%, down = 20, up=120, jitter=.5'])(
   'the link %s is read',
   (name) => {
     const conditions = { upMs: 120, downMs: 20, jitterMs: 0.5, loss: 0.02 }
-    expect(parseOptions(['--link', name]).links).toEqual([{ name, conditions, viewDelayMs: 50 }])
+    expect(parseOptions(['--link', name]).links).toMatchObject([{ name, conditions, viewDelayMs: 50 }])
   },
 )
 
@@ -30,7 +30,7 @@ test.each([
   ['--players 1', 'from 2 to 256'],
   ['--players -4', '--players'],
   ['--seed 1.5', '--seed is "1.5"'],
-  ['--transport tcp', 'must be simulated or geckos'],
+  ['--transport tcp', 'must be one of simulated, geckos, websocket'],
   ['--cover --jump', 'give one of them'],
   ['--cheats --transport geckos', 'leave out --transport'],
   ['--jsno', "Unknown option '--jsno'"],
@@ -44,7 +44,7 @@ test('--json prints the rows and nothing else', async () => {
   const { stdout, stderr } = await run('--json --link lan --players 4 --shots 20')
   const number = expect.any(Number)
   const row = (rule) => ({ link: 'lan', rule, shots: number, confirmed: number, falseHits: number })
-  expect(JSON.parse(stdout)).toEqual({ rows: ['off', 'half-rtt', 'ping', 'echo'].map(row) })
+  expect(JSON.parse(stdout)).toMatchObject({ rows: ['off', 'half-rtt', 'ping', 'echo'].map(row) })
   expect(stderr).toBe('')
 })
 

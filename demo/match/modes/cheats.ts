@@ -1,27 +1,57 @@
-import type { Rewind, View } from 'bitecs-rewind'
+import { poseFromColumns, type Rewind, type View } from 'bitecs-rewind'
 import { Vector3 } from 'three'
+import type { Body } from '../../shooter/server.ts'
 import { CHEATS, type Cheat, filtersOf, LIE_MS } from '../cheating.ts'
 import type { MatchLink } from '../links.ts'
-import { type MatchSettings, playMatch } from '../play.ts'
+import { type MatchExtras, type MatchSettings, playMatch } from '../play.ts'
 import type { Report } from '../report.ts'
-import { percentile } from '../score.ts'
-import { simulatedVenue } from '../venue.ts'
+import { meanOf } from '../score.ts'
 
 const HONEST: Cheat = { name: 'none', tricks: () => [] }
-/** Shots count once the server has had this long to learn the cheat's ways. */
-const SETTLE_MS = 10_000
-const PLAY_MS = 30_000
-/** Some cheats pay best under rapid fire and some with single shots, so each is tried with both. */
-const FIRE_GAPS_MS = [160, 1000]
+/** Shots count once the credit that every player starts with has had this long to run out. */
+const SETTLE_MS = 30_000
+const PLAY_MS = 60_000
 
-interface Outcome {
-  /** The median time from the moment at which a shot was judged to its arrival. */
-  rewindMs: number
-  /** The farthest that any shot moved any head from its true place, in metres. */
-  shift: number
+/** A target that no error of time can miss, since a cheat would aim at the moment that it is judged at. */
+const barn: Body = (rewind, { Position }) =>
+  rewind.defineRig(
+    {
+      version: 1,
+      bones: ['root'],
+      hitboxes: [{ bone: 'root', zone: 'head', shape: 'sphere', center: [0, 1, 0], radius: 5 }],
+    },
+    poseFromColumns(Position),
+  )
+
+const play = (
+  link: MatchLink,
+  settings: MatchSettings,
+  cheat: Cheat,
+  extras: MatchExtras,
+): ReturnType<typeof playMatch> =>
+  playMatch(
+    link,
+    { ...settings, shots: 0, peer: { measuresRtt: !cheat.isUnmeasured } },
+    { tamper: (clock) => filtersOf(cheat, clock), ...extras },
+  )
+
+/** The mean time from the moment at which the cheat's shots were judged to their arrival. */
+async function meanRewindMs(link: MatchLink, settings: MatchSettings, cheat: Cheat, rate: number): Promise<number> {
+  const { shots, startMs } = await play(link, settings, cheat, { body: barn, fireGapMs: 1000 / rate, leastMs: PLAY_MS })
+  return meanOf(
+    shots.flatMap(({ id, firedAtMs, judgement }) =>
+      judgement &&
+      judgement.result.status !== 'rejected' &&
+      firedAtMs > startMs + SETTLE_MS &&
+      id % (cheat.oneIn ?? 1) === 0
+        ? judgement.arrivalMs - judgement.result.time
+        : [],
+    ),
+  )
 }
 
-async function playCheat(link: MatchLink, settings: MatchSettings, cheat: Cheat, fireGapMs: number): Promise<Outcome> {
+/** The farthest that any of the cheat's shots moved any head from its true place, in metres. */
+async function farthestShift(link: MatchLink, settings: MatchSettings, cheat: Cheat): Promise<number> {
   let shift = 0
   const onFire = (rewind: Rewind, view: View): void => {
     for (let eid = 1; eid <= settings.players; eid++) {
@@ -30,18 +60,12 @@ async function playCheat(link: MatchLink, settings: MatchSettings, cheat: Cheat,
         shift = Math.max(shift, new Vector3(...drawn).distanceTo(new Vector3(...truth)))
     }
   }
-  const { shots, startMs } = await playMatch(
-    link,
-    { ...settings, shots: 0, createVenue: () => simulatedVenue(cheat.measuresRtt) },
-    { tamper: (clock) => filtersOf(cheat, clock), onFire, fireGapMs, leastMs: PLAY_MS },
-  )
-  const rewindsMs = shots.flatMap(({ firedAtMs, judgement }) =>
-    judgement && firedAtMs > startMs + SETTLE_MS ? judgement.arrivalMs - judgement.result.time : [],
-  )
-  return { rewindMs: percentile(rewindsMs, 0.5), shift }
+  await play(link, settings, cheat, { onFire, leastMs: SETTLE_MS })
+  return shift
 }
 
-type CheatRow = { link: string; cheat: string; gainMs: number; shift: number }
+/** `gainsMs` has one figure for each rate of fire that the cheat was tried at. */
+type CheatRow = { link: string; cheat: string; gainsMs?: number[]; shift?: number }
 
 /** Plays each link honestly and with each cheat. A gain is how much further back the cheat's shots were judged. */
 export async function measureCheats(
@@ -50,28 +74,24 @@ export async function measureCheats(
   cheats = CHEATS,
 ): Promise<Report<CheatRow>> {
   const rows: CheatRow[] = []
-  const all = [HONEST, ...cheats]
   for (const link of links) {
-    let honest: Outcome[] | undefined
-    for (const cheat of all) {
-      const outcomes: Outcome[] = []
-      for (const fireGapMs of FIRE_GAPS_MS) outcomes.push(await playCheat(link, settings, cheat, fireGapMs))
-      honest ??= outcomes
-      const gainsMs = honest.map(({ rewindMs }, pace) => outcomes[pace].rewindMs - rewindMs)
-      const [gainMs] = gainsMs.sort((a, b) => Math.abs(b) - Math.abs(a))
-      rows.push({ link: link.name, cheat: cheat.name, gainMs, shift: Math.max(...outcomes.map(({ shift }) => shift)) })
+    const honestMs = await meanRewindMs(link, settings, HONEST, 9)
+    for (const cheat of cheats) {
+      const row: CheatRow = { link: link.name, cheat: cheat.name }
+      if (cheat.movesTargets) row.shift = await farthestShift(link, settings, cheat)
+      else
+        for (const rate of cheat.rates ?? [2])
+          row.gainsMs = [...(row.gainsMs ?? []), (await meanRewindMs(link, settings, cheat, rate)) - honestMs]
+      rows.push(row)
     }
   }
+  const cellOf = ({ gainsMs, shift = 0 }: CheatRow): string =>
+    gainsMs?.map(Math.round).join(' / ') ?? `${Math.round(100 * shift)} cm`
   const table = [
     ['Cheat', ...links.map(({ name }) => name)],
-    ...all.map(({ name }) => [
-      name,
-      ...rows
-        .filter(({ cheat }) => cheat === name)
-        .map(({ gainMs, shift }) => `${Math.round(gainMs)} / ${Math.round(100 * shift)}`),
-    ]),
+    ...cheats.map(({ name }) => [name, ...rows.filter(({ cheat }) => cheat === name).map(cellOf)]),
   ]
-  const caption = `Median rewind gained over an honest client, in ms, by a cheat that tries for ${LIE_MS} /
-the farthest that any shot moved a head off its true path, in cm.`
-  return { rows, table, caption }
+  const caption = `Mean rewind gained over an honest client, in ms, by a cheat that tries for ${LIE_MS}, after its first 30 s.
+Three figures are for 1, 2 and 9 shots a second. In cm: the farthest that any shot moved a head off its true path.`
+  return { rows, tables: [table], caption }
 }

@@ -1,12 +1,12 @@
 import { Box3, Ray, Vector3 } from 'three'
+import { columnsOf, createState, type State } from '../../shooter/rules.ts'
+import type { Game } from '../../shooter/server.ts'
 import { wallDistance } from '../aim.ts'
 import { figureOf } from '../figure.ts'
-import { columnsOf, createState, type State } from '../game.ts'
 import type { MatchLink } from '../links.ts'
 import { type MatchSettings, playMatch } from '../play.ts'
 import { percent, type Report } from '../report.ts'
 import { scoreShots } from '../score.ts'
-import type { MatchServer } from '../server.ts'
 import { outlineOf } from '../solid.ts'
 
 const LONG_MS = 100
@@ -52,14 +52,15 @@ export async function measureCover(links: MatchLink[], settings: MatchSettings):
   const costs: string[] = []
   for (const link of links) {
     const moments: Moment[] = []
-    const afterTick = ({ rewind, state }: MatchServer): void => {
+    const afterTick = ({ rewind, state }: Game): void => {
       const copy = createState(settings.players)
       const columns = columnsOf(state)
       for (const [index, column] of columnsOf(copy).entries()) column.set(columns[index].subarray(0, column.length))
       moments.push({ timeMs: rewind.time, state: copy })
     }
-    const off = await playMatch(link, settings, { walls: PILLARS, afterTick })
-    const on = await playMatch(link, settings, { walls: PILLARS, coverProtection: true })
+    // A push would follow only the hits that count, and so part the two matches.
+    const off = await playMatch(link, settings, { walls: PILLARS, pushMs: 0, afterTick })
+    const on = await playMatch(link, settings, { walls: PILLARS, pushMs: 0, coverProtection: true })
     const tickOf = new Map(moments.map(({ timeMs }, tick) => [timeMs, tick]))
 
     const hits = off.shots.flatMap(({ judgement, ray }, index) => {
@@ -89,5 +90,5 @@ export async function measureCover(links: MatchLink[], settings: MatchSettings):
       hits > 0 ? percent(removed / hits) : '-',
     ]),
   ]
-  return { rows, table, caption: costs.join('\n') }
+  return { rows, tables: [table], caption: costs.join('\n') }
 }

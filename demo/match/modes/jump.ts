@@ -5,7 +5,7 @@ import { percent, type Report } from '../report.ts'
 import { type Score, scoreShots } from '../score.ts'
 
 const JUMP_MS = 100
-/** Longer than the server remembers, so that no jump finds the corridor still wide from the last. */
+/** Longer than the server remembers, so that no jump gains from the credit that the last one earned. */
 const STAGE_MS = 12_000
 /** Seconds after a jump. */
 const SPANS = [
@@ -44,5 +44,5 @@ export async function measureJumps(links: MatchLink[], settings: MatchSettings):
     }
   }
   const caption = `Headshots confirmed by the echo rule, by when they were fired after the round trip jumped by ${JUMP_MS} ms.`
-  return { rows, table, caption }
+  return { rows, tables: [table], caption }
 }
