@@ -114,17 +114,17 @@ describe('delivery', () => {
       expect(countsOf({ events: player.events.filter((each) => each.name === name) }).join()).toBe(upTo(70_000).join())
   })
 
-  test('reliable ones outlast an outage', async () => {
-    const game = await createGame()
+  test.each([4000, 20_000])('reliable ones outlast an outage of %d ms', async (outageMs) => {
+    const game = await createGame({ resumeMs: 30_000 })
     const player = await game.join()
     let count = 0
-    game.damage = () => count < 900 && game.server.emit('kill', player.eid, { count: count++ })
+    game.damage = () => count < 1400 && game.server.emit('kill', player.eid, { count: count++ })
     await game.run(1000)
     player.link.set({ loss: 1 })
-    await game.run(4000)
+    for (let ms = 0; ms < outageMs; ms += 500) await game.run(500)
     player.link.set({ loss: 0 })
-    await game.run(15_000)
-    expect(countsOf(player)).toEqual(upTo(900))
+    for (let ms = 0; ms < 28_000 - outageMs; ms += 500) await game.run(500)
+    expect(countsOf(player)).toEqual(upTo(1400))
   })
 
   test('a client that cannot keep up with the reliable ones is removed, and the others cost nobody their place', async () => {
@@ -148,7 +148,7 @@ describe('delivery', () => {
     const player = await game.join()
     player.onEvent = ({ count }) => expect(count).not.toBe(1)
     game.next(() => upTo(4).map((count) => game.server.emit('kill', undefined, { count })))
-    await expect(game.run(1000)).rejects.toThrow()
+    await expect(game.run(1000)).rejects.toThrow('"onEvent.kill" threw')
     await game.run(100)
     expect(countsOf(player)).toEqual([0, 1, 2, 3])
   })
@@ -318,7 +318,7 @@ describe('bad input', () => {
       receiveEvents(receiver, packetOf(kind, serial, 1000, 100), 1000, 0, () => undefined)
     for (let serial = 1; serial < 70_000; serial += 100) for (const kind of kinds.slice(0, 2)) receive(kind, serial)
     expect([receiver.others.length, receiver.seen.size]).toEqual([16_384, 16_384])
-    expect(receiver.early.size).toBeLessThanOrEqual(16_385)
+    expect(receiver.early.size).toBeLessThanOrEqual(32_768)
     for (let serial = 0; serial < 70_000; serial += 100) receive(kinds[1], serial)
     expect(isOverrun(receiver)).toBe(true)
   })

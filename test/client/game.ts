@@ -60,7 +60,9 @@ export async function createGame({ weapons, occluder, viewDelayMs = 100, move = 
   const world = createWorld()
   const components = createComponents()
   const { Position, Rotation, State } = components
-  const rewind = createRewind(world, { tickRate: 60, viewDelayMs, now: clock.now, occluder })
+  const errors = []
+  const onError = (error) => errors.push(error)
+  const rewind = createRewind(world, { tickRate: 60, viewDelayMs, now: clock.now, occluder, onError })
   const figure = rewind.defineRig(rig, poseFromColumns(Position, Rotation))
   const server = createNetServer(rewind, {
     protocol,
@@ -104,6 +106,7 @@ export async function createGame({ weapons, occluder, viewDelayMs = 100, move = 
       await new Promise(setImmediate)
       clock.advance(ms)
       await new Promise(setImmediate)
+      if (errors.length > 0) throw errors.splice(0)[0]
     },
     join,
   }
@@ -145,6 +148,7 @@ export async function createGame({ weapons, occluder, viewDelayMs = 100, move = 
       onLaunch: note('launch'),
       onVerdict: (verdict) => player.verdicts.push(verdict),
       onClose: (reason) => player.closes.push(reason),
+      onError,
       ...more,
     })
     const transport = network.client(player.link, { identity: player })

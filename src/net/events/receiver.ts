@@ -3,7 +3,7 @@ import { restoreInput } from '../state/input.ts'
 import { createReader } from '../wire/bits.ts'
 import type { DropReason } from '../wire/drops.ts'
 import { restoreSerial } from '../wire/serial.ts'
-import { type EntityRef, type EventKind, LATE_MS, MAX_UNACKNOWLEDGED, readEvents, type WireEvent } from './wire.ts'
+import { type EntityRef, type EventKind, LATE_MS, readEvents, type WireEvent } from './wire.ts'
 
 /** An event with the client's entity ids, as its handler gets it. */
 export type Delivery = { entity: number | undefined; lateMs: number } & Record<string, number | undefined>
@@ -73,7 +73,7 @@ export function receiveEvents(
   for (const event of events) {
     if (event.kind.reliable) {
       const ahead = restoreSerial(event.serial, receiver.nextSerial) - receiver.nextSerial
-      if (ahead >= 0 && ahead <= MAX_UNACKNOWLEDGED) early.set(receiver.nextSerial + ahead, event)
+      if (ahead >= 0) early.set(receiver.nextSerial + ahead, event)
     } else if (
       event.time >= oldest &&
       !seen.has(event.serial) &&
@@ -103,22 +103,15 @@ export function deliverEvents(
     time <= viewTime &&
     !entities.some((entity) => entity && stage.eidOf(entity) === undefined && stage.isComing(entity))
   const waiting = reliable.findIndex((event) => !isDue(event))
-  const due = reliable.slice(0, waiting < 0 ? reliable.length : waiting)
+  const due = reliable.splice(0, waiting < 0 ? reliable.length : waiting)
   receiver.others = receiver.others.filter((event) => {
     if (!isDue(event)) return true
     if (viewTime - event.time <= LATE_MS) due.push(event)
     return false
   })
-  let handedCount = 0
-  try {
-    for (const { kind, time, entities, steps } of due.sort((a, b) => a.time - b.time)) {
-      const event: Delivery = { ...restoreInput(kind.numbers, steps), entity: undefined, lateMs: viewTime - time }
-      for (const [index, entity] of entities.entries()) event[kind.entities[index]] = entity && stage.eidOf(entity)
-      if (kind.reliable) handedCount++
-      handle(kind.name, event)
-    }
-  } finally {
-    // If a handler throws, the reliable events after it are still there for the next frame.
-    reliable.splice(0, handedCount)
+  for (const { kind, time, entities, steps } of due.sort((a, b) => a.time - b.time)) {
+    const event: Delivery = { ...restoreInput(kind.numbers, steps), entity: undefined, lateMs: viewTime - time }
+    for (const [index, entity] of entities.entries()) event[kind.entities[index]] = entity && stage.eidOf(entity)
+    handle(kind.name, event)
   }
 }

@@ -7,15 +7,7 @@ import { quantiseInput } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { createWriter, finish, restart } from '../wire/bits.ts'
 import { SNAPSHOT_WINDOW } from '../wire/record.ts'
-import {
-  type EntityRef,
-  type EventKind,
-  LATE_MS,
-  MAX_UNACKNOWLEDGED,
-  type WireEvent,
-  writeEnd,
-  writeEvent,
-} from './wire.ts'
+import { type EntityRef, type EventKind, LATE_MS, type WireEvent, writeEnd, writeEvent } from './wire.ts'
 
 /** What events need to know of their server. */
 export interface EventHost {
@@ -55,8 +47,10 @@ interface Outgoing extends WireEvent {
 interface Outbox {
   /** Those that wait for the next snapshot, which settles what the client may know. */
   readonly undecided: Emitted[]
+  /** About what those will take. */
+  expectedBytes: number
   /** Oldest first. */
-  queue: Outgoing[]
+  readonly queue: Outgoing[]
   /** What each recent snapshot carried. */
   readonly carried: Map<number, Outgoing[]>
   readonly serials: { reliable: number; other: number }
@@ -70,13 +64,15 @@ export interface EventSender {
   /** The room that events are always given, so that none is too large to send. */
   readonly leastBytes: number
   /** Those that wait for their record. */
-  emitted: Emitted[]
+  readonly emitted: Emitted[]
   readonly outboxes: Map<Connection, Outbox>
 }
 
-/** An event that is not reliable is sent in successive snapshots until the chance that all are lost is below this, up to `MOST_COPIES`. */
+/** An event that is not reliable rides in successive snapshots until the chance of losing all is below this. */
 const ACCEPTED_LOSS = 0.002
 const MOST_COPIES = 3
+/** The most reliable events that a client may leave unacknowledged. Their serials must stay within 15 bits. */
+const MAX_UNACKNOWLEDGED = 16_384
 
 /** A sender with nothing to send. */
 export const createEventSender = (kinds: EventKind[], host: EventHost): EventSender => ({
@@ -145,15 +141,16 @@ export function withEvents(sender: EventSender, inner: Replicator, leastStateByt
     },
     write(connection, snapshot, out) {
       const outbox = sender.outboxes.get(connection)
+      const isIdle = !outbox || outbox.undecided.length + outbox.queue.length === 0
+      const wanted = isIdle ? 0 : listDue(sender.host, connection, outbox) + outbox.expectedBytes
       // Events take no more than half of a packet from the state, but all that it leaves.
       const share = Math.min(out.length - leastStateBytes, Math.max(out.length >> 1, sender.leastBytes))
-      const wanted = outbox ? wantedBytes(outbox) : 0
-      const state = out.subarray(0, out.length - (wanted > 0 ? Math.min(share, wanted + sender.leastBytes) : 1))
+      const state = wanted > 0 ? out.subarray(0, -Math.min(share, wanted + sender.leastBytes)) : allButOne(out)
       const used = inner.write(connection, snapshot, state)
       if (!(Number.isInteger(used) && used >= 0 && used <= state.length))
         throw rewindError(`the replicator's write returned ${used}. Return the bytes used, from 0 to ${state.length}.`)
       restart(writer)
-      if (outbox && wanted > 0) writeDue(sender, connection, outbox, snapshot, out.length - used)
+      if (!isIdle) writeDue(sender, connection, outbox, snapshot, out.length - used)
       if (writer.length === 0 && used === 0) return 0
       writeEnd(writer)
       const length = finish(writer)
@@ -177,91 +174,140 @@ export function withEvents(sender: EventSender, inner: Replicator, leastStateByt
   }
 }
 
-/** Gives the record at `time` the events from before it, so that each is shown with the state that was written beside it. */
+const shortViews = /* @__PURE__ */ new WeakMap<Uint8Array, Uint8Array>()
+
+/** A view that leaves a byte for an empty list of events. The driver reuses its views, so this makes no garbage. */
+function allButOne(out: Uint8Array): Uint8Array {
+  let view = shortViews.get(out)
+  if (!view) {
+    view = out.subarray(0, -1)
+    shortViews.set(out, view)
+  }
+  return view
+}
+
+/** Gives the record at `time` the events from before it, so that each is shown with the state written beside it. */
 function postEvents(sender: EventSender, time: number): void {
-  const { host, outboxes } = sender
-  const count = sender.emitted.findLastIndex((event) => event.time !== time) + 1
-  if (count === 0 && outboxes.size === 0) return
-  const events = sender.emitted.splice(0, count)
-  for (const event of events) event.time = time
+  const { host, outboxes, emitted } = sender
+  if (emitted.length === 0 && outboxes.size === 0) return
+  const events =
+    emitted.length > 0 ? emitted.splice(0, emitted.findLastIndex((event) => event.time !== time) + 1) : NO_EVENTS
   for (const connection of host.connections()) {
-    let outbox = outboxes.get(connection)
-    if (!outbox) {
-      outbox = { undecided: [], queue: [], carried: new Map(), serials: { reliable: 0, other: 0 }, newestAcked: 0 }
-      outboxes.set(connection, outbox)
-    }
+    const outbox = outboxes.get(connection) ?? addOutbox(sender, connection)
     const { undecided } = outbox
+    if (undecided.length > 0 && time - undecided[0].time > LATE_MS) {
+      // No snapshot has been sent for a while, and what the client may know by the next says nothing of these ticks.
+      for (const event of undecided.splice(0)) decide(host, connection, outbox, event, false)
+      prune(host, connection, outbox)
+    }
     for (const event of events) undecided.push(event)
-    // No snapshot has been sent for a while, and what the client may know by the next says nothing of that tick.
-    const overdue = undecided.findIndex((event) => time - event.time <= LATE_MS)
-    for (const event of undecided.splice(0, overdue < 0 ? Infinity : overdue))
-      decide(host, connection, outbox, event, false)
-    if (outbox.queue.length > 0) prune(host, connection, outbox, time)
+  }
+  for (const event of events) {
+    event.time = time
+    for (const connection of event.entities[0]?.knownTo ?? host.connections()) {
+      const outbox = outboxes.get(connection)
+      if (outbox) outbox.expectedBytes += event.kind.usualBytes
+    }
   }
 }
 
+const NO_EVENTS: readonly Emitted[] = []
+
+function addOutbox({ outboxes }: EventSender, connection: Connection): Outbox {
+  const serials = { reliable: 0, other: 0 }
+  const outbox = { undecided: [], expectedBytes: 0, queue: [], carried: new Map(), serials, newestAcked: 0 }
+  outboxes.set(connection, outbox)
+  return outbox
+}
+
 /** Queues an event for a client, if it may be told. An entity that has gone is judged as it was at the event. */
-function decide(host: EventHost, connection: Connection, outbox: Outbox, event: Emitted, isPrompt: boolean): void {
+function decide(
+  host: EventHost,
+  connection: Connection,
+  outbox: Outbox,
+  event: Emitted,
+  isPrompt: boolean,
+): Outgoing | undefined {
   const { kind, steps } = event
   const isKnown = ({ serverEid, life, knownTo }: Named, to: EventKind['to']): boolean =>
     isPrompt && host.lifeOf(serverEid) === life ? host.mayKnow(connection, serverEid, to) : knownTo.includes(connection)
-  const [subject] = event.entities
-  if (subject && !isKnown(subject, kind.to)) return
-  const entities = event.entities.map((named, index) =>
-    named && (index === 0 || isKnown(named, 'all')) ? named : undefined,
-  )
-  if (event.isFor?.(connection, entities) === false) return
-  const serial = outbox.serials[kind.reliable ? 'reliable' : 'other']++
+  const subject = event.entities[0]
+  if (subject && !isKnown(subject, kind.to)) return undefined
+  const entities =
+    event.entities.length === 1
+      ? event.entities
+      : event.entities.map((named, index) => (named && (index === 0 || isKnown(named, 'all')) ? named : undefined))
+  if (event.isFor?.(connection, entities) === false) return undefined
+  const serial = kind.reliable ? outbox.serials.reliable++ : outbox.serials.other++
   const time = Math.floor(snapTime(event.time))
-  outbox.queue.push({ kind, serial, time, entities, steps, sendCount: 0, lastSnapshot: 0, isAcknowledged: false })
+  const outgoing = { kind, serial, time, entities, steps, sendCount: 0, lastSnapshot: 0, isAcknowledged: false }
+  outbox.queue.push(outgoing)
+  return outgoing
 }
 
 /** Forgets what has arrived, or would come too late. */
-function prune(host: EventHost, connection: Connection, outbox: Outbox, time: number): void {
-  const oldest = time - host.rewind.options.viewDelayMs - LATE_MS
-  const isNeeded = (event: Outgoing): boolean => !event.isAcknowledged && (event.kind.reliable || event.time >= oldest)
-  if (!outbox.queue.every(isNeeded)) outbox.queue = outbox.queue.filter(isNeeded)
-  const first = outbox.queue.find(({ kind }) => kind.reliable)
-  if (first && outbox.serials.reliable - first.serial > MAX_UNACKNOWLEDGED) host.onBacklog(connection)
+function prune(host: EventHost, connection: Connection, { queue, serials }: Outbox): void {
+  const oldest = host.rewind.time - host.rewind.options.viewDelayMs - LATE_MS
+  let kept = 0
+  for (const event of queue)
+    if (!event.isAcknowledged && (event.kind.reliable || event.time >= oldest)) queue[kept++] = event
+  queue.length = kept
+  const first = queue.find(({ kind }) => kind.reliable)
+  if (first && serials.reliable - first.serial > MAX_UNACKNOWLEDGED) host.onBacklog(connection)
 }
 
-function wantedBytes({ undecided, queue }: Outbox): number {
+/** The events for the packet that is being written, by rank: those with no copy on the way, and then spare copies. */
+const reliableDue: Outgoing[] = []
+const othersDue: Outgoing[] = []
+const secondCopies: Outgoing[] = []
+const laterCopies: Outgoing[] = []
+const ranks = [reliableDue, othersDue, secondCopies, laterCopies]
+
+/** Ranks the queued events that should be sent now, and returns about how many bytes they take. */
+function listDue(host: EventHost, connection: Connection, outbox: Outbox): number {
+  prune(host, connection, outbox)
+  for (const rank of ranks) rank.length = 0
+  const loss = outbox.queue.length > 0 ? connection.stats.lossDown : 0
+  const copies = loss > ACCEPTED_LOSS ? Math.min(Math.log(ACCEPTED_LOSS) / Math.log(loss), MOST_COPIES) : 1
   let bytes = 0
-  for (const { kind } of undecided) bytes += kind.usualBytes
-  for (const { kind } of queue) bytes += kind.usualBytes
+  for (const event of outbox.queue) {
+    const { kind, sendCount, lastSnapshot } = event
+    if (lastSnapshot <= outbox.newestAcked) (kind.reliable ? reliableDue : othersDue).push(event)
+    // A reliable one rides as long as the state beside it does, or it could come after its entity has gone.
+    else if (kind.reliable || sendCount < copies) (sendCount === 1 ? secondCopies : laterCopies).push(event)
+    else continue
+    bytes += kind.usualBytes
+  }
   return bytes
 }
 
 /** Holds a full packet and the event that did not fit. */
 const writer = /* @__PURE__ */ createWriter(2 * MAX_PACKET_BYTES)
 
-/** Writes what fits in `room` bytes: reliable events that have no copy on the way, then other such, then spare copies. */
+/** Adds the new events to those that `listDue` ranked, and writes what fits in `room` bytes. */
 function writeDue({ host }: EventSender, connection: Connection, outbox: Outbox, snapshot: number, room: number): void {
-  for (const event of outbox.undecided.splice(0)) decide(host, connection, outbox, event, true)
-  const loss = outbox.queue.some(({ sendCount }) => sendCount > 0) ? connection.stats.lossDown : 0
-  const ranks: Outgoing[][] = Array.from({ length: MOST_COPIES + 1 }, () => [])
-  for (const event of outbox.queue) {
-    const { kind, sendCount, lastSnapshot } = event
-    if (lastSnapshot <= outbox.newestAcked) ranks[kind.reliable ? 0 : 1].push(event)
-    // A reliable one rides as long as the state beside it does, or it could come after its entity has gone.
-    else if (kind.reliable || (sendCount < MOST_COPIES && loss ** sendCount > ACCEPTED_LOSS))
-      ranks[Math.min(1 + sendCount, MOST_COPIES)].push(event)
+  for (const event of outbox.undecided) {
+    const outgoing = decide(host, connection, outbox, event, true)
+    if (outgoing) (event.kind.reliable ? reliableDue : othersDue).push(outgoing)
   }
+  outbox.undecided.length = outbox.expectedBytes = 0
   // Where not all fit, the newest can still be on time.
-  if (ranks[1].reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > room) ranks[1].reverse()
+  if (othersDue.reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > room) othersDue.reverse()
 
   const time = snapTime(host.rewind.time)
   const carried: Outgoing[] = []
-  for (const event of ranks.flat()) {
+  const fits = (event: Outgoing): boolean => {
     const { length, word } = writer
     writeEvent(writer, event, carried.at(-1), time)
-    if (writer.length >= 8 * room) {
-      Object.assign(writer, { length, word })
-      break
-    }
+    if (writer.length < 8 * room) return carried.push(event) > 0
+    Object.assign(writer, { length, word })
+    return false
+  }
+  for (const rank of ranks) if (!rank.every(fits)) break
+  for (const rank of ranks) rank.length = 0
+  for (const event of carried) {
     event.sendCount++
     event.lastSnapshot = snapshot
-    carried.push(event)
   }
   if (carried.length > 0) outbox.carried.set(snapshot, carried)
   for (const old of outbox.carried.keys()) {

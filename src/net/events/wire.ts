@@ -49,8 +49,6 @@ export interface WireEvent {
 
 /** An event that is not reliable is dropped once the view is this far past it. */
 export const LATE_MS = 250
-/** The most reliable events that a client may leave unacknowledged. Their serials must stay within 15 bits. */
-export const MAX_UNACKNOWLEDGED = 16_384
 
 /** The bytes of an event's kind, serial and time, and of each entity: as a rule, and at the most. */
 const USUAL_BYTES = { header: 3, entity: 2 }
