@@ -32,11 +32,14 @@ export interface ClientPeer {
   close(): void
 }
 
+/** `onClosed` is for when a channel that had opened is closed. */
+type CreatePeer = (settings: ClientSettings, onClosed: () => void) => ClientPeer
+
 /** What differs between browsers and Node. */
 export interface Platform {
   openSocket: OpenSocket
-  /** Undefined where there is no WebRTC. `onClosed` is for when a channel that had opened is closed. */
-  createPeer: ((settings: ClientSettings, onClosed: () => void) => ClientPeer) | undefined
+  /** Undefined where there is no WebRTC. */
+  createPeer: CreatePeer | undefined
 }
 
 /** How often to ask for addresses that the server has since learnt from STUN. */
@@ -68,16 +71,19 @@ export function readClientSettings(options: GeckosClientOptions, base: string): 
 function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted()
-    const timer = setTimeout(() => {
-      signal.onabort = null
-      resolve()
-    }, ms)
-    signal.onabort = () => {
+    function abort(): void {
       clearTimeout(timer)
       reject(signal.reason)
     }
+    const timer = setTimeout(() => {
+      signal.removeEventListener('abort', abort)
+      resolve()
+    }, ms)
+    signal.addEventListener('abort', abort)
   })
 }
+
+const connectionsOf = ({ url }: ClientSettings): string => `${url}${JOIN_PATH}/connections`
 
 /** Makes one signalling request, and returns the text of its reply. */
 async function ask(attempt: Attempt, url: string, request: RequestInit): Promise<string> {
@@ -116,47 +122,67 @@ async function outwait(peer: ClientPeer, rttMs: number, signal: AbortSignal): Pr
   }
 }
 
-async function dial(
-  { createPeer, openSocket }: Platform,
+/** Takes up an offer. `fallBack` is there if both sides allow that. */
+async function takeOffer(
+  createPeer: CreatePeer,
   settings: ClientSettings,
   attempt: Attempt,
+  offer: Offer,
+  fallBack: (() => Promise<Channel>) | undefined,
 ): Promise<Channel> {
-  const fallBack = (offer?: Offer): Promise<Channel> => dialWebSocket(openSocket, settings, attempt, offer?.id)
-  if (!createPeer) return fallBack()
-  const connections = `${settings.url}${JOIN_PATH}/connections`
-  let offer: Offer
-  try {
-    const headers = settings.token ? { authorization: settings.token } : undefined
-    offer = JSON.parse(await ask(attempt, connections, { method: 'POST', headers }))
-  } catch (error) {
-    if (settings.fallback && (attempt.status === Refusal.noWebRtc || attempt.status === Refusal.busy)) return fallBack()
-    throw error
-  }
-  const url = `${connections}/${offer.id}`
-  const peer = createPeer(settings, () => hangUp(url))
+  const url = `${connectionsOf(settings)}/${offer.id}`
   const done = new AbortController()
-  const untilDone = (): AbortSignal => AbortSignal.any([attempt.signal, done.signal])
+  attempt.signal.addEventListener('abort', () => done.abort())
+  let peer: ClientPeer | undefined
   let channel: Channel | undefined
   try {
-    const body = JSON.stringify({ type: 'answer', sdp: await peer.answer(offer.localDescription.sdp) })
+    let body: string
+    try {
+      peer = createPeer(settings, () => hangUp(url))
+      body = JSON.stringify({ type: 'answer', sdp: await peer.answer(offer.localDescription.sdp) })
+    } catch (error) {
+      // Extensions and policies that turn WebRTC off often leave its interface in place.
+      if (!fallBack) throw error
+      channel = await fallBack()
+      return channel
+    }
     const askedAt = performance.now()
     const reply = await ask(attempt, `${url}/remote-description`, { method: 'POST', body })
     const rttMs = performance.now() - askedAt
     attempt.awaitedUdp = offer.userData?.udp ?? 'its UDP port'
-    const opened = Promise.race([peer.opened, feedCandidates(peer, url, reply, untilDone())])
-    if (settings.fallback && offer.userData?.fallback) {
-      channel = await Promise.race([opened, outwait(peer, rttMs, untilDone())])
+    const opened = Promise.race([peer.opened, feedCandidates(peer, url, reply, done.signal)])
+    if (fallBack) {
+      channel = await Promise.race([opened, outwait(peer, rttMs, done.signal)])
       // If a proxy lets no WebSocket through, WebRTC is the only hope after all.
-      channel ??= await fallBack(offer).catch(() => undefined)
+      channel ??= await fallBack().catch(() => undefined)
     }
     if (attempt.status === undefined) channel ??= await opened
     if (!channel) throw new Error('No channel opened.')
     return channel
   } finally {
     done.abort()
-    if (channel?.transport !== 'webrtc') peer.close()
+    if (channel?.transport !== 'webrtc') peer?.close()
     if (!channel) hangUp(url)
   }
+}
+
+async function dial(
+  { createPeer, openSocket }: Platform,
+  settings: ClientSettings,
+  attempt: Attempt,
+): Promise<Channel> {
+  const fallBack = (offerId?: string): Promise<Channel> => dialWebSocket(openSocket, settings, attempt, offerId)
+  if (!createPeer) return fallBack()
+  let offer: Offer
+  try {
+    const headers = settings.token ? { authorization: settings.token } : undefined
+    offer = JSON.parse(await ask(attempt, connectionsOf(settings), { method: 'POST', headers }))
+  } catch (error) {
+    if (settings.fallback && (attempt.status === Refusal.noWebRtc || attempt.status === Refusal.busy)) return fallBack()
+    throw error
+  }
+  const mayFallBack = settings.fallback && offer.userData?.fallback
+  return takeOffer(createPeer, settings, attempt, offer, mayFallBack ? () => fallBack(offer.id) : undefined)
 }
 
 /** Joins a room by the best transport that works. */

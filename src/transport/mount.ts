@@ -15,12 +15,12 @@ const roomsByServer = new WeakMap<Server, Map<string, Routes>>()
 
 /**
  * A server with no listener for upgrades answers them as plain requests, which clients that offer HTTP/2 rely on.
- * Ours has ended that, so the request is handed back without its wish.
+ * Ours has ended that, so the request is handed back without its wish, as the socket's last.
  */
 function replayPlain(server: Server, request: IncomingMessage, socket: Duplex, head: Buffer): void {
-  const lines = [`${request.method} ${request.url} HTTP/${request.httpVersion}`]
+  const lines = [`${request.method} ${request.url} HTTP/${request.httpVersion}`, 'connection: close']
   for (const [name, values = []] of Object.entries(request.headersDistinct))
-    if (name !== 'upgrade') for (const value of values) lines.push(`${name}: ${value}`)
+    if (name !== 'upgrade' && name !== 'connection') for (const value of values) lines.push(`${name}: ${value}`)
   socket.unshift(Buffer.concat([Buffer.from(`${lines.join('\r\n')}\r\n\r\n`, 'latin1'), head]))
   server.emit(server instanceof TlsServer ? 'secureConnection' : 'connection', socket)
 }

@@ -112,6 +112,10 @@ const scenes = {
     const outcomes = {}
     for (const [name, options] of Object.entries(tries))
       outcomes[name] = await page.evaluate((given) => game.tryToJoin(given), options)
+    await page.evaluate('RTCPeerConnection = function () { throw new Error("Blocked by an extension.") }; 0')
+    outcomes.brokenWebRtc = await page.evaluate('game.tryToJoin()')
+    await page.evaluate('delete window.RTCPeerConnection')
+    outcomes.noWebRtc = await page.evaluate('game.tryToJoin()')
     return outcomes
   },
 

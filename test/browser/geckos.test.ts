@@ -56,6 +56,8 @@ browserTest('Chromium tells each failure to join from the others', async () => {
     socketWrongToken: expect.stringMatching(/^refused: .*refused the login/),
     socketForeignOrigin: expect.stringMatching(/^refused: .*"origins"/),
     socketFull: expect.stringMatching(/^full: /),
+    brokenWebRtc: 'websocket',
+    noWebRtc: 'websocket',
     noUdp: 'websocket',
     noUdpOrFallback: expect.stringMatching(/^udp-blocked: .*UDP port 4000 on 10.77.0.1/),
   })

@@ -100,6 +100,20 @@ test('a request with any one line spoilt is answered or closed (seed 9)', async 
   checkLog()
 })
 
+test('upgrades in a pipeline of requests, for a room or for none, harm nothing', async () => {
+  const { server, url } = await openHttp((_, response) => setTimeout(() => response.end(), 5))
+  await openRoom({ server })
+  const kinds = [UPGRADE.slice(0, 2).with(0, 'GET / HTTP/1.1'), UPGRADE.with(0, 'GET / HTTP/1.1'), UPGRADE]
+  const pipelines = fc.sample(fc.array(fc.constantFrom(...kinds), { minLength: 1 }), { seed: 2, numRuns: 100 })
+  const sockets = pipelines.map((pipeline) => {
+    const socket = tcp(url)
+    socket.write(Buffer.concat(pipeline.map(requestOf)))
+    return once(socket, 'data').catch(() => {})
+  })
+  await Promise.all(sockets)
+  expect(await echo(await join(url))).toEqual([1, 2, 3])
+})
+
 test('a client that resets its socket during the login harms nothing', async () => {
   const logins = []
   const { url, host } = await openRoom({ authorize: (_, { socket }) => logins.push(socket) && closed(socket) })
