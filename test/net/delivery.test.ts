@@ -1,9 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { createGame, strafe, TICK_MS, tap } from './game.ts'
+import { createGame, strafe, TICK_MS, tap, upTo } from './game.ts'
 
 const STEADY = { upMs: 20, downMs: 20 }
 const NASTY = { upMs: 40, downMs: 60, jitterMs: 15, loss: 0.2, duplicate: 0.2, reorder: 0.2 }
-const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1)
 
 describe('shots', () => {
   test('are each judged once, and answered in order, under loss, duplication and reordering', async () => {
@@ -157,36 +156,6 @@ describe('inputs', () => {
   })
 })
 
-describe('messages', () => {
-  test('arrive whole, once and in order both ways, whatever their size and characters', async () => {
-    const game = await createGame()
-    const player = await game.join(NASTY)
-    const messages = [null, 0, 'two\nlines', { text: '🎯é'.repeat(9000) }, ...upTo(500).map((n) => ({ n }))]
-    for (const message of messages) {
-      player.client.send(message)
-      game.server.broadcast(message)
-    }
-    await game.run(20_000)
-    expect(player.sentMessages).toEqual(messages)
-    expect(player.messages).toEqual(messages)
-  })
-
-  test('that cannot be sent throw', async () => {
-    const { client } = await (await createGame()).join()
-    expect(() => client.send(undefined)).toThrow('Send a JSON value')
-    expect(() => client.send('x'.repeat(70_000))).toThrow('the limit is 65536')
-  })
-
-  test('piling up for a client remove it, and are never skipped', async () => {
-    const game = await createGame()
-    const player = await game.join(STEADY)
-    for (let count = 0; count < 20; count++) player.connection.send('x'.repeat(60_000))
-    await game.run(500)
-    expect(game.events).toEqual(['join 1', 'leave 1 backlog'])
-    expect(player.closes).toEqual(['backlog'])
-  })
-})
-
 describe('the send rate', () => {
   async function crowd(conditions, more) {
     const game = await createGame()
@@ -241,7 +210,7 @@ describe('the send rate', () => {
   })
 
   test("stays inside a lossy transport's window", async () => {
-    const { game, player } = await crowd({ upMs: 100, downMs: 100, loss: 0.1 }, () => ({ kind: { needsPacing: true } }))
+    const { game, player } = await crowd({ upMs: 100, downMs: 100, loss: 0.1 }, () => ({ transport: 'webrtc' }))
     await game.run(10_000)
     expect(player.connection.stats).toMatchObject({
       bytesPerSecond: expect.closeTo(9600, -2),

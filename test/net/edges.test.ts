@@ -86,3 +86,35 @@ test('π from a Float32Array is within an input that reaches π, and 3.15 is not
   expect(quantiseInput(layout, { yaw: Math.fround(-Math.PI) })).toEqual([-3142])
   expect(() => quantiseInput(layout, { yaw: 3.15 })).toThrow('the input "yaw" is 3.15')
 })
+
+test.each([1, 20])(
+  'a tab that was hidden for %i minutes makes up its inputs at once, and plays on',
+  async (minutes) => {
+    const game = await createGame()
+    const player = await game.join(LINK)
+    player.isStalled = true
+    await game.run(5000)
+    player.isStalled = false
+    let count = 0
+    player.frame = () => player.client.input({ step: 0, count: ++count })
+    while (count < 3600 * minutes) player.frame()
+    await game.run(1000)
+    expect(player.closes).toEqual([])
+    expect(count - player.applied.at(-1)).toBeLessThan(6)
+    expect(count - player.client.appliedInput).toBeLessThan(10)
+  },
+)
+
+test("a client's clock that is set back a minute costs it nothing", async () => {
+  const game = await createGame()
+  let skewMs = 0
+  const player = await game.join(LINK, { now: () => game.clock.now() + skewMs })
+  const target = game.spawn(0, 3, 20)
+  strafe(game, [target])
+  await game.run(500)
+  shootHeads(player, target)
+  skewMs = -60_000
+  await game.run(5000)
+  expect(player.applied.length).toBeGreaterThan(290)
+  expect(confirmedShare(player.verdicts)).toBeGreaterThan(0.97)
+})

@@ -2,6 +2,7 @@
 import { addComponent, addEntity, createWorld, removeEntity } from 'bitecs'
 import { createRewind, poseFromColumns, runTicks } from 'bitecs-rewind'
 import {
+  ConnectError,
   createLink,
   createNetClient,
   createNetServer,
@@ -120,6 +121,10 @@ export async function createGame({
       clock.advance(ms)
       await new Promise(setImmediate)
     },
+    /** Runs the clock in short steps, so that a client can open a channel on the way. */
+    async play(ms) {
+      for (let left = ms; left > 0; left -= 50) await game.run(Math.min(left, 50))
+    },
     addPlayer: (conditions = {}, more = {}) => addPlayer(game, size, conditions, more),
     async join(conditions = {}, more = {}) {
       const player = game.addPlayer(conditions, more)
@@ -147,14 +152,7 @@ export async function createGame({
     onWarning: (sentence) => game.warnings.push(sentence),
     ...options,
   })
-  await server.listen({
-    ...network.server,
-    listen: (host) =>
-      network.server.listen({
-        ...host,
-        accept: (channel) => host.accept(Object.assign(channel, channel.identity?.kind)),
-      }),
-  })
+  await server.listen(network.server)
 
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
   const { TickDispatch, PostTickDispatch } = server.systems
@@ -181,7 +179,7 @@ function addPlayer(
   game,
   size,
   conditions,
-  { wrap = (channel) => channel, measuresRtt, kind, frameMs = TICK_MS * 1.001, ...options },
+  { wrap = (channel) => channel, measuresRtt, transport, frameMs = TICK_MS * 1.001, ...options },
 ) {
   const world = createWorld()
   const components = createComponents(size)
@@ -190,8 +188,11 @@ function addPlayer(
     world,
     components,
     link,
-    /** What both ends of its channel say of themselves. */
-    kind,
+    /** What its next channel stands for, and whether one can be opened. */
+    transport,
+    isOffline: false,
+    channels: [],
+    errors: [],
     connection: undefined,
     applied: [],
     sentMessages: [],
@@ -219,10 +220,16 @@ function addPlayer(
     onVerdict: (verdict) => player.verdicts.push(verdict),
     onMessage: (message) => player.messages.push(message),
     onClose: (reason, detail) => player.closes.push(`${reason} ${detail}`.trim()),
+    onError: (error) => player.errors.push(error),
     ...options,
   })
-  const transport = game.network.client(link, { identity: player, measuresRtt })
-  const joining = client.connect({ connect: async () => Object.assign(wrap(await transport.connect()), player.kind) })
+  async function connect() {
+    if (player.isOffline) throw new ConnectError('unreachable', 'the network is down.')
+    const peer = { identity: player, measuresRtt, transport: player.transport }
+    player.channels.push(wrap(await game.network.client(player.link, peer).connect()))
+    return player.channels.at(-1)
+  }
+  const joining = client.connect({ connect })
   joining.catch(() => {})
   const frame = () => {
     if (player.isStalled) return
@@ -238,11 +245,13 @@ function addPlayer(
 export const tap =
   ({ up = (bytes, pass) => pass(bytes), down = (bytes, pass) => pass(bytes) }) =>
   (inner) => {
-    const outer = { send: (bytes) => up(bytes.slice(), inner.send), close: inner.close }
+    const outer = { ...inner, send: (bytes) => up(bytes.slice(), inner.send), close: inner.close }
     inner.onMessage = (bytes) => down(bytes, (passed) => outer.onMessage?.(passed))
     inner.onClose = () => outer.onClose?.()
     return outer
   }
+
+export const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1)
 
 /** Has an entity strafe along x at 6 m/s, turning at random. */
 export function strafe(game, eids, seed = 1) {

@@ -172,11 +172,15 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
 }
 
 /** Tells the game, once for each `topic`, so that no peer and no stuck value can flood its log. */
-export function warn({ settings, warned }: Driver, topic: string, sentence: string): void {
+export function warn(driver: Driver, topic: string, sentence: string): void {
+  const { settings, warned, runningStep } = driver
   if (warned.has(topic)) return
   warned.add(topic)
   const { onWarning = console.warn } = settings
+  // The plugin's systems warn too, outside any step of the driver.
+  driver.runningStep ??= 'onWarning'
   onWarning(`bitecs-rewind: ${sentence}`)
+  driver.runningStep = runningStep
 }
 
 /** A gap between ticks longer than this is a stall of the server. */

@@ -6,7 +6,7 @@ import { createWriter } from '../wire/bits.ts'
 import { type Bye, writeBye } from '../wire/control.ts'
 import { foldLoss, packTime } from '../wire/serial.ts'
 import { MAX_HEADER_BYTES, type ServerHeader, writeServerHeader, writeStreamPacket } from '../wire/server-packet.ts'
-import { bytesOf, chunkCountOf, MAX_CHUNK_BYTES, NO_CHUNKS, takeDueChunks, takeLastChunks } from '../wire/stream.ts'
+import { bytesOf, chunkCountOf, MAX_CHUNK_BYTES, NO_CHUNKS, resendChunks, takeDueChunks, takeLastChunks } from '../wire/stream.ts'
 import type { Driver } from './driver.ts'
 import { paceOf } from './pacer.ts'
 import { ACKED_BY, isAway, SENT_BYTES, SENT_TIME, type Session, sentRowOf } from './session.ts'
@@ -101,17 +101,22 @@ function writeSnapshot(driver: Driver, session: Session): number {
   if (session.verdicts.backlog + session.messages.backlog > 0) addChunks(driver, session, budget)
   let offset = writeServerHeader(writer, header)
   const used = writeState(driver, session, Math.max(budget - offset, driver.leastStateBytes))
+  if (used < 0) {
+    // It is not sent, and so is to both sides a snapshot that was lost.
+    session.owedBytes = 0
+    resendChunks(session.verdicts)
+    resendChunks(session.messages)
+    return 0
+  }
   if (session.messages.backlog > 0) {
     // Messages also get what the state has left. Two bytes are kept for the longer count of chunks.
-    const spare = budget - offset - Math.max(used, 0) - 2
-    header.messages = header.messages.concat(takeDueChunks(session.messages, driver.tickAt, -Infinity, spare))
+    const more = takeDueChunks(session.messages, driver.tickAt, -Infinity, budget - offset - used - 2)
+    header.messages = header.messages.concat(more)
     offset = writeServerHeader(writer, header)
   }
-  writer.bytes.copyWithin(offset, STATE_OFFSET, STATE_OFFSET + Math.max(used, 0))
-  // With no state it is not sent, and is to both sides a snapshot that was lost.
-  session.sent[row + SENT_BYTES] = used < 0 ? 0 : offset + used
-  if (used < 0) session.owedBytes = 0
-  return used < 0 ? 0 : offset + used
+  writer.bytes.copyWithin(offset, STATE_OFFSET, STATE_OFFSET + used)
+  session.sent[row + SENT_BYTES] = offset + used
+  return offset + used
 }
 
 function fillHeader(driver: Driver, session: Session): void {

@@ -1,6 +1,15 @@
 // A reliable, ordered stream of JSON values: one a line, cut into numbered chunks that are resent until acknowledged.
 import { rewindError } from '../../check.ts'
-import { type BitReader, type BitWriter, readBits, readBytes, readCount, writeBits, writeBytes, writeCount } from './bits.ts'
+import {
+  type BitReader,
+  type BitWriter,
+  readBits,
+  readBytes,
+  readCount,
+  writeBits,
+  writeBytes,
+  writeCount,
+} from './bits.ts'
 import type { Drops } from './drops.ts'
 import { restoreSerial } from './serial.ts'
 
@@ -90,25 +99,22 @@ export function encodeMessage(message: unknown, maxLength: number): string {
   if (line === undefined) throw rewindError(`a message of type ${typeof message} cannot be sent. Send a JSON value.`)
   if (line.length > maxLength)
     throw rewindError(`a message is ${line.length} characters of JSON. Split it: the limit is ${maxLength}.`)
-  // Like its length, the depth of the server's has room for a wrapper.
-  if (isDeeper(line, maxLength === MAX_CLIENT_MESSAGE ? MAX_DEPTH : 2 * MAX_DEPTH))
+  if (isTooDeep(message, line, maxLength))
     throw rewindError(`a message is nested more than ${MAX_DEPTH} deep. Flatten it.`)
   return line
 }
 
-function isDeeper(json: string, limit: number): boolean {
-  if (json.length <= 2 * limit) return false
-  let depth = 0
-  let isInString = false
-  for (let index = 0; index < json.length && depth <= limit; index++) {
-    const character = json[index]
-    if (character === '\\') index++
-    else if (character === '"') isInString = !isInString
-    else if (!isInString && (character === '[' || character === '{')) depth++
-    else if (!isInString && (character === ']' || character === '}')) depth--
-  }
-  return depth > limit
+function isTooDeep(message: unknown, line: string, maxLength: number): boolean {
+  // Like its length, the depth of the server's has room for a wrapper.
+  const limit = maxLength === MAX_CLIENT_MESSAGE ? MAX_DEPTH : 2 * MAX_DEPTH
+  return line.length > 2 * limit && isDeeper(message, limit)
 }
+
+const isDeeper = (value: unknown, limit: number): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  typeof Reflect.get(value, 'toJSON') !== 'function' &&
+  (limit === 0 || Object.values(value).some((inner) => isDeeper(inner, limit - 1)))
 
 /** Queues a line. Returns false, and queues nothing, if the peer is too far behind. */
 export function queueLine(outflow: Outflow, line: string): boolean {
@@ -242,9 +248,10 @@ export function drainMessages(inflow: Inflow, drops: Drops, handle: (message: un
 }
 
 function parseLine(line: string, maxLength: number): unknown {
-  if (line.length > maxLength || isDeeper(line, maxLength === MAX_CLIENT_MESSAGE ? MAX_DEPTH : 2 * MAX_DEPTH)) return
+  if (line.length > maxLength) return undefined
   try {
     const message: unknown = JSON.parse(line)
+    if (isTooDeep(message, line, maxLength)) return undefined
     return line.length * MOST_GROWTH > maxLength && JSON.stringify(message).length > maxLength ? undefined : message
   } catch {
     return undefined
