@@ -17,6 +17,11 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
+          node-version: lts/*
+      - name: Keep the long-term release for the checks that need it
+        run: echo "LTS_NODE_BIN=$(dirname "$(command -v node)")" >> "$GITHUB_ENV"
+      - uses: actions/setup-node@v5
+        with:
           node-version: 20
           cache: npm
       - name: Let the browser tests make a network namespace

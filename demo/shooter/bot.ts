@@ -43,6 +43,14 @@ function aimAtHead({ state, self, target }: Screen): Aim {
   return { origin, direction: [x[target] - origin[0], y[target] + HEAD_HEIGHT - origin[1], z[target] - origin[2]] }
 }
 
+/** Any of `others` on the far side of the ring, or else any at all. */
+export function pickTarget({ Position }: State, self: number, others: number[], random: Random): number | undefined {
+  const { x, z } = Position
+  const opposite = others.filter((eid) => x[eid] * x[self] + z[eid] * z[self] < 0)
+  const targets = opposite.length > 0 ? opposite : others
+  return targets.at(Math.floor(random(0, targets.length)))
+}
+
 /** Makes a bot. It knows only what its client wrote into its own world, and fires at the frame on screen. */
 export function createBot(options: BotOptions = {}): Bot {
   const { seed = 1, now = (): number => performance.now(), fireGapMs = 500, aim = aimAtHead, onVerdict } = options
@@ -68,12 +76,10 @@ export function createBot(options: BotOptions = {}): Bot {
     if (options.mayFire?.() === false) return
     fireAtMs ??= now() + random(0, fireGapMs)
     if (now() < fireAtMs) return
-    const { x, z } = state.Position
     const others = Array.from(query(world, [state.Position])).filter((eid) => eid !== self)
-    const opposite = others.filter((eid) => x[eid] * x[self] + z[eid] * z[self] < 0)
-    const targets = opposite.length > 0 ? opposite : others
-    if (targets.length === 0) return
-    const screen = { state, self, others, target: targets[Math.floor(random(0, targets.length))] }
+    const target = pickTarget(state, self, others, random)
+    if (target === undefined) return
+    const screen = { state, self, others, target }
     const ray = aim(screen, random)
     if (!ray) return
     const shot = client.fire(ray)

@@ -3,6 +3,7 @@
 import { type ClipControls, poseFromColumns, type Vec3 } from 'bitecs-rewind'
 import { defineProtocol, type InputOf } from 'bitecs-rewind/net'
 import { aim, CLIP, clips } from '../character/mannequin.ts'
+import type { Random } from './random.ts'
 
 export const MAX_PLAYERS = 512
 export const HEIGHT = 1.8
@@ -17,6 +18,10 @@ const SPEED = 6
 const JUMP_SPEED = 5
 const GRAVITY = 15
 const CYCLE_MS = 700
+/** Each player keeps to its own distance from the middle, in this range, so that bodies pass in front of others. */
+const RING = [12, 18] as const
+/** Steps of this angle fill a ring evenly, however many are taken. */
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5))
 
 export const protocol = defineProtocol({
   name: 'shooter',
@@ -95,7 +100,9 @@ export const eyeOf = ({ Position, Gait }: State, eid: number): Vec3 => [
 ]
 
 /** Stands a new player on the ring. */
-export function spawn(state: State, eid: number, bearing: number, radius: number): void {
+export function spawn(state: State, eid: number, random: Random): void {
+  const bearing = eid * GOLDEN_ANGLE
+  const radius = random(...RING)
   for (const column of columnsOf(state)) column[eid] = 0
   state.Position.x[eid] = radius * Math.sin(bearing)
   state.Position.z[eid] = radius * Math.cos(bearing)

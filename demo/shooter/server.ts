@@ -30,11 +30,6 @@ export interface Game {
   tick(): void
 }
 
-/** Each player keeps to its own distance from the middle, in this range, so that bodies pass in front of others. */
-const RING = [12, 18] as const
-/** Steps of this angle fill a ring evenly, however many are taken. */
-const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5))
-
 const rigid: Body = (rewind, { Position }) => rewind.defineRig(humanoid({ height: HEIGHT }), poseFromColumns(Position))
 
 /** Makes a server of the shooter. */
@@ -64,7 +59,7 @@ export function createGame(options: GameOptions = {}): Game {
   function addPlayer(): number {
     const eid = addEntity(world)
     addComponents(world, eid, state.Position, state.Look, state.Gait)
-    spawn(state, eid, eid * GOLDEN_ANGLE, random(...RING))
+    spawn(state, eid, random)
     rewind.track(eid, rig)
     rewind.equip(eid, { damage: 25, range: 100, cooldownMs: 100, zones: { head: 4 } })
     net.replicate(eid)

@@ -1,5 +1,5 @@
+import type { Room } from '@colyseus/sdk'
 import { type Channel, type ClientTransport, ConnectError } from 'bitecs-rewind/net'
-import type { Room } from 'colyseus.js'
 
 /** The type of the Colyseus messages that carry the driver's datagrams. Every other type is free for the game. */
 export const DATAGRAM = 0
@@ -10,7 +10,11 @@ export const colyseusClient = (join: () => Promise<Room>): ClientTransport => ({
     const room = await join().catch((cause) => {
       throw new ConnectError('unreachable', `could not join a Colyseus room: ${cause.message}`, { cause })
     })
+    // The driver notices a lost connection, and comes back by itself.
+    room.reconnection.enabled = false
     const channel: Channel = {
+      transport: 'colyseus',
+      reliable: true,
       send(bytes) {
         if (room.connection.isOpen) room.sendBytes(DATAGRAM, bytes)
       },

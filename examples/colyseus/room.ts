@@ -1,30 +1,36 @@
 import { type Client, Room } from '@colyseus/core'
+import { runTicks } from 'bitecs-rewind'
 import type { Channel, Host } from 'bitecs-rewind/net'
+import { createGame } from '../../demo/shooter/server.ts'
 import { DATAGRAM } from './client.ts'
-import { createMatch, PLAYERS, TICK_RATE } from './match.ts'
 
-/** A Colyseus room that is the transport of one match: each of its clients is a channel. */
-export class RingRoom extends Room<object, unknown, Channel> {
+const PLAYERS = 16
+
+type Player = Client<{ userData: Channel }>
+
+/** A Colyseus room that is the transport of one game: each of its clients is a channel. */
+export class RingRoom extends Room<{ client: Player }> {
   maxClients = PLAYERS
-  private match = createMatch()
+  private game = createGame({ net: { maxPlayers: PLAYERS } })
   private host?: Host
+  private stopTicking?: () => void
 
   async onCreate(): Promise<void> {
-    this.onMessage(DATAGRAM, (client, message) => {
-      if (message instanceof Uint8Array) client.userData?.onMessage?.(message)
-    })
-    await this.match.server.listen({
+    this.onMessageBytes(DATAGRAM, (client: Player, bytes: Uint8Array) => client.userData?.onMessage?.(bytes))
+    await this.game.net.listen({
       listen: async (host) => {
         this.host = host
       },
       close: async () => {}, // Colyseus has closed the sockets by the time it disposes of the room.
     })
-    this.setSimulationInterval(this.match.tick, 1000 / TICK_RATE)
+    this.stopTicking = runTicks(this.game.rewind, this.game.tick)
   }
 
-  onJoin(client: Client<Channel>): void {
+  onJoin(client: Player): void {
     const socket = client.ref as { bufferedAmount?: number }
     client.userData = {
+      transport: 'colyseus',
+      reliable: true,
       identity: client.auth,
       send(bytes) {
         // A socket that is backed up would queue without limit. The driver copes with loss.
@@ -35,11 +41,12 @@ export class RingRoom extends Room<object, unknown, Channel> {
     this.host?.accept(client.userData)
   }
 
-  onLeave(client: Client<Channel>): void {
+  onLeave(client: Player): void {
     client.userData?.onClose?.()
   }
 
   onDispose(): Promise<void> {
-    return this.match.server.close()
+    this.stopTicking?.()
+    return this.game.net.close()
   }
 }
