@@ -3,7 +3,7 @@ import { median } from '../../bench/harness.ts'
 import { browserTest, testWith } from './browser-test.ts'
 import { inNamespace } from './namespace.ts'
 
-const run = (...args: string[]) => inNamespace(new URL('gallery-scene.ts', import.meta.url), ...args)
+const run = (...args: string[]) => inNamespace(new URL('game-scene.ts', import.meta.url), ...args)
 
 const headshotsIn = (verdicts) =>
   verdicts.filter(({ status, hits }) => status === 'hit' && hits[0].zone === 'head').length

@@ -9,7 +9,7 @@ import { runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { marked } from 'marked'
-import { createGallery } from '../../bench/soak/gallery.ts'
+import { createGame } from '../../demo/shooter/server.ts'
 import { launchChromium } from './chromium.ts'
 import { drop, UDP } from './firewall.ts'
 import { NAMESPACE_IP } from './namespace.ts'
@@ -42,11 +42,11 @@ async function startNginx(folder: string, pagePort: number) {
 }
 
 export default async function run(folder: string) {
-  await startNginx(folder, (await servePage(new URL('gallery-page.ts', import.meta.url))).port)
+  await startNginx(folder, (await servePage(new URL('game-page.ts', import.meta.url))).port)
   const page = await (await launchChromium()).newPage({ ignoreHTTPSErrors: true })
 
   async function playOn(transport) {
-    const { rewind, net, tick } = createGallery()
+    const { rewind, net, tick } = createGame({ dummies: 1 })
     await net.listen(transport)
     const stop = runTicks(rewind, tick)
     await page.goto(ORIGIN)

@@ -4,7 +4,7 @@ import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { createLink, createRealClock, withLink } from 'bitecs-rewind/net'
 import { expect, test } from 'vitest'
 import { median } from '../../bench/harness.ts'
-import { openGallery } from './gallery.ts'
+import { openGame } from './game.ts'
 import { failureOf, join, until } from './rooms.ts'
 
 /** The medians of `read`'s numbers over a while. */
@@ -16,7 +16,7 @@ async function watch(forMs: number, read: () => number[]) {
 
 test('with no UDP getting through and no fallback, joining fails in time, names the port, and leaves no player', async () => {
   const transport = geckosServer({ port: 0 })
-  const game = await openGallery({ maxPlayers: 1 }, transport)
+  const game = await openGame({ maxPlayers: 1 }, transport)
   const blocked = await game.relay({ loss: 1 }, { timeoutMs: 1500 })
   const outcome = await Promise.race([game.join(blocked).catch((error) => error), sleep(3000, 'still waiting')])
   expect(outcome.reason).toBe('udp-blocked')
@@ -33,7 +33,7 @@ test('a silent player is removed once, and late reports spare whoever has its en
   const channels = []
   const { listen } = transport
   transport.listen = (host) => listen({ ...host, accept: (channel) => channels.push(channel) && host.accept(channel) })
-  const game = await openGallery({ timeoutMs: 1500 }, transport)
+  const game = await openGame({ timeoutMs: 1500 }, transport)
   const relay = await game.relay({})
   await game.join(relay)
   const [{ entity }] = game.net.connections
@@ -55,7 +55,7 @@ test('a silent player is removed once, and late reports spare whoever has its en
 })
 
 test('among 32 players one stalls for 2 s, and is soon as fresh as its twin who did not', async () => {
-  const game = await openGallery()
+  const game = await openGame()
   const relay = await game.relay({ upMs: 20, downMs: 20 })
   const staller = await game.join(relay)
   const twin = await game.join(await game.relay({ upMs: 20, downMs: 20 }))
@@ -83,7 +83,7 @@ test('among 32 players one stalls for 2 s, and is soon as fresh as its twin who 
 })
 
 test('a player who floods the driver with junk bytes is cut off, and another goes on hitting', async () => {
-  const game = await openGallery()
+  const game = await openGame()
   let hits = 0
   await game.join(geckosClient({ url: game.url }), ({ status }) => status === 'hit' && hits++)
   const channel = await join(game.url)
@@ -100,7 +100,7 @@ test('a player who floods the driver with junk bytes is cut off, and another goe
 
 test('a script that delays its replies by 200 ms is believed for under 60 of them, thanks to SCTP', async () => {
   async function gainMs(useTransportRtt: boolean) {
-    const game = await openGallery({ useTransportRtt })
+    const game = await openGame({ useTransportRtt })
     const link = { upMs: 20, downMs: 20 }
     await game.join(await game.relay(link))
     await game.join(withLink(await game.relay(link), createLink({ upMs: 200 }), createRealClock()))

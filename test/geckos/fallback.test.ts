@@ -6,7 +6,7 @@ import { promisify } from 'node:util'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { expect, onTestFinished, test } from 'vitest'
 import { rawSocket } from '../websocket/rooms.ts'
-import { openGallery } from './gallery.ts'
+import { openGame } from './game.ts'
 import { bindUdp, echo, failureOf, join, openHttp, openRoom, until } from './rooms.ts'
 import { openSlowLink } from './slow-link.ts'
 
@@ -101,7 +101,7 @@ test('behind a proxy that passes no WebSocket, UDP that starts late is still use
 })
 
 test('players on both transports hit in one room, and the game sees who has which', async () => {
-  const game = await openGallery()
+  const game = await openGame()
   const other = websocketServer({ port: 0 })
   await game.net.listen(other)
   const hitters = new Set()

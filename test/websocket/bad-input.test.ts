@@ -4,7 +4,7 @@ import { websocketServer } from 'bitecs-rewind/websocket/server'
 import fc from 'fast-check'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { WebSocketServer } from 'ws'
-import { openGallery } from '../geckos/gallery.ts'
+import { openGame } from '../geckos/game.ts'
 import { echo, openHttp, until } from '../geckos/rooms.ts'
 import { failureOf, join, openRoom, rawSocket } from './rooms.ts'
 
@@ -72,7 +72,7 @@ test('1,000 streams of random frames end in closed channels, and a player plays 
 
 test('the driver survives random frames sent right behind the request (seed 5)', async () => {
   const checkLog = expectNoLog()
-  const game = await openGallery({}, websocketServer({ port: 0 }))
+  const game = await openGame({}, websocketServer({ port: 0 }))
   for (const stream of fc.sample(frames, { seed: 5, numRuns: 200 })) {
     const socket = tcp(game.url)
     socket.write(Buffer.concat([requestOf(UPGRADE), ...stream]))

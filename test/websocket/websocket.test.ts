@@ -6,7 +6,7 @@ import { websocketClient } from 'bitecs-rewind/websocket/client'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { expect, onTestFinished, test } from 'vitest'
 import { WebSocket, WebSocketServer } from 'ws'
-import { openGallery } from '../geckos/gallery.ts'
+import { openGame } from '../geckos/game.ts'
 import { echo, openHttp, stopClock, until } from '../geckos/rooms.ts'
 import { failureOf, join, openRoom, rawSocket } from './rooms.ts'
 
@@ -49,7 +49,7 @@ test('each end hears of a close by the other, once, after the last datagram', as
 })
 
 test('a player hits through the driver', async () => {
-  const game = await openGallery({}, websocketServer({ port: 0 }))
+  const game = await openGame({}, websocketServer({ port: 0 }))
   let hits = 0
   await game.join(websocketClient({ url: game.url }), ({ status }) => status === 'hit' && hits++)
   await until(() => hits >= 2)

@@ -2,31 +2,31 @@ import { runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { createLink } from 'bitecs-rewind/net'
 import { onTestFinished } from 'vitest'
-import { createGallery } from '../../bench/soak/gallery.ts'
-import { joinGallery } from '../../bench/soak/player.ts'
 import { openRelay } from '../../demo/relay/relay.ts'
+import { createGame } from '../../demo/shooter/server.ts'
+import { joinAsBot } from './bot.ts'
 
-/** A game on the real driver and real WebRTC, ticking in real time for as long as the test. */
-export async function openGallery(options = {}, transport = geckosServer({ port: 0 })) {
-  const gallery = createGallery(options)
-  await gallery.net.listen(transport)
+/** A game on the real driver and real sockets, ticking in real time for as long as the test. */
+export async function openGame(options = {}, transport = geckosServer({ port: 0 })) {
+  const game = createGame({ dummies: 1, net: options })
+  await game.net.listen(transport)
   const players = new Set()
-  const stop = runTicks(gallery.rewind, () => {
-    gallery.tick()
-    for (const player of players) player.frame()
+  const stop = runTicks(game.rewind, () => {
+    game.tick()
+    for (const player of players) player.client.update()
   })
   onTestFinished(() => {
     stop()
-    return gallery.net.close()
+    return game.net.close()
   })
   const url = `http://127.0.0.1:${transport.port}`
   return {
-    ...gallery,
+    ...game,
     url,
     /** Those in this set are given frames. */
     players,
     async join(clientTransport, onVerdict?) {
-      const player = await joinGallery(clientTransport, onVerdict)
+      const player = await joinAsBot(clientTransport, onVerdict)
       onTestFinished(() => player.client.close())
       players.add(player)
       return player

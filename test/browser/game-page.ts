@@ -3,8 +3,7 @@
 import { runTicks } from 'bitecs-rewind'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { websocketClient } from 'bitecs-rewind/websocket/client'
-import { joinGallery } from '../../bench/soak/player.ts'
-import { TICK_RATE } from '../../bench/soak/rules.ts'
+import { joinAsBot } from '../geckos/bot.ts'
 
 export { geckos } from '@geckos.io/client'
 export { sharedChannel } from 'bitecs-rewind/geckos/client'
@@ -14,7 +13,7 @@ export function play(shots: number, transport = geckosClient()) {
   return new Promise((resolve, reject) => {
     const verdicts = []
     const onVerdict = (verdict) => verdicts.push(verdict) === shots && resolve(verdicts)
-    joinGallery(transport, onVerdict).then(({ frame }) => runTicks(TICK_RATE, frame), reject)
+    joinAsBot(transport, onVerdict).then(({ client }) => runTicks(60, client.update), reject)
   })
 }
 
@@ -22,7 +21,7 @@ export function play(shots: number, transport = geckosClient()) {
 export async function tryToJoin({ client = 'geckosClient', ...options } = {}) {
   try {
     const channel = await { geckosClient, websocketClient }[client]({ retries: 0, ...options }).connect()
-    ;(await joinGallery({ connect: async () => channel })).client.close()
+    ;(await joinAsBot({ connect: async () => channel })).client.close()
     return channel.transport
   } catch ({ reason, message }) {
     return `${reason}: ${message}`

@@ -5,7 +5,7 @@ import { geckos } from '@geckos.io/server'
 import { runTicks } from 'bitecs-rewind'
 import { geckosServer, sharedChannels } from 'bitecs-rewind/geckos/server'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
-import { createGallery } from '../../bench/soak/gallery.ts'
+import { createGame } from '../../demo/shooter/server.ts'
 import { openSlowLink } from '../geckos/slow-link.ts'
 import { launchChromium } from './chromium.ts'
 import { launchFirefox } from './firefox.ts'
@@ -139,8 +139,8 @@ const scenes = {
 }
 
 export default async function run(scene: keyof typeof scenes, browser = 'Chromium') {
-  const { server, port } = await servePage(new URL('gallery-page.ts', import.meta.url))
-  const { rewind, net, tick } = createGallery()
+  const { server, port } = await servePage(new URL('game-page.ts', import.meta.url))
+  const { rewind, net, tick } = createGame({ dummies: 1 })
   await net.listen(geckosServer({ server, host: '0.0.0.0' }))
   runTicks(rewind, tick)
   const page = await (await (browser === 'Firefox' ? launchFirefox() : launchChromium())).newPage()
