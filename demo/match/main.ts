@@ -1,4 +1,5 @@
 import { measureCheats } from './modes/cheats.ts'
+import { measureClient } from './modes/client.ts'
 import { measureCover } from './modes/cover.ts'
 import { measureJumps } from './modes/jump.ts'
 import { compareRules } from './modes/rules.ts'
@@ -6,7 +7,13 @@ import { parseOptions, USAGE } from './options.ts'
 import { formatTable } from './report.ts'
 import { VENUES } from './venue.ts'
 
-const MODES = { rules: compareRules, jump: measureJumps, cheats: measureCheats, cover: measureCover }
+const MODES = {
+  rules: compareRules,
+  jump: measureJumps,
+  cheats: measureCheats,
+  cover: measureCover,
+  client: measureClient,
+}
 
 async function main(args: string[]): Promise<string> {
   const { mode, links, transport, json, ...settings } = parseOptions(args)

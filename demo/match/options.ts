@@ -24,9 +24,10 @@ export const USAGE = `Usage: npm run match -- [options]
 In place of the four rules, one of:
   --jump              How soon the echo rule recovers when the round trip jumps by 100 ms.
   --cheats            What cheating clients gain.
+  --client            How often a predicted hit is right, and how late tracers are. Default: 10 players, all links.
   --cover             What cover protection takes away. Default link: 250 ms there and back.`
 
-const MODES = ['jump', 'cheats', 'cover'] as const
+const MODES = ['jump', 'cheats', 'cover', 'client'] as const
 const COVER_LINK = 'up=125,down=125,jitter=3,loss=0.005,view=100'
 
 /** What the command line asks for. */
@@ -54,6 +55,7 @@ const OPTIONS = {
   jump: flag,
   cheats: flag,
   cover: flag,
+  client: flag,
   help: { ...flag, short: 'h' },
 } as const
 
@@ -70,12 +72,18 @@ export function parseOptions(args: string[]): Options {
   if (values.cheats && values.shots) throw new Error('--cheats plays for a fixed time: leave out --shots.')
   if (transport !== 'simulated' && mode !== 'rules')
     throw new Error(`--${mode} needs the virtual clock of the simulated transport: leave out --transport.`)
-  const players = parseWhole('--players', values.players ?? (values.cheats ? '2' : '16'), 2, MAX_PLAYERS / 2)
+  const players = parseWhole(
+    '--players',
+    values.players ?? (values.cheats ? '2' : values.client ? '10' : '16'),
+    2,
+    MAX_PLAYERS / 2,
+  )
   const usualShots = transport !== 'simulated' ? 200 : mode === 'jump' ? 10_000 : 2000
   return {
     mode: values.help ? 'help' : mode,
     links:
-      values.link?.map(parseLink) ?? (values.cover ? [parseLink(COVER_LINK)] : mode === 'rules' ? ALL_LINKS : LINKS),
+      values.link?.map(parseLink) ??
+      (values.cover ? [parseLink(COVER_LINK)] : mode === 'rules' || values.client ? ALL_LINKS : LINKS),
     players,
     dummies: parseWhole('--dummies', values.dummies ?? '0', 0, MAX_PLAYERS / 2),
     tickRate: parseWhole('--tick-rate', values['tick-rate'] ?? '64', 1, 1000),

@@ -6,6 +6,7 @@ import { drawSeed, type Random } from '../shooter/random.ts'
 import { eyeOf } from '../shooter/rules.ts'
 import { aimAt, type Intent, isClear } from './aim.ts'
 import { figureOf } from './figure.ts'
+import { createHitches } from './hitches.ts'
 import type { Filter } from './intercept.ts'
 
 /** A shot as its shooter knows it. Entities have the server's ids. */
@@ -57,7 +58,6 @@ export interface Shooter {
   receive: Filter
 }
 
-const HITCH_GAP_MS = [1000, 3000] as const
 /** The view's clock runs no slower than this unless it has no snapshot to go on to. */
 const LEAST_VIEW_SPEED = 0.8
 
@@ -69,7 +69,7 @@ export function createShooter(range: Range, random: Random): Shooter {
   const clockOffsetMs = random(0, 1e6)
   let intent: Intent = 'head'
   let drawnAtMs = 0
-  const hitch = { startMs: 0, endMs: 0 }
+  const { isHitching, receive } = createHitches(clock, hitchMs, random)
   const { client } = createBot({
     seed: drawSeed(random),
     now: () => clock.now() + clockOffsetMs,
@@ -116,15 +116,6 @@ export function createShooter(range: Range, random: Random): Shooter {
     range.awaited--
   }
 
-  function isHitching(): boolean {
-    if (hitchMs === 0) return false
-    if (clock.now() >= hitch.endMs) {
-      hitch.startMs = clock.now() + random(...HITCH_GAP_MS)
-      hitch.endMs = hitch.startMs + hitchMs * random(0.4, 1.6)
-    }
-    return clock.now() >= hitch.startMs
-  }
-
   function frame(): void {
     if (isHitching()) return
     const before = client.viewTime
@@ -136,10 +127,5 @@ export function createShooter(range: Range, random: Random): Shooter {
     drawnAtMs = clock.now()
   }
 
-  const receive: Filter = (bytes, pass) => {
-    const copy = isHitching() && bytes.slice()
-    if (copy) clock.at(hitch.endMs, () => pass(copy))
-    else pass(bytes)
-  }
   return { client, frame, receive }
 }

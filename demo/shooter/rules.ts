@@ -22,6 +22,7 @@ const CYCLE_MS = 700
 const RING = [12, 18] as const
 /** Steps of this angle fill a ring evenly, however many are taken. */
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5))
+const PLACE = { min: -100, max: 100, precision: 0.01 }
 
 export const protocol = defineProtocol({
   name: 'shooter',
@@ -45,6 +46,8 @@ export const protocol = defineProtocol({
     jump: { min: 0, max: 1 },
     gait: { min: CLIP.idle, max: CLIP.run },
   },
+  /** Only `npm run match -- --client` sends it. */
+  events: { tracer: { fields: { x: PLACE, y: PLACE, z: PLACE, shot: { min: 0, max: 255 } }, to: 'others' } },
 })
 
 /** One tick of a player's controls. */

@@ -25,7 +25,7 @@ export interface GameOptions {
 /** An ordinary game on the plugin and the net driver. The caller makes it listen, and ticks it. */
 export interface Game {
   rewind: Rewind
-  net: NetServer<keyof Controls>
+  net: NetServer<keyof Controls, typeof protocol.events>
   state: State
   tick(): void
 }

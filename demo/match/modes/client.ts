@@ -10,6 +10,8 @@ import { createPilot } from '../../shooter/pilot.ts'
 import { createRandom, drawSeed, type Random } from '../../shooter/random.ts'
 import { controlsOf, createState, eyeOf, HEIGHT, move, protocol } from '../../shooter/rules.ts'
 import { createGame } from '../../shooter/server.ts'
+import { createHitches } from '../hitches.ts'
+import { intercept } from '../intercept.ts'
 import type { MatchLink } from '../links.ts'
 import type { MatchSettings } from '../play.ts'
 import { FRAME_RATE } from '../referee.ts'
@@ -59,10 +61,11 @@ interface Tally {
   latenessesMs: number[]
 }
 
-/** The damage to each zone of each entity, as text that is equal only if they all are, to about 1%. */
+/** Whether each zone of each entity took the predicted damage, within 1%. It does not trust `isMispredicted`. */
 function agree({ hits }: PredictedShot, verdict: Verdict): boolean {
   const gaps = new Map<string, number>()
-  for (const { entity, zone, damage } of hits) gaps.set(`${entity} ${zone}`, (gaps.get(`${entity} ${zone}`) ?? 0) + damage)
+  for (const { entity, zone, damage } of hits)
+    gaps.set(`${entity} ${zone}`, (gaps.get(`${entity} ${zone}`) ?? 0) + damage)
   return (
     verdict.status !== 'rejected' &&
     verdict.hits.length === gaps.size &&
@@ -85,7 +88,11 @@ function createPlayer(tally: Tally, weapon: number, clock: Clock, random: Random
     if (!tally.isOpen || others.length === 0) return
     const target = others[Math.floor(random(0, others.length))]
     const origin = eyeOf(state, self)
-    const spot = [Position.x[target] + random(-0.3, 0.3), Position.y[target] + random(0, HEIGHT), Position.z[target] + random(-0.3, 0.3)]
+    const spot = [
+      Position.x[target] + random(-0.3, 0.3),
+      Position.y[target] + random(0, HEIGHT),
+      Position.z[target] + random(-0.3, 0.3),
+    ]
     for (const shot of shooter.fire({ origin, direction: spot.map((value, axis) => value - origin[axis]) })) {
       const note = { weapon, isHit: shot.hits.length > 0, agrees: false }
       tally.shots.push(note)
@@ -140,7 +147,8 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
     const fired = rewind.results.filter(({ status }) => status !== 'rejected')
     dueCount += fired.length * (players - 1)
     emitted = fired.map(({ shooter, id = 0, origin, directions, hits, walls }) => {
-      const [x, y, z] = hits[0]?.point ?? walls[0]?.point ?? origin.map((start, axis) => start + 50 * directions[0][axis])
+      const [x, y, z] =
+        hits[0]?.point ?? walls[0]?.point ?? origin.map((start, axis) => start + 50 * directions[0][axis])
       net.emit('tracer', shooter, { x, y, z, shot: id & SHOT_MASK })
       return `${shooter} ${id & SHOT_MASK}`
     })
@@ -150,15 +158,17 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
   const joins = Array.from({ length: players }, async (_, index) => {
     const weapon = index % WEAPONS.length
     const client = createPlayer(tally, weapon, clock, createRandom(drawSeed(random)))
-    const frame = createFrame(client, link, clock, createRandom(drawSeed(random)))
+    const { isHitching, receive } = createHitches(clock, link.hitchMs, createRandom(drawSeed(random)))
+    const frame = (): void => void (isHitching() || client.update())
     clock.at(random(0, 1000 / FRAME_RATE), () => runTicks(FRAME_RATE, frame, { clock }))
     const channel = { ...(link.isStream ? ({ transport: 'websocket' } as const) : peer), identity: weapon }
-    await client.connect(await venue.client(createLink({ ...link.conditions, seed: drawSeed(random) }), channel))
+    const transport = await venue.client(createLink({ ...link.conditions, seed: drawSeed(random) }), channel)
+    await client.connect(intercept(transport, { receive }))
   })
   const run = async (ms: number): Promise<void> => {
     for (let left = ms; left > 0; left -= STEP_MS) await venue.wait(STEP_MS)
   }
-  await Promise.all([...joins, run(5 * WARM_UP_MS)])
+  await Promise.all([...joins, run(2 * WARM_UP_MS)])
   for (const { entity = -1, identity } of net.connections) rewind.equip(entity, WEAPONS[identity as number])
   tally.isOpen = true
   await run((settings.shots * RIFLE.cooldownMs) / players)
@@ -172,7 +182,12 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
     shots: shots.length,
     hitting: shareOf(shots, ({ isHit }) => isHit),
     agreed: shareOf(shots, ({ agrees }) => agrees),
-    agreedByWeapon: WEAPONS.map((_, index) => shareOf(shots.filter(({ weapon }) => weapon === index), ({ agrees }) => agrees)),
+    agreedByWeapon: WEAPONS.map((_, index) =>
+      shareOf(
+        shots.filter(({ weapon }) => weapon === index),
+        ({ agrees }) => agrees,
+      ),
+    ),
     onTime: latenessesMs.filter((lateMs) => Math.abs(lateMs) <= 1000 / FRAME_RATE).length / dueCount,
     shown: latenessesMs.length / dueCount,
     latestMs: latenessesMs.reduce((latest, lateMs) => Math.max(latest, lateMs), 0),
@@ -183,7 +198,18 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
 export async function measureClient(links: MatchLink[], settings: MatchSettings): Promise<Report<ClientScore>> {
   const rows: ClientScore[] = []
   for (const link of links) rows.push(await play(link, settings))
-  const header = ['Link', 'Shots', 'Hitting', 'Agreed', 'Rifle', 'Shotgun', 'Piercing', 'Tracers on time', 'Shown', 'Latest, ms']
+  const header = [
+    'Link',
+    'Shots',
+    'Hitting',
+    'Agreed',
+    'Rifle',
+    'Shotgun',
+    'Piercing',
+    'Tracers on time',
+    'Shown',
+    'Latest, ms',
+  ]
   const lines = rows.map(({ link, shots, hitting, agreed, agreedByWeapon, onTime, shown, latestMs }) => [
     link,
     String(shots),
