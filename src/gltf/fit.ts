@@ -12,7 +12,7 @@ import { createPoser, type Pose } from './poses.ts'
 import type { ValuedRays } from './refine.ts'
 import { samplePart, setShapes, type Views, viewParts } from './samples.ts'
 import { bestShape, refineAll, type Sample, shortfallOf, withOneMore } from './shapes.ts'
-import { skinSurface } from './surface.ts'
+import { skinSurface, vertexAt } from './surface.ts'
 
 /** What `fitRig` may be told. */
 export interface FitOptions {
@@ -49,13 +49,16 @@ interface Fitting {
 export function fitRig(character: Character, options: FitOptions = {}): Rig {
   const { height, maxHitboxes } = check('the fit options', schema, options)
   const { skeleton, surfaces, facets } = character
-  const scale = height === undefined ? 1 : Number((height / heightOf(character)).toPrecision(6))
+  const ownHeight = heightOf(character)
+  if (height !== undefined && ownHeight === 0)
+    throw rewindError('the model is flat along Y, so it cannot be given a height; export it with Y up.')
+  const scale = height === undefined ? 1 : Number((height / ownHeight).toPrecision(6))
   const parts = partsOf(skeleton, facets, maxHitboxes)
   const spacing = spacingFor(character, scale, 2000)
   const poseOf = createPoser(skeleton, scale)
   const views = viewParts(parts, surfaces, spacing, poseOf)
   const rest = poseOf(0)
-  const sidesOf = (part: number): ValuedRays[] => raysAtHead(parts[part], views.points[part], surfaces, rest, scale)
+  const sidesOf = (part: number): ValuedRays[] => raysAtHead(parts[part], surfaces, rest, scale * ownHeight)
   const shapes = fitParts(views, rest, maxHitboxes - parts.length, sidesOf)
 
   // A millimetre, on a person measured in metres.
@@ -70,12 +73,14 @@ export function fitRig(character: Character, options: FitOptions = {}): Rig {
 function heightOf({ skeleton, surfaces, facets }: Character): number {
   const { matrices } = createPoser(skeleton, 1)(0)
   const vertices = surfaces.map((surface) => skinSurface(surface, matrices))
-  const levels = Float64Array.from(
-    facets.flatMap(({ surface, corners }) => corners.map((at) => vertices[surface][3 * at + 1])),
-  ).sort()
-  const height = levels[levels.length - 1] - levels[0]
-  if (height > 0) return height
-  throw rewindError('the model is flat along Y, so it cannot be given a height; export it with Y up.')
+  let [low, high] = [Infinity, -Infinity]
+  for (const { surface, corners } of facets)
+    for (const corner of corners) {
+      const [, y] = vertexAt(vertices[surface], corner)
+      low = Math.min(low, y)
+      high = Math.max(high, y)
+    }
+  return high - low
 }
 
 /** The shapes of each part. Each is fitted to what its neighbours leave, so that no gap stays between them. */

@@ -2,10 +2,10 @@ import { vec3 } from 'gl-matrix'
 import type { Shape } from '../geometry/shape.ts'
 import type { Part } from './parts.ts'
 import type { Pose } from './poses.ts'
-import { ballRound, gridOf, raysNear } from './rays.ts'
+import { gridOf, raysNear } from './rays.ts'
 import { fullWorth, joinRays, raysPast, raysWhere, type ValuedRays } from './refine.ts'
-import { bestOf, capsuleAndBox, enclosingCapsule, refineAll, type Sample } from './shapes.ts'
-import { areaOfAll, type Surface } from './surface.ts'
+import { bestOf, capsuleAndBox, refineAll, type Sample } from './shapes.ts'
+import { areaOfAll, type Facet, type Surface, skinSurface, vertexAt } from './surface.ts'
 
 // A head that is well covered on average may still be poorly covered from one side, most often from straight ahead,
 // beside or above. So those sides are checked one by one.
@@ -21,20 +21,31 @@ const SIDES = Array.from({ length: 13 }, (_, index): vec3 => {
   return vec3.normalize([0, 0, 0], [x + 1e-3, y, z])
 })
 
-/** For each side, the rays that meet a head at rest, each worth 1. */
-export function raysAtHead(
-  head: Part,
-  points: Sample['points'],
-  surfaces: Surface[],
-  rest: Pose,
-  scale: number,
-): ValuedRays[] {
-  const spacing = scale * Math.sqrt(areaOfAll(head.facets) / 4 / RAYS_A_SIDE)
-  const ball = ballRound(enclosingCapsule(points, 1), rest, head.bone)
-  return SIDES.map((side) => {
-    const grid = gridOf({ surfaces, groups: [head.facets], spacing }, rest, side)
-    const { pixels, rays } = raysNear(grid, head.bone, { ...ball, radius: 1.2 * ball.radius })
-    return raysWhere({ rays, values: new Float64Array(pixels.length).fill(1) }, (ray) => grid.meets[pixels[ray]] > 0)
+/** A person's face lies within this share of their height from the head's joint. */
+const FACE_REACH = 0.12
+
+/**
+ * For each side, the rays that meet a head at rest, each worth 1. Those that meet its face are listed again apart,
+ * since under big hair a whole chin is a small share of the head. `height` is the character's, in the pose's units.
+ */
+export function raysAtHead({ bone, facets }: Part, surfaces: Surface[], rest: Pose, height: number): ValuedRays[] {
+  const vertices = surfaces.map((surface) => skinSurface(surface, rest.matrices))
+  const { position, rotation } = rest.frames[bone]
+  // A head may be tilted at rest, and level in play.
+  const tilted = SIDES.map((side) => vec3.transformQuat([0, 0, 0], side, rotation))
+  const sides = [...SIDES, ...tilted.filter((one) => SIDES.every((side) => Math.abs(vec3.dot(one, side)) < 0.9999))]
+  const reachOf = ({ surface, corners }: Facet): number =>
+    Math.max(...corners.map((corner) => vec3.distance(vertexAt(vertices[surface], corner), position)))
+  const face = facets.filter((facet) => reachOf(facet) < FACE_REACH * height)
+  return [facets, face].flatMap((group) => {
+    if (!(areaOfAll(group) > areaOfAll(facets) / 20)) return []
+    const ball = { center: position, radius: group.reduce((most, facet) => Math.max(most, reachOf(facet)), 0) }
+    const subject = { surfaces, groups: [group], spacing: rest.scale * Math.sqrt(areaOfAll(group) / 4 / RAYS_A_SIDE) }
+    return sides.map((side) => {
+      const grid = gridOf(subject, rest, side)
+      const { pixels, rays } = raysNear(grid, bone, ball)
+      return raysWhere({ rays, values: new Float64Array(pixels.length).fill(1) }, (ray) => grid.meets[pixels[ray]] > 0)
+    })
   })
 }
 

@@ -59,6 +59,7 @@ const sum = (numbers: number[]): number => numbers.reduce((total, number) => tot
 export function checkStatedSizes(file: JSONDocument): void {
   const { nodes = [], accessors = [], bufferViews = [], meshes = [] } = file.json
   checkLimit(nodes.length, MAX_NODES, 'nodes')
+  checkObjects(file.json)
   checkNesting(nodes)
   const plain = accessors.map(
     ({ count, sparse, type, componentType }) =>
@@ -80,6 +81,16 @@ export function checkStatedSizes(file: JSONDocument): void {
 
 type MeshoptView = { count: unknown; byteStride: unknown }
 type DracoPrimitive = { bufferView: number }
+
+/** The library makes an object of whatever these lists hold, and only real objects were counted in the text. */
+function checkObjects({ scenes = [], buffers = [], meshes = [], animations = [] }: GLTF.IGLTF): void {
+  const primitives = meshes.flatMap((mesh) => mesh.primitives ?? [])
+  const lists: unknown[][] = [scenes, buffers, meshes, animations, primitives]
+  for (const { targets = [] } of primitives) lists.push(targets)
+  for (const { samplers = [] } of animations) lists.push(samplers)
+  if (!lists.every((list) => list.every((item) => item?.constructor === Object)))
+    throw new TypeError('a list of objects holds something else')
+}
 
 function checkNesting(nodes: GLTF.INode[]): void {
   const parents = new Map<unknown, number>()

@@ -7,6 +7,8 @@ import { zoneOfName } from './names.ts'
 
 /** Every bone of a skeleton in the world: as a matrix for skinning, and as the unscaled frame that hitboxes use. */
 export interface Pose {
+  /** World units to one of the model's. */
+  scale: number
   matrices: Float64Array[]
   frames: { position: vec3; rotation: quat }[]
 }
@@ -64,6 +66,6 @@ export function createPoser({ bones, clips }: Skeleton, scale: number): (index: 
       const at = (bone + 1) * WORLD_STRIDE
       return { position: chain.worlds.subarray(at, at + 3), rotation: chain.worlds.subarray(at + 3, at + 7) }
     })
-    return { matrices: chain.matrices.slice(1), frames }
+    return { scale, matrices: chain.matrices.slice(1), frames }
   }
 }

@@ -53,9 +53,9 @@ test('fingers join the hand, a jaw joins the head, and an IK joint gets nothing'
   figure.addSkinned('Skin', 'jaw', [0, 1.55, 0.14], [0.2, 0.1, 0.04])
   figure.addBone('ik_foot_l', null, [0.1, 0, 0])
   figure.addClip('idle')
-  const rig = fitRig(await readCharacter(await figure.glb()))
+  const rig = fitRig(await readCharacter(await figure.glb()), { maxHitboxes: 12 })
   expect(rig.bones.toSorted()).toEqual(rigOn().bones.toSorted())
-  expect(rig.hitboxes.filter(({ zone }) => zone === 'head')).toHaveLength(1)
+  expect(headOf(rig).bone).toBe('head')
 })
 
 test('under a tight limit the smallest parts merge, and the head stays', async () => {

@@ -52,6 +52,7 @@ const TOO_BIG = {
   'a mesh that nodes share': ['readCharacter', gltf(mesh(3000, { copies: 1500 })), '--max-old-space-size='],
   'many nodes': ['readSkeleton', gltf({ nodes: times(20_000, () => ({})) }), '10000 nodes'],
   'many meshes': ['readSkeleton', gltf({ meshes: times(1e6, () => ({})) }), '--max-old-space-size='],
+  'numbers for meshes': ['readSkeleton', gltf({ meshes: times(7e5, () => 0) }), 'holds something else'],
   'nested nodes': [
     'readSkeleton',
     gltf({ nodes: times(9000, (at) => ({ children: at ? [at - 1] : [] })) }),
