@@ -31,7 +31,6 @@ export function reserve(room: Room, eid: number): void {
   if (room.hitbox.rig[eid] !== undefined) return
   const length = Math.min(MAX_ENTITY + 1, Math.max(64, check('the entity id', entityId, eid) * 2))
   for (const component of [room.history, room.hitbox, room.ping, room.weapon]) growColumns(component, length)
-  room.specs.length = room.carried.length = length
 }
 
 /** Registers a rig, and returns its id. */

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -40,6 +41,8 @@ const meshopt = (count) => ({
   bufferViews: [{ extensions: { EXT_meshopt_compression: { buffer: 0, count, byteStride: 12 } } }],
 })
 
+const [report] = readFileSync(new URL('../debug/version-1.jsonl', import.meta.url), 'utf8').split('\n')
+
 // The reader, the file, and what the refusal says.
 const TOO_BIG = {
   'an accessor of zeros': ['readSkeleton', gltf({ accessors: [zeros('MAT4', 1e9)] }), '1000 MB of unpacked data'],
@@ -64,6 +67,11 @@ const TOO_BIG = {
   'too many lists': ['readRig', `[${'[],'.repeat(2e6)}0]`, '1000000 brackets and quotes'],
   'many blanks': ['readRig', `[${' '.repeat(2e7)}]`, '100000 blanks in a row'],
   'many escapes': ['readRig', `"${'\\n'.repeat(1e7)}"`, '1000000 brackets and quotes'],
+  'the highest entity id, which is allowed': [
+    'judgeAgain',
+    report.replaceAll('"entity":2', '"entity":16777215'),
+    'done',
+  ],
   'too many numbers': ['readReport', `[${'0,'.repeat(5e6)}0]`, '4000000 values'],
   'a fault in every item': ['readReport', `{"version":1,"rays":[${'0,'.repeat(3.9e6)}0]}`, '"verdict" in the shot'],
 }
@@ -72,11 +80,12 @@ const READ_EACH = `
   import { readFileSync } from 'node:fs'
   import * as debug from './src/debug/index.ts'
   import * as gltf from './src/gltf/index.ts'
-  const readers = { ...gltf, readReport: async (file) => debug.readReport(readFileSync(file)) }
+  const readers = { ...gltf }
+  for (const name of ['readReport', 'judgeAgain']) readers[name] = async (file) => debug[name](readFileSync(file))
   for (const [reader, file] of JSON.parse(process.argv[1]))
-    console.log(await readers[reader](file).then(() => 'read', (error) => error.message))`
+    console.log(await readers[reader](file).then(() => 'done', (error) => error.message))`
 
-test('in a heap of 256 MB, files that claim more than it holds are each refused', { timeout: 120_000 }, async () => {
+test('in a heap of 256 MB, no file that claims more than it holds ends the process', { timeout: 120_000 }, async () => {
   const jobs = []
   for (const [name, [reader, text]] of Object.entries(TOO_BIG)) jobs.push([reader, await save(name, text)])
   const flags = ['--max-old-space-size=256', '--import=tsx', '--input-type=module']
