@@ -1,12 +1,11 @@
-// Fog of war. A body is withheld from a viewer only if one solid blocks every line from wherever the eye could be, when
+// Fog of war. A body is withheld from a viewer only if the solids block every line from wherever the eye could be, when
 // the snapshot is drawn, to wherever the body could be until the next snapshot arrives.
 import { rigOf, slotOf } from '../components/BoneHistory.ts'
-import { resized } from '../components/columns.ts'
 import { CUT, DEAD } from '../components/Frame.ts'
 import { blankVec3, copyVec3, readPoint, type Vec3, type Vec3Like } from '../geometry/vector.ts'
 import { presentFrame } from '../query/moment.ts'
 import type { Scene } from '../query/scene.ts'
-import { createProbe, findCrossings, SOLID_STRIDE, type Solids, solidOf } from '../walls/solids.ts'
+import { type Solids, solidOf } from '../walls/solids.ts'
 import { addDoors, type Doors } from './doors.ts'
 import { fuseSolids } from './fuse.ts'
 import {
@@ -22,7 +21,7 @@ import {
   type Size,
 } from './movers.ts'
 import type { FogSettings } from './options.ts'
-import { blocksAll, createRegion, type Region } from './shadow.ts'
+import { createRegion, type Region } from './shadow.ts'
 
 /** What the fog asks of the net server. */
 export interface FogHooks {
@@ -41,7 +40,7 @@ export interface Fog {
   readonly solids: Solids
   readonly doors: Doors
   /** By slot of the history. */
-  readonly bodies: Body[]
+  readonly bodies: Mover[]
   /** By rig id. */
   readonly sizes: Size[]
   /** The time of the newest frame, and the step to it. */
@@ -51,15 +50,7 @@ export interface Fog {
   longestGapMs: number
 }
 
-/** A tracked entity. */
-export interface Body extends Mover {
-  /** Everywhere that it could be, if no time passed. */
-  readonly region: Region
-  /** The serial of its entity's first frame, or NaN while it is not fogged. */
-  trackedAt: number
-}
-
-/** One client. The net server keeps its four times up to date. */
+/** One client. The net server keeps its times up to date. */
 export interface Viewer {
   /** From a snapshot's time to that of the input which the client has reached when it draws that snapshot. */
   leadMs: number
@@ -68,6 +59,8 @@ export interface Viewer {
   backlogMs: number
   /** How long the client's inputs of this tick took to make. */
   inputMs: number
+  /** The part of the backlog that has not arrived. */
+  overdueMs: number
   /** Whether the client draws an entity. */
   readonly draws: (eid: number) => boolean
   readonly eye: Region
@@ -75,13 +68,11 @@ export interface Viewer {
   /** When the eye was last placed, and when the fog last could not be sure of it. */
   placedAt: number
   doubtedAt: number
-  /** By slot: the solid that last hid that body, and when none did. */
-  blockers: Int32Array
-  exposedAt: Float64Array
+  /** What `hidden.ts` remembers of each body that it was asked about, and by slot where that ends; 0 if nowhere. */
+  pairs: Float64Array
+  pairsLength: number
+  pairEnds: Int32Array
 }
-
-/** A blocker is a fixed solid's number and 1, a door's complement, or this. */
-const NO_BLOCKER = 0
 
 // Shares of a body's height or width, whichever is more.
 /** What is drawn may reach this far beyond the hitboxes, and a body may get this far ahead of `maxSpeed`. */
@@ -91,8 +82,6 @@ const STEP = 0.25
 
 /** A viewpoint may be set this seldom. */
 const VIEWPOINT_STEP_MS = 100
-/** The search for a blocker is the dear part, so for a body that is being sent it is repeated only this often. */
-const RETRY_MS = 100
 
 /** A fog that has seen no frame. */
 export function createFog(scene: Scene, settings: FogSettings, hooks: FogHooks): Fog {
@@ -121,13 +110,15 @@ export const createViewer = (draws: Viewer['draws']): Viewer => ({
   gapMs: NaN,
   backlogMs: NaN,
   inputMs: NaN,
+  overdueMs: 0,
   draws,
   eye: createRegion(),
-  viewpoint: Object.assign(createMover(), { pose: { radius: 0, low: 0, high: 0 } }),
+  viewpoint: createMover(),
   placedAt: NaN,
   doubtedAt: -Infinity,
-  blockers: new Int32Array(0),
-  exposedAt: new Float64Array(0),
+  pairs: new Float64Array(0),
+  pairsLength: 0,
+  pairEnds: new Int32Array(0),
 })
 
 /** Starts a tick's work. `noteViewer` follows for each client, and then `placeBodies`. */
@@ -138,7 +129,7 @@ export function beginFog(fog: Fog): void {
   fog.time = time
   fog.longestGapMs = 0
   const { bodies } = fog
-  while (bodies.length < history.slotCount) bodies.push({ ...createMover(), region: createRegion(), trackedAt: NaN })
+  while (bodies.length < history.slotCount) bodies.push(createMover())
   for (let slot = 0; slot < bodies.length; slot++) {
     bodies[slot].elapsedMs = fog.stepMs
     bodies[slot].backlogMs = 0
@@ -198,6 +189,7 @@ function placeBody(fog: Fog, slot: number): void {
     if (!isCut) fog.hooks.onSpeeding(slots.entity[slot])
     return
   }
+  if (size.radius === 0) Object.assign(size, pose)
   growSize(size, pose)
 
   const middle = (pose.low + pose.high) / 2
@@ -219,10 +211,6 @@ export function placeEye(fog: Fog, viewer: Viewer, eid: number | undefined, view
   const { limits, bodies } = fog
   const { up, skyward } = limits
   const { eye } = viewer
-  if (viewer.blockers.length < bodies.length) {
-    viewer.blockers = resized(viewer.blockers, 2 * bodies.length)
-    viewer.exposedAt = new Float64Array(2 * bodies.length).fill(fog.time - RETRY_MS)
-  }
   const body = bodies[eid === undefined ? 0 : slotOf(fog.scene.history, eid)]
   const mover = viewpoint ? viewer.viewpoint : body
   const aheadMs = viewer.leadMs + viewer.gapMs + viewer.backlogMs + (viewpoint ? VIEWPOINT_STEP_MS : 0)
@@ -232,17 +220,15 @@ export function placeEye(fog: Fog, viewer: Viewer, eid: number | undefined, view
   if (!(aheadMs < Infinity && (viewpoint || body.trackedAt > 0))) viewer.doubtedAt = fog.time
   if (viewer.doubtedAt === fog.time) return
 
-  const { pose } = mover
-  const size = viewpoint ? pose : body.size
+  const { pose, size } = mover
   const { cameraDistance } = fog.settings
   const middle = (pose.low + pose.high) / 2
-  // The eye is somewhere in the body, though not at the soles.
+  // The eye is no further out than the head, and at any height but the soles'.
   const soles = PADDING * (size.high - size.low)
   centerOn(eye, mover, up)
-  eye.radius = size.radius + cameraDistance + limits.speed * aheadMs
+  eye.radius = size.headRadius + cameraDistance + limits.speed * aheadMs
   eye.low = size.low - middle + (skyward > 0 ? soles : 0) - cameraDistance - limits.lowering * aheadMs
   eye.high = size.high - middle - (skyward < 0 ? soles : 0) + cameraDistance + limits.raising * aheadMs
-  eye.isWalledIn = true
   headroom.pose.low = pose.low
   headroom.pose.high = pose.high
   if (!findHeadroom(headroom, eye, fog.solids, up)) viewer.doubtedAt = fog.time
@@ -264,81 +250,7 @@ function followViewpoint(fog: Fog, { viewpoint: mover, placedAt }: Viewer, viewp
 }
 
 /** Whether the fog can hide an entity at all: it has hitboxes and a position, and is not cover. */
-export const isFogged = ({ scene, bodies }: Fog, eid: number): boolean =>
-  bodies[slotOf(scene.history, eid)]?.trackedAt > 0
-
-/** Whether to withhold a fogged entity from a client whose eye has been placed on this tick. */
-export function isHidden(fog: Fog, viewer: Viewer, eid: number): boolean {
-  const { time, limits } = fog
-  const slot = slotOf(fog.scene.history, eid)
-  const body = fog.bodies[slot]
-  // What was in sight stays known for as long as shots at it can still arrive.
-  const since = time - viewer.leadMs
-  if (!(Math.max(viewer.doubtedAt, body.doubtedAt) < since)) return false
-  const { blockers, exposedAt, eye } = viewer
-  const blocker = blockers[slot]
-  if (blocker === NO_BLOCKER && time - exposedAt[slot] < RETRY_MS) return false
-
-  const { region } = body
-  const aheadMs = viewer.gapMs + body.backlogMs
-  copyVec3(target.center, region.center)
-  target.radius = region.radius + limits.speed * aheadMs
-  target.low = Math.max(region.low - limits.lowering * aheadMs, body.lowest)
-  target.high = Math.min(region.high + limits.raising * aheadMs, body.highest)
-  if (
-    isNear(fog, eye) ||
-    !((blocker !== NO_BLOCKER && blocks(fog, viewer, blocker)) || findBlocker(fog, viewer, slot))
-  ) {
-    blockers[slot] = NO_BLOCKER
-    exposedAt[slot] = time
-  }
-  return exposedAt[slot] < since
-}
-
-function isNear({ settings }: Fog, { center }: Region): boolean {
-  const x = target.center[0] - center[0]
-  const y = target.center[1] - center[1]
-  const z = target.center[2] - center[2]
-  return x * x + y * y + z * z <= settings.showWithin * settings.showWithin
-}
-
-const sightLine = createProbe()
-
-/** Only a solid that the line between the two centres crosses can block every line. */
-function findBlocker(fog: Fog, viewer: Viewer, slot: number): boolean {
-  const { eye, blockers } = viewer
-  for (let axis = 0; axis < 3; axis++) {
-    sightLine.origin[axis] = eye.center[axis]
-    sightLine.direction[axis] = target.center[axis] - eye.center[axis]
-  }
-  sightLine.from = sightLine.seam = 0
-  sightLine.to = 1
-  findCrossings(fog.solids, sightLine, false)
-  for (let index = 0; index < sightLine.count + fog.doors.count; index++) {
-    blockers[slot] = index < sightLine.count ? sightLine.solids[index] + 1 : ~(index - sightLine.count)
-    if (blocks(fog, viewer, blockers[slot])) return true
-  }
-  return false
-}
-
-const widerEye = createRegion()
-const widerTarget = createRegion()
-
-function blocks(fog: Fog, viewer: Viewer, blocker: number): boolean {
-  const { solids, doors, limits } = fog
-  if (blocker > 0) return blocksAll(solids.data, (blocker - 1) * SOLID_STRIDE, viewer.eye, target, limits.up)
-  if (~blocker >= doors.count) return false
-  // To let the door move is to let both ends move the other way.
-  widen(widerEye, viewer.eye, fog, viewer)
-  widen(widerTarget, target, fog, viewer)
-  const isBlocked = blocksAll(doors.data, ~blocker * SOLID_STRIDE, widerEye, widerTarget, limits.up)
-  return isBlocked && viewer.draws(doors.entities[~blocker])
-}
-
-function widen(out: Region, region: Region, { limits }: Fog, { gapMs }: Viewer): void {
-  const drift = limits.speed * gapMs
-  copyVec3(out.center, region.center)
-  out.radius = region.radius + drift
-  out.low = region.low - drift
-  out.high = region.high + drift
+export function isFogged({ scene, bodies }: Fog, eid: number): boolean {
+  const slot = slotOf(scene.history, eid)
+  return slot < bodies.length && bodies[slot].trackedAt > 0
 }

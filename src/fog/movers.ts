@@ -3,7 +3,7 @@ import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledRig } from '../rig/compile.ts'
 import { placePoint } from '../rig/pose.ts'
 import { AXES, createProbe, findCrossings, HALF, SOLID_STRIDE, type Solids } from '../walls/solids.ts'
-import { isUpright, type Region } from './shadow.ts'
+import { createRegion, isUpright, type Region } from './shadow.ts'
 
 /** The game's limits, in units a millisecond. Heights run along the coordinate `up`, whichever way that points. */
 export interface Limits {
@@ -19,6 +19,8 @@ export interface Limits {
 /** An upright cylinder round an entity's position. */
 export interface Size {
   radius: number
+  /** The radius that holds its head, or all of a rig that has none. */
+  headRadius: number
   low: number
   high: number
 }
@@ -42,10 +44,14 @@ export interface Mover {
   /** The heights that it cannot get past in the near future, from the middle of its pose. */
   lowest: number
   highest: number
+  /** Everywhere that it could be drawn, if no time passed. */
+  readonly region: Region
+  /** The serial of its entity's first frame, or NaN while it is not fogged. */
+  trackedAt: number
 }
 
-/** A size that holds nothing. */
-export const createSize = (): Size => ({ radius: -Infinity, low: Infinity, high: -Infinity })
+/** The size of a point. */
+export const createSize = (): Size => ({ radius: 0, headRadius: 0, low: 0, high: 0 })
 
 /** A mover that has been nowhere. */
 export const createMover = (): Mover => ({
@@ -59,6 +65,8 @@ export const createMover = (): Mover => ({
   doubtedAt: -Infinity,
   lowest: NaN,
   highest: NaN,
+  region: createRegion(),
+  trackedAt: NaN,
 })
 
 /** Moves it, and adds what the limits do not allow of the step to its excess. Slower steps take that off again. */
@@ -87,20 +95,24 @@ export function measurePose(
 ): void {
   const { hitboxes } = rig
   let radius = 0
+  let headRadius = 0
   let low = Infinity
   let high = -Infinity
   for (let index = 0; index < hitboxes.length; index++) {
-    const { shape, corners, boneOffset } = hitboxes[index]
+    const { shape, corners, boneOffset, zone } = hitboxes[index]
     for (let end = 0; end < corners.length; end++) {
       placePoint(corner, corners[end], poses, at + boneOffset)
       const first = corner[(up + 1) % 3] - position[(up + 1) % 3]
       const second = corner[(up + 2) % 3] - position[(up + 2) % 3]
-      radius = Math.max(radius, Math.sqrt(first * first + second * second) + shape.radius)
+      const reach = Math.sqrt(first * first + second * second) + shape.radius
+      radius = Math.max(radius, reach)
+      if (zone === 'head') headRadius = Math.max(headRadius, reach)
       low = Math.min(low, corner[up] - position[up] - shape.radius)
       high = Math.max(high, corner[up] - position[up] + shape.radius)
     }
   }
   pose.radius = radius
+  pose.headRadius = headRadius || radius
   pose.low = low
   pose.high = high
 }
@@ -108,6 +120,7 @@ export function measurePose(
 /** Grows a size until it holds another. */
 export function growSize(size: Size, other: Size): void {
   size.radius = Math.max(size.radius, other.radius)
+  size.headRadius = Math.max(size.headRadius, other.headRadius)
   size.low = Math.min(size.low, other.low)
   size.high = Math.max(size.high, other.high)
 }

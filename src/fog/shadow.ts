@@ -10,12 +10,10 @@ export interface Region {
   /** Its two ends, from `center` along the coordinate that is up. `low` is the lesser. */
   low: number
   high: number
-  /** Whether it is known to stay on its side of the fixed solids. */
-  isWalledIn: boolean
 }
 
 /** A region yet to be placed. */
-export const createRegion = (): Region => ({ center: blankVec3(), radius: NaN, low: NaN, high: NaN, isWalledIn: false })
+export const createRegion = (): Region => ({ center: blankVec3(), radius: NaN, low: NaN, high: NaN })
 
 // Each region in the solid's own frame: three numbers for each axis.
 const MIDDLE = 0
@@ -54,8 +52,15 @@ const FIRST_CUT = 0b0011
 const SECOND_CUT = 0b1100
 const BOTH_CUTS = FIRST_CUT | SECOND_CUT
 
-/** Whether the solid at `at` blocks every line from one region to the other. It errs only towards false. */
-export function blocksAll(data: Float64Array, at: number, from: Region, to: Region, up: number): boolean {
+/** Whether the solid at `at` blocks every line from one region to the other. It errs only towards false. With `stopsEye`, the eye cannot pass through the solid. */
+export function blocksAll(
+  data: Float64Array,
+  at: number,
+  from: Region,
+  to: Region,
+  up: number,
+  stopsEye: boolean,
+): boolean {
   project(eye, data, at, from, up)
   project(body, data, at, to, up)
   for (let depth = 0; depth < 3; depth++) {
@@ -68,7 +73,7 @@ export function blocksAll(data: Float64Array, at: number, from: Region, to: Regi
     const bodyFront = way * body[3 * depth + (way > 0 ? LEAST : MOST)]
     const bodyBack = way * body[3 * depth + (way > 0 ? MOST : LEAST)]
     // An eye that can reach a face but none of its edges stops there.
-    if (eyeFront > -half && way * eye[3 * depth + MIDDLE] < -half && from.isWalledIn) {
+    if (eyeFront > -half && way * eye[3 * depth + MIDDLE] < -half && stopsEye) {
       if (isEyeWithin(data, at, first) && isEyeWithin(data, at, second)) eyeFront = -half
     }
     cuts[PLACE] = Math.max(-half, eyeFront)

@@ -7,16 +7,17 @@ import {
   createFog,
   createViewer,
   isFogged,
-  isHidden,
   noteViewer,
   placeBodies,
   placeEye,
   type Viewer,
 } from '../../fog/fog.ts'
+import { isHidden, wasJustSent } from '../../fog/hidden.ts'
 import type { FogSettings } from '../../fog/options.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
 import type { Rewind } from '../../plugin.ts'
 import { ACCESS_OF } from '../state/layout.ts'
+import { LOSS_WEIGHT } from '../wire/serial.ts'
 import { type Driver, warn } from './driver.ts'
 import { waitingCountOf } from './inputs.ts'
 import type { ServerSettings } from './options.ts'
@@ -30,6 +31,8 @@ export interface ServerFog {
   update(): void
   /** The game's own `relevant`, less what the fog hides. */
   relevant(connection: Connection, eid: number): boolean
+  /** The replication's answer, but for one that the fog hid so lately that the client's shots at it are still arriving. */
+  lifeSentTo(connection: Connection, eid: number): number
 }
 
 /** A link's times are not known until this many round trips were measured. */
@@ -75,7 +78,7 @@ export function createServerFog(
   let current: Watcher | undefined
 
   function addWatcher(connection: Connection): Watcher {
-    const viewer = createViewer((eid) => driverOf().lifeSentTo(connection, eid) !== 0)
+    const viewer = createViewer((eid) => driverOf().replication.lifeSentTo(connection, eid) !== 0)
     const watcher = { connection, viewer, rights: { id: 0, slot: 0, team: 0 } }
     watchers.set(connection, watcher)
     return watcher
@@ -107,6 +110,14 @@ export function createServerFog(
       const isExempt = entities.slots.isEverywhere[slot] === 1 || accessTo(entities, current.rights, slot) >= exemptFrom
       return isExempt || !isHidden(fog, current.viewer, eid)
     },
+    lifeSentTo(connection, eid) {
+      const { entities, lifeSentTo } = driverOf().replication
+      const viewer = watchers.get(connection)?.viewer
+      const slot = liveSlotOf(entities, eid)
+      return viewer && slot >= 0 && wasJustSent(fog, viewer, eid)
+        ? entities.slots.life[slot]
+        : lifeSentTo(connection, eid)
+    },
   }
 }
 
@@ -121,9 +132,14 @@ function readLink(viewer: Viewer, { rewind, tickMs, tickAt, ticksPerSnapshot }: 
   const { ping, index } = session.pingRow
   const { viewDelayMs, maxRewindMs } = rewind.options
   const behindMs = ping.rtt[index] + viewDelayMs - ping.viewDelayCut[index]
-  const lostInARow = Math.max(Math.log2(session.lossDown / RAREST_BURST), 1)
+  // The measure of loss starts at 0, so a young link's is scaled up.
+  const loss = session.lossDown / (1 - (1 - LOSS_WEIGHT) ** Math.max(session.lossCounted, 1))
+  const lostInARow = Math.max(Math.log2(loss / RAREST_BURST), 0)
   viewer.inputMs = tickMs * Math.max(session.inputs.length, 1)
-  viewer.backlogMs = tickAt - session.heardAt + tickMs * waitingCountOf(session.inputQueue)
+  // Inputs that are overdue may be on their way, unless the link has been heard from since.
+  const overdueMs = Math.max(viewer.overdueMs + tickMs * (1 - session.inputs.length), 0)
+  viewer.overdueMs = Math.min(overdueMs, tickAt - session.heardAt)
+  viewer.backlogMs = viewer.overdueMs + tickMs * waitingCountOf(session.inputQueue)
   viewer.gapMs = ((1 + lostInARow) * tickMs * ticksPerSnapshot) / session.sentShare
   const isKnown = ping.samples[index] >= LEAST_SAMPLES && behindMs + viewer.backlogMs <= maxRewindMs
   viewer.leadMs = isKnown ? behindMs + JITTERS * ping.jitter[index] + tickMs : Infinity
