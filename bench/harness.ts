@@ -42,10 +42,11 @@ export function race<Name extends string>(
 const youngBytes = (): number =>
   getHeapSpaceStatistics().find((space) => space.space_name === 'new_space')?.space_used_size ?? NaN
 
-/** Bytes of garbage that one call of a warmed-up `run` leaves, beyond those of the measurement itself. */
-export function garbageOf(run: () => void, calls = 20): number {
+/** Bytes of garbage that one call of a warmed-up `run` leaves, beyond those of the measurement and of `prepare`. */
+export function garbageOf(run: () => void, calls = 20, prepare?: () => void): number {
   const measure = (work: () => void): number => {
     const growths = Array.from({ length: 31 }, () => {
+      prepare?.()
       const before = youngBytes()
       for (let call = 0; call < calls; call++) work()
       return youngBytes() - before

@@ -39,16 +39,39 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
   const own = predicted === undefined ? undefined : timelines.byServerEid.get(predicted)
   refreshColumns(timelines.layout)
   if (own) timelines.awake.add(own)
+  const arrival = own && arrivalAfter(own, time)
   for (const timeline of timelines.awake) {
     const { samples } = timeline
     let index = samples.length - 1
     while (timeline !== own && index >= 0 && samples[index].time > time) index--
+    // A player who teleports is there at once, so what it was sent for its new place cannot wait out the view delay.
+    if (arrival && (index < 0 || samples[index].values[LIFE] === 0)) index = firstPresent(samples, index, arrival)
     if (index < 0) continue
     const isLast = index === samples.length - 1
     const to = samples[isLast ? index : index + 1]
     show(mirror, timeline, samples[index], to, isLast ? 0 : progressAt(samples[index], to, time))
     if (isLast && timeline !== own && retire(timelines, timeline)) timelines.awake.delete(timeline)
   }
+}
+
+/** The own entity's first sample from where it teleported or spawned to, if it did so after `time`. */
+function arrivalAfter({ samples }: Timeline, time: number): Sample | undefined {
+  const { values } = samples[samples.length - 1]
+  let index = samples.length - 1
+  while (
+    index > 0 &&
+    samples[index - 1].values[CUT] === values[CUT] &&
+    samples[index - 1].values[LIFE] === values[LIFE]
+  )
+    index--
+  return samples[index].time > time ? samples[index] : undefined
+}
+
+/** The first sample after `index` that holds an entity and is no later than `latest`, or else `index`. */
+function firstPresent(samples: Sample[], index: number, latest: Sample): number {
+  for (let next = index + 1; next < samples.length && samples[next].time <= latest.time; next++)
+    if (samples[next].values[LIFE] !== 0) return next
+  return index
 }
 
 /** Removes the entities that went in the last draw. Until then, events can still name them. */

@@ -141,7 +141,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     replicator: withEvents(events, replicator, leastStateBytes),
     events,
     fog,
-    lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
+    lifeSentTo: settings.replicator ? () => undefined : (fog ?? replication).lifeSentTo,
     tickMs: 1000 / tickRate,
     ticksPerSnapshot,
     mostBytesPerSecond: Math.min(settings.bytesPerSecond ?? Infinity, (MAX_PACKET_BYTES * tickRate) / ticksPerSnapshot),
