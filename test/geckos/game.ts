@@ -7,8 +7,8 @@ import { createGame } from '../../demo/shooter/server.ts'
 import { joinAsBot } from './bot.ts'
 
 /** A game on the real driver and real sockets, ticking in real time for as long as the test. */
-export async function openGame(options = {}, transport = geckosServer({ port: 0 })) {
-  const game = createGame({ dummies: 1, net: options })
+export async function openGame({ dummies = 1, ...net } = {}, transport = geckosServer({ port: 0 })) {
+  const game = createGame({ dummies, net })
   await game.net.listen(transport)
   const players = new Set()
   const stop = runTicks(game.rewind, () => {
