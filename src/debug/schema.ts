@@ -200,7 +200,7 @@ export function reportSchema(version: 1 | 2): v.GenericSchema {
       }),
     ),
     kept: listOf(fields({ falloff: anyNumber(), penetration: anyNumber() })),
-    candidates: listOf(fields({ entity: index(), time: finite, rewound: posture, present: v.optional(posture) })),
+    candidates: listOf(fields({ entity: index(), time: anyNumber(), rewound: posture, present: v.optional(posture) })),
     rigs: listOf(v.unknown()),
     unknownWalls: v.optional(index()),
     evidence: evidenceSchema(version),
