@@ -51,6 +51,7 @@ export function flyToPresent(
   const cast = openCast(scene, when)
   // A `shift` describes one moment, and a flight spans many.
   cast.shift = undefined
+  if (cast.picture === undefined) cast.maxShift = 0
   const { beam, moment } = cast
   cast.radius = ballistics.radius
   cast.ignore = ballistics.ignore

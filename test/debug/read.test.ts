@@ -3,10 +3,12 @@ import { describe, expect, test } from 'vitest'
 import { describeReport, drawReport, judgeAgain, readReport, summarizeReport } from '../../src/debug/index.ts'
 
 // Each line stands for a report that a user has saved. Never write them again: every release must open them.
-const [hit, denied, projectile, rejected] = readFileSync(new URL('version-1.jsonl', import.meta.url), 'utf8').split(
-  '\n',
-)
-const saved = { hit, denied, projectile, rejected }
+const linesOf = (file) =>
+  readFileSync(new URL(file, import.meta.url), 'utf8')
+    .trim()
+    .split('\n')
+const [hit, denied, projectile, rejected, lenient] = linesOf('version-1.jsonl')
+const saved = { hit, denied, projectile, rejected, lenient }
 const text = JSON.stringify(JSON.parse(hit), null, 2)
 const edited = (edit) => {
   const report = JSON.parse(text)
@@ -28,6 +30,8 @@ test.each([
     `shot 7 by entity 1: miss; 0.121 from entity 2 head (bone root); 2 of 2 pellets still flying; ${TIMING}`,
   ],
   ['rejected', `shot 7 by entity 1: rejected (not-finite); ${TIMING}`],
+  // Round a corner, through cover on another layer, and with a zone named "Head".
+  ['lenient', 'shot 7 by entity 1: hit; entity 2 head at 9.77 for 20; rewound 0 ms (round trip 0 ms, view delay 0 ms)'],
 ])('the saved %s report of version 1 opens, draws, and is judged as it was', (name, line) => {
   const report = readReport(saved[name])
   expect(report).toMatchObject({ ...JSON.parse(saved[name]), version: 2 })
@@ -35,6 +39,27 @@ test.each([
   expect(describeReport(report)).toBe(line)
   expect(describeReport(judgeAgain(report))).toBe(line)
   expect(drawReport(report).lists[2].positions.length > 0).toBe(name !== 'rejected')
+})
+
+test.each([
+  [0, '2 of 2 pellets went through a wall'],
+  [1, 'denied (corner) on entity 2 head'],
+  [2, 'as the shooter saw it, but judged 150 ms later'],
+  [3, 'stopped by entity 3, which is cover'],
+])('saved report %i of version 2 opens, and is judged as it was: %s', (index, words) => {
+  const line = linesOf('version-2.jsonl')[index]
+  const [report, again] = [readReport(line), judgeAgain(line)]
+  expect(report).toEqual(JSON.parse(line))
+  expect(rounded([again.verdict, again.cause])).toEqual(rounded([report.verdict, report.cause]))
+  expect(describeReport(again)).toContain(words)
+})
+
+test('a summary of version 1 is described and drawn as it is', () => {
+  const summary = summarizeReport(JSON.parse(hit))
+  expect([describeReport(summary), drawReport(summary)]).toEqual([
+    describeReport(readReport(hit)),
+    drawReport(readReport(hit)),
+  ])
 })
 
 test('every reason and clamp of version 1 opens', () => {
