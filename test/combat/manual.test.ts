@@ -55,10 +55,8 @@ test('the three.js occluder stops a shot at a wall that was moved into place and
   level.position.z = 3
   const { occluder } = await run('Raycaster', { level })
   const { spawn, spawnShooter, shoot } = createGame({ occluder })
-  const fireAlong = (x: number) => {
-    spawn([x, 0, 10])
-    return shoot(spawnShooter({ range: Infinity }, 0, [x, 0, 0]), AHEAD, [x, 0, 0])
-  }
+  for (const x of [0, 20]) spawn([x, 0, 10])
+  const fireAlong = (x: number) => shoot(spawnShooter({ range: Infinity }, 0, [x, 0, 0]), AHEAD, [x, 0, 0])
   expect(fireAlong(20)).toMatchObject({ status: 'miss', walls: [{ distance: expect.closeTo(4.9) }] })
   expect(fireAlong(0).status).toBe('hit')
 })
