@@ -28,6 +28,8 @@ export interface ClientScore {
   /** The share whose verdict named the predicted entities, zones and damage: of all, and of each weapon's. */
   agreed: number
   agreedByWeapon: number[]
+  /** The share from which a rule took a hit away, and so did not agree. */
+  denied: number
   /** Of the tracers that players should have seen: the share shown within a frame of their tick, and shown at all. */
   onTime: number
   shown: number
@@ -140,11 +142,13 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
   const tally: Tally = { isOpen: false, shots: [], tickOf: new Map(), latenessesMs: [] }
   let emitted: string[] = []
   let dueCount = 0
+  let deniedCount = 0
   await net.listen(venue.server)
   function playTick(): void {
     tick()
     for (const key of emitted) tally.tickOf.set(key, rewind.time)
     const fired = rewind.results.filter(({ status }) => status !== 'rejected')
+    deniedCount += fired.filter(({ denied }) => denied.length > 0).length
     dueCount += fired.length * (players - 1)
     emitted = fired.map(({ shooter, id = 0, origin, directions, hits, walls }) => {
       const [x, y, z] =
@@ -188,6 +192,7 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
         ({ agrees }) => agrees,
       ),
     ),
+    denied: deniedCount / shots.length,
     onTime: latenessesMs.filter((lateMs) => Math.abs(lateMs) <= 1000 / FRAME_RATE).length / dueCount,
     shown: latenessesMs.length / dueCount,
     latestMs: latenessesMs.reduce((latest, lateMs) => Math.max(latest, lateMs), 0),
@@ -206,20 +211,22 @@ export async function measureClient(links: MatchLink[], settings: MatchSettings)
     'Rifle',
     'Shotgun',
     'Piercing',
+    'Denied',
     'Tracers on time',
     'Shown',
     'Latest, ms',
   ]
-  const lines = rows.map(({ link, shots, hitting, agreed, agreedByWeapon, onTime, shown, latestMs }) => [
+  const lines = rows.map(({ link, shots, hitting, agreed, agreedByWeapon, denied, onTime, shown, latestMs }) => [
     link,
     String(shots),
     percent(hitting, 0),
-    ...[agreed, ...agreedByWeapon].map((share) => percent(share, 2)),
+    ...[agreed, ...agreedByWeapon, denied].map((share) => percent(share, 2)),
     percent(onTime),
     percent(shown),
     latestMs.toFixed(0),
   ])
   const caption = `Every player fires 600 rounds a minute. Agreed: the verdict named the predicted entities, zones and damage.
+Denied: a rule, such as the one for corners, took a hit away. These count against Agreed.
 On time: shown within a frame of the view reaching its tick, of all the tracers of other players.`
   return { rows, tables: [[header, ...lines]], caption }
 }
