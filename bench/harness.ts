@@ -39,7 +39,8 @@ export function race<Name extends string>(
   >
 }
 
-const youngBytes = (): number =>
+/** What the young generation of the heap holds now. */
+export const youngBytes = (): number =>
   getHeapSpaceStatistics().find((space) => space.space_name === 'new_space')?.space_used_size ?? NaN
 
 /** Bytes of garbage that one call of a warmed-up `run` leaves, beyond those of the measurement and of `prepare`. */
