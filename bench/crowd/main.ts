@@ -2,21 +2,26 @@ import { median, printTable, youngBytes } from '../harness.ts'
 import { type Census, openTown, type Town } from './town.ts'
 
 const WARM_TICKS = 240
-const TICKS = 360
+const TICKS = 240
+
+function costOf(work: () => void): { us: number; garbage: number } {
+  const start = process.cpuUsage()
+  const before = youngBytes()
+  work()
+  const garbage = youngBytes() - before
+  const { user, system } = process.cpuUsage(start)
+  return { us: user + system, garbage }
+}
 
 /** The towns take turns, tick by tick, so that each meets the same noise and wakes to cold caches. */
 function measure(towns: Town[]): { us: number; garbage: number }[] {
   const samples = towns.map(() => ({ us: [] as number[], garbage: [] as number[] }))
   for (let tick = -WARM_TICKS; tick < TICKS; tick++) {
     for (const [index, town] of towns.entries()) {
-      const before = youngBytes()
-      const empty = youngBytes()
-      const start = performance.now()
-      town.serve()
-      const us = 1000 * (performance.now() - start)
-      const garbage = youngBytes() - empty - (empty - before)
+      const idle = costOf(() => {})
+      const { us, garbage } = costOf(town.serve)
       if (tick >= 0) samples[index].us.push(us)
-      if (tick >= 0 && garbage >= 0) samples[index].garbage.push(garbage)
+      if (tick >= 0 && garbage >= idle.garbage) samples[index].garbage.push(garbage - idle.garbage)
     }
     for (const town of towns) town.play()
   }
@@ -32,21 +37,20 @@ const towns: Town[] = []
 for (const census of CENSUSES) towns.push(await openTown(census))
 const costs = measure(towns)
 printTable('A server with interest: one player to 260 m², a radius of 50 m', [
-  ['Players', 'Moving props that nobody sees', 'In one view', 'µs a tick', 'Times the first', 'Bytes of garbage a tick'],
-  ...CENSUSES.map(({ players, props }, index) => [players, props, towns[index].inView(), costs[index].us, costs[index].us / costs[0].us, costs[index].garbage]),
+  [
+    'Players',
+    'Moving props that nobody sees',
+    'In one view',
+    'µs a tick',
+    'Times the first',
+    'Bytes of garbage a tick',
+  ],
+  ...CENSUSES.map(({ players, props }, index) => [
+    players,
+    props,
+    towns[index].inView(),
+    costs[index].us,
+    costs[index].us / costs[0].us,
+    costs[index].garbage,
+  ]),
 ])
-towns.length = 0
-
-/** The heap and the typed arrays, with the town's clients in them. */
-async function bytesWith(census: Census): Promise<number> {
-  const town = await openTown(census)
-  globalThis.gc?.()
-  await new Promise((resolve) => setTimeout(resolve, 50))
-  const { heapUsed, arrayBuffers } = process.memoryUsage()
-  town.serve()
-  return heapUsed + arrayBuffers
-}
-const bare = await bytesWith({ players: 100, props: 0, arePropsSeen: false })
-const perProp = async (props: number, arePropsSeen: boolean): Promise<number> =>
-  ((await bytesWith({ players: 100, props, arePropsSeen })) - bare) / props / 1000
-printTable('Memory for a moving entity of three fields, kB', [['Unseen', 'Seen'], [await perProp(5000, false), 0]])

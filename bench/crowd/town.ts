@@ -12,6 +12,7 @@ import {
   defineProtocol,
   MAX_PACKET_BYTES,
   type NetClient,
+  type Replica,
 } from 'bitecs-rewind/net'
 import { createRandom } from '../../demo/match/random.ts'
 
@@ -48,6 +49,9 @@ const protocol = defineProtocol({
   input: { turn: { min: -1, max: 1 } },
 })
 
+/** To the server, a client that takes its snapshots without drawing them is like any other. Only the first draws. */
+const UNDRAWN: Replica = { read: () => true, draw: () => {} }
+
 type Columns<Field extends string> = Record<Field, Float32Array>
 
 function createState(length: number): { Position: Columns<'x' | 'y' | 'z'>; Look: Columns<'yaw' | 'pitch'> } {
@@ -56,8 +60,15 @@ function createState(length: number): { Position: Columns<'x' | 'y' | 'z'>; Look
 }
 
 /** Datagrams that wait, with no allocation. */
-function createTray(capacity: number): { put(to: Channel, bytes: Uint8Array): void; empty(take: (to: Channel, bytes: Uint8Array) => void): void } {
-  const places = Array.from({ length: capacity }, () => ({ to: {} as Channel, bytes: new Uint8Array(MAX_PACKET_BYTES), length: 0 }))
+function createTray(capacity: number): {
+  put(to: Channel, bytes: Uint8Array): void
+  empty(take: (to: Channel, bytes: Uint8Array) => void): void
+} {
+  const places = Array.from({ length: capacity }, () => ({
+    to: {} as Channel,
+    bytes: new Uint8Array(MAX_PACKET_BYTES),
+    length: 0,
+  }))
   let count = 0
   return {
     put(to, bytes) {
@@ -140,12 +151,19 @@ export async function openTown({ players, props, arePropsSeen }: Census): Promis
         },
       }),
   })
-  const clients: NetClient<'turn'>[] = Array.from({ length: players }, () =>
-    createNetClient(createWorld(), { protocol, components: createState(arePropsSeen ? 256 + props : 256), now: clock.now }),
+  const clients: NetClient<'turn'>[] = Array.from({ length: players }, (_, index) =>
+    createNetClient(createWorld(), {
+      protocol,
+      components: createState(256 + props * Number(index === 0)),
+      now: clock.now,
+      replica: index === 0 ? undefined : UNDRAWN,
+    }),
   )
   const joins = clients.map((client, seed) => {
     const delayMs = random(10, 50)
-    return client.connect(network.client(createLink({ seed, upMs: delayMs, downMs: delayMs, jitterMs: 2, loss: 0.005 })))
+    return client.connect(
+      network.client(createLink({ seed, upMs: delayMs, downMs: delayMs, jitterMs: 2, loss: 0.005 })),
+    )
   })
 
   const town: Town = {
@@ -162,7 +180,10 @@ export async function openTown({ players, props, arePropsSeen }: Census): Promis
         if (client.state === 'connected') client.input({ turn: Math.round(random(-1, 1)) })
       }
     },
-    inView: () => Array.from({ length: players + props + 1 }, (_, eid) => clients[0].toClient(eid)).filter((eid) => eid !== undefined).length,
+    inView: () =>
+      Array.from({ length: players + props + 1 }, (_, eid) => clients[0].toClient(eid)).filter(
+        (eid) => eid !== undefined,
+      ).length,
   }
   await new Promise(setImmediate)
   for (let count = 0; count < 120; count++) {

@@ -5,13 +5,13 @@ import { LIFE } from '../../state/layout.ts'
 import { SNAPSHOT_WINDOW } from '../../wire/record.ts'
 import { setBit } from './bitset.ts'
 import { NO_TEAM, type Viewer } from './entities.ts'
-import { ABSENT, BEGAN, SLOT, VALUES, type Versions } from './versions.ts'
+import { ABSENT, BEGAN, VALUES, type Versions } from './versions.ts'
 
 // What is known of each slot.
-/** The newest acknowledged snapshot that carried it, the version in that, and when the version began. */
+/** The newest acknowledged snapshot that carried it, the version in that, and the serial of its frame. */
 export const ACKED = 0
-export const BASELINE = 1
-export const BASELINE_BEGAN = 2
+const BASELINE = 1
+const BASELINE_SERIAL = 2
 /** The version last sent, when it began, and the first snapshot that carried it. */
 export const SENT = 3
 export const SENT_BEGAN = 4
@@ -31,7 +31,12 @@ const START = 3
 const COUNT = 4
 /** 1 if it had to leave something out. */
 export const WAS_FULL = 5
-const SNAPSHOT_LENGTH = 6
+/** 1 if it has been acknowledged, and the slots do not say so yet. */
+const IS_NEWS = 6
+const SNAPSHOT_LENGTH = 8
+
+/** An item is a slot, and then its version. */
+const ITEM_LENGTH = 2
 
 /** One connection's side of replication. */
 export interface Baselines {
@@ -43,13 +48,15 @@ export interface Baselines {
   /** The slots on which the client may be behind. */
   awake: Int32Array
   readonly snapshots: Float64Array
-  /** A ring of what the snapshots carried, each in the order of its slots: a version, or `~slot` for a removal. */
+  /** A ring of the items that the snapshots carried, each in the order of its slots, and how far it has been filled. */
   items: Int32Array
-  itemCount: number
+  itemsEnd: number
   /** The snapshots whose items are kept, and the newest that was acknowledged. */
   oldest: number
   newest: number
   newestAcked: number
+  /** The oldest with `IS_NEWS`, or 0. */
+  oldestNews: number
   /** The serial of the frame that it was last sent. */
   serial: number
   /** Who it was then, and the count of handovers. */
@@ -72,10 +79,11 @@ export const createBaselines = (): Baselines => ({
   awake: new Int32Array(0),
   snapshots: new Float64Array(SNAPSHOT_WINDOW * SNAPSHOT_LENGTH),
   items: new Int32Array(256),
-  itemCount: 0,
+  itemsEnd: 0,
   oldest: 1,
   newest: 0,
   newestAcked: 0,
+  oldestNews: 0,
   serial: 0,
   viewer: { id: 0, slot: -1, team: NO_TEAM },
   handovers: 0,
@@ -116,15 +124,15 @@ export function noteSnapshot(
     oldest = entryOf(client, client.oldest)
     if (oldest >= 0 && (snapshots[oldest + SERIAL] > versions.expired || client.oldest > client.newestAcked)) break
   }
-  const start = client.oldest < snapshot ? snapshots[oldest + START] : client.itemCount
-  const kept = (client.itemCount - start) | 0
-  if (kept + count > client.items.length) growItems(client, start, kept, kept + count)
+  const start = client.oldest < snapshot ? snapshots[oldest + START] : client.itemsEnd
+  const kept = (client.itemsEnd - start) | 0
+  if (kept + count * ITEM_LENGTH > client.items.length) growItems(client, start, kept, kept + count * ITEM_LENGTH)
 
   const entry = (snapshot % SNAPSHOT_WINDOW) * SNAPSHOT_LENGTH
   snapshots[entry + NUMBER] = client.newest = snapshot
   snapshots[entry + SERIAL] = client.serial = versions.serial
   snapshots[entry + TIME] = time
-  snapshots[entry + START] = client.itemCount
+  snapshots[entry + START] = client.itemsEnd
   snapshots[entry + COUNT] = count
   snapshots[entry + WAS_FULL] = Number(wasFull)
 }
@@ -140,8 +148,10 @@ function growItems(client: Baselines, start: number, kept: number, needed: numbe
 export function noteItem(client: Baselines, rows: Int32Array, slot: number, version: number): void {
   const { slots, items, newest } = client
   const at = slot * SLOT_LENGTH
-  items[client.itemCount & (items.length - 1)] = version === ABSENT ? ~slot : version
-  client.itemCount = (client.itemCount + 1) | 0
+  const item = client.itemsEnd & (items.length - 1)
+  items[item] = slot
+  items[item + 1] = version
+  client.itemsEnd = (client.itemsEnd + ITEM_LENGTH) | 0
   if (slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]) return
   slots[at + SENT] = version
   slots[at + SENT_BEGAN] = rows[version + BEGAN]
@@ -153,45 +163,54 @@ export function noteItem(client: Baselines, rows: Int32Array, slot: number, vers
   if (version !== ABSENT) return
   // A client that hears of a removal forgets the entity, so nothing sent before this can be a baseline again.
   slots[at + ACKED] = newest - 1
-  slots[at + BASELINE] = slots[at + BASELINE_BEGAN] = ABSENT
+  slots[at + BASELINE] = ABSENT
 }
 
-/** Makes a snapshot the baseline of the slots that it carried. */
-export function noteAcknowledged(client: Baselines, { rows }: Versions, snapshot: number): void {
+/** Notes an acknowledgement, for `applyAcks`. */
+export function noteAck(client: Baselines, snapshot: number): void {
   const entry = entryOf(client, snapshot)
   if (entry < 0) return
-  const { snapshots, items, slots } = client
-  const serial = snapshots[entry + SERIAL]
-  const start = snapshots[entry + START] | 0
-  const count = snapshots[entry + COUNT] | 0
+  client.snapshots[entry + IS_NEWS] = 1
   client.newestAcked = Math.max(client.newestAcked, snapshot)
-  for (let index = 0; index < count; index++) {
-    const item = items[(start + index) & (items.length - 1)]
-    const version = item < 0 ? ABSENT : item
-    const at = (item < 0 ? ~item : rows[version + SLOT]) * SLOT_LENGTH
-    // A row that began after the snapshot has been reused since.
-    if (rows[version + BEGAN] > serial || snapshot <= slots[at + ACKED]) continue
-    slots[at + ACKED] = snapshot
-    slots[at + BASELINE] = version
-    slots[at + BASELINE_BEGAN] = rows[version + BEGAN]
-  }
+  if (client.oldestNews === 0 || snapshot < client.oldestNews) client.oldestNews = snapshot
 }
 
-/** The version that the client is known to have of a slot, if that is still kept; or else `ABSENT`. */
+/** Makes each newly acknowledged snapshot the baseline of its slots. Left until they are needed, they are fetched once. */
+export function applyAcks(client: Baselines): void {
+  const { snapshots, items, slots } = client
+  for (let snapshot = client.oldestNews; snapshot > 0 && snapshot <= client.newestAcked; snapshot++) {
+    const entry = entryOf(client, snapshot)
+    if (entry < 0 || snapshots[entry + IS_NEWS] === 0) continue
+    snapshots[entry + IS_NEWS] = 0
+    const serial = snapshots[entry + SERIAL] | 0
+    const start = snapshots[entry + START] | 0
+    const count = snapshots[entry + COUNT] | 0
+    for (let index = 0; index < count; index++) {
+      const item = (start + index * ITEM_LENGTH) & (items.length - 1)
+      const at = items[item] * SLOT_LENGTH
+      if (snapshot <= slots[at + ACKED]) continue
+      slots[at + ACKED] = snapshot
+      slots[at + BASELINE] = items[item + 1]
+      slots[at + BASELINE_SERIAL] = serial
+    }
+  }
+  client.oldestNews = 0
+}
+
+/** The version that the client is known to have of a slot; `ABSENT` if there is none, or its row has been reused. */
 export function baselineOf({ slots }: Baselines, rows: Int32Array, slot: number): number {
   const baseline = slots[slot * SLOT_LENGTH + BASELINE]
-  return rows[baseline + BEGAN] === slots[slot * SLOT_LENGTH + BASELINE_BEGAN] ? baseline : ABSENT
+  return rows[baseline + BEGAN] <= slots[slot * SLOT_LENGTH + BASELINE_SERIAL] ? baseline : ABSENT
 }
 
-/** The version of a slot that a snapshot carried, or −1. The snapshot's versions must not have expired. */
-export function versionIn({ snapshots, items }: Baselines, rows: Int32Array, entry: number, slot: number): number {
+/** The version of a slot that a snapshot carried, or −1. */
+export function versionIn({ snapshots, items }: Baselines, entry: number, slot: number): number {
   const start = snapshots[entry + START] | 0
   for (let low = 0, high = snapshots[entry + COUNT] | 0; low < high; ) {
     const middle = (low + high) >> 1
-    const item = items[(start + middle) & (items.length - 1)]
-    const found = item < 0 ? ~item : rows[item + SLOT]
-    if (found === slot) return item < 0 ? ABSENT : item
-    if (found < slot) low = middle + 1
+    const item = (start + middle * ITEM_LENGTH) & (items.length - 1)
+    if (items[item] === slot) return items[item + 1]
+    if (items[item] < slot) low = middle + 1
     else high = middle
   }
   return -1

@@ -86,6 +86,7 @@ export interface Capture extends CaptureSources, Readings {
 
 /** The levels of access. */
 export const LEVELS = 3
+/** A power of two. */
 export const CHANGE_FRAMES = 16
 /** In a frame's raw values, where an entity's row holds the frame's serial. Any other number marks it as out of date. */
 export const RAW_SERIAL = 0
@@ -147,7 +148,8 @@ function grow(capture: Capture, capacity: number): void {
 }
 
 /** Where in `capture.changed` the set of a frame starts. */
-export const changedOn = ({ sets }: Capture, serial: number): number => (serial % CHANGE_FRAMES) * sets.live.length
+export const changedOn = ({ sets }: Capture, serial: number): number =>
+  (serial & (CHANGE_FRAMES - 1)) * sets.live.length
 
 /** Records the replicated fields under a frame that has just been made. */
 export function captureFrame(capture: Capture, frame: Frame): void {
@@ -221,6 +223,7 @@ function readMembers(capture: Capture, slot: number): boolean {
   }
   setBit(sets.live, slot, life > 0)
   if (capture.interest) unplaceSlot(capture.interest, slot)
+  setBit(sets.everywhere, slot, false)
   if (life === 0) return false
 
   let members = 0

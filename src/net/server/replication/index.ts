@@ -10,10 +10,11 @@ import { ACCESS_OF, createLayout, type Layout, nameOfField } from '../../state/l
 import type { ServerSettings } from '../options.ts'
 import type { Connection, Replicator } from '../types.ts'
 import {
+  applyAcks,
   type Baselines,
   createBaselines,
   growBaselines,
-  noteAcknowledged,
+  noteAck,
   noteSnapshot,
   SENT_LIFE,
   SLOT_LENGTH,
@@ -96,6 +97,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     if (client.awake.length < words) growBaselines(client, words)
 
     findWanted(capture, client, connection, settings.relevant)
+    applyAcks(client)
     listDue(due, capture, client, snapshot)
     const isFull = due.bits > 8 * out.length
     if (isFull) raiseUrgency(due, capture, client, connection, settings.priority)
@@ -115,7 +117,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     write,
     acknowledge(connection, snapshot) {
       const client = clients.get(connection)
-      if (client) noteAcknowledged(client, capture.versions, snapshot)
+      if (client) noteAck(client, snapshot)
     },
     drawn(connection, had) {
       const client = clients.get(connection)

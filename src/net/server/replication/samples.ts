@@ -1,5 +1,6 @@
 // Finds the two samples that a client blended an entity between, from the snapshots that it had.
 import {
+  applyAcks,
   type Baselines,
   baselineOf,
   entryOf,
@@ -73,7 +74,7 @@ export function findSamples(out: Samples, receipt: Receipt, versions: Versions, 
       if (entry < 0) continue
       if (snapshots[entry + SERIAL] <= expired) break
       if (side === 0) earliest = entry
-      const version = versionIn(client, rows, entry, slot)
+      const version = versionIn(client, entry, slot)
       if (version < 0) out.leftOut += snapshots[entry + WAS_FULL]
       else if (snapshot <= receipt.newest && !had(snapshot)) out.disowned++
       else {
@@ -85,6 +86,7 @@ export function findSamples(out: Samples, receipt: Receipt, versions: Versions, 
   if (out.from.version < 0) {
     // Nothing earlier was sent while these snapshots were: it was at rest.
     if (earliest < 0 || client.slots[slot * SLOT_LENGTH + SHOWN_FIRST] > before) return false
+    applyAcks(client)
     const later = out.to.version > ABSENT ? out.to.version : baselineOf(client, rows, slot)
     readVersion(out.from, rows, versionOn(rows, later, snapshots[earliest + SERIAL]), snapshots[earliest + TIME])
   }

@@ -56,6 +56,7 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
   let lastSlot = -1
   let lastAge = 0
   for (let word = 0; word < capture.words; word++) {
+    if (awake[word] === 0) continue
     // One that was removed after this record waits for the next, as does one that nobody was near to have it captured.
     const waiting = wanted[word] & (entities.removed[word] | ~sets.captured[word])
     for (let left = awake[word] & ~waiting; left !== 0; left &= left - 1) {

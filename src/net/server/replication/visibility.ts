@@ -30,10 +30,11 @@ export function findWanted(
   const hasNewRights = viewer.slot !== slot || viewer.team !== team || client.handovers !== entities.handovers
   client.handovers = entities.handovers
 
-  for (let word = 0; word < words; word++) wanted[word] = sets.live[word] & (interest ? sets.everywhere[word] : -1)
+  wanted.set(interest ? sets.everywhere : sets.live)
   const count = interest ? addNear(capture, interest, client, connection) : entities.count
   const frames = serial - client.serial
   for (let word = 0; word < words; word++) {
+    if ((wanted[word] | shown[word]) === 0) continue
     let behind = frames > CHANGE_FRAMES ? -1 : hasNewRights ? sets.guarded[word] : 0
     for (let age = 0; age < frames && behind !== -1; age++) behind |= changed[changedOn(capture, serial - age) + word]
     // Only now, because one that is unwanted would be looked at for nothing, again and again.
