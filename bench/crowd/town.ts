@@ -1,85 +1,78 @@
-// Players and props that wander over a square, on the simulated network. The server's work is gathered into one call:
+// The shooter's players, spread over a disc, on the simulated network. The server's work is gathered into one call:
 // datagrams wait outside it, so that what the link and the clients cost is not counted.
-import { addComponents, addEntity, createWorld, pipe } from 'bitecs'
-import { createRewind, humanoid, poseFromColumns } from 'bitecs-rewind'
+import { addComponent, addEntity, createWorld } from 'bitecs'
 import {
   type Channel,
   createLink,
   createNetClient,
-  createNetServer,
   createSimulatedNetwork,
   createVirtualClock,
-  defineProtocol,
   MAX_PACKET_BYTES,
-  type NetClient,
   type Replica,
+  type ServerTransport,
 } from 'bitecs-rewind/net'
-import { createRandom } from '../../demo/match/random.ts'
+import { createPilot } from '../../demo/shooter/pilot.ts'
+import { createRandom } from '../../demo/shooter/random.ts'
+import { createState, protocol } from '../../demo/shooter/rules.ts'
+import { createGame } from '../../demo/shooter/server.ts'
 
 /** Who is in a town. */
 export interface Census {
   players: number
-  /** Moving entities with three fields and no hitboxes. */
+  /** Moving entities with a position and no hitboxes. */
   props: number
   /** Whether the props are among the players, or far from all of them. */
-  arePropsSeen: boolean
+  arePropsSeen?: boolean
 }
 
 /** A running town. */
 export interface Town {
   /** Reads the packets that came since the last tick, and runs a tick. */
   serve(): void
-  /** Carries the datagrams, and gives each client a frame. */
+  /** Moves the props, carries the datagrams, and gives each client a frame. */
   play(): void
-  /** How many entities the first client has. */
-  inView(): number
 }
 
 const TICK_MS = 1000 / 60
 const AREA_PER_PLAYER = 260
 const RADIUS = 50
-const STRIDE = 0.1
+const PROP_STEP = 0.1
+const JOIN_TICKS = 30
 
-const protocol = defineProtocol({
-  name: 'town',
-  components: {
-    Position: [{ fields: ['x', 'y', 'z'], blend: 'position', precision: 0.002 }],
-    Look: [{ fields: ['yaw', 'pitch'], blend: 'angle', precision: 0.001 }],
-  },
-  input: { turn: { min: -1, max: 1 } },
-})
-
-/** To the server, a client that takes its snapshots without drawing them is like any other. Only the first draws. */
+/** To the server, a client that takes its snapshots without drawing them is like any other. */
 const UNDRAWN: Replica = { read: () => true, draw: () => {} }
 
-type Columns<Field extends string> = Record<Field, Float32Array>
-
-function createState(length: number): { Position: Columns<'x' | 'y' | 'z'>; Look: Columns<'yaw' | 'pitch'> } {
-  const column = (): Float32Array => new Float32Array(length + 2)
-  return { Position: { x: column(), y: column(), z: column() }, Look: { yaw: column(), pitch: column() } }
-}
-
-/** Datagrams that wait, with no allocation. */
-function createTray(capacity: number): {
-  put(to: Channel, bytes: Uint8Array): void
-  empty(take: (to: Channel, bytes: Uint8Array) => void): void
-} {
-  const places = Array.from({ length: capacity }, () => ({
-    to: {} as Channel,
+/** Holds a transport's datagrams until they are asked for. The server's are copied with no allocation. */
+function holdDatagrams(inner: ServerTransport, capacity: number): ServerTransport & { deliver(): void; send(): void } {
+  const outgoing = Array.from({ length: capacity }, () => ({
+    link: {} as Channel,
     bytes: new Uint8Array(MAX_PACKET_BYTES),
     length: 0,
   }))
+  const incoming: { channel: Channel; bytes: Uint8Array }[] = []
   let count = 0
+  function hold(link: Channel): Channel {
+    const channel: Channel = {
+      close: link.close,
+      send(bytes) {
+        const place = outgoing[count++]
+        place.link = link
+        place.length = bytes.length
+        place.bytes.set(bytes)
+      },
+    }
+    link.onMessage = (bytes) => incoming.push({ channel, bytes })
+    return channel
+  }
   return {
-    put(to, bytes) {
-      const place = places[count++]
-      place.to = to
-      place.length = bytes.length
-      place.bytes.set(bytes)
+    close: inner.close,
+    listen: (host) => inner.listen({ ...host, accept: (link) => host.accept(hold(link)) }),
+    deliver() {
+      for (let index = 0; index < incoming.length; index++) incoming[index].channel.onMessage?.(incoming[index].bytes)
     },
-    empty(take) {
-      for (const { to, bytes, length } of places.slice(0, count)) take(to, bytes.subarray(0, length))
-      count = 0
+    send() {
+      for (const { link, bytes, length } of outgoing.slice(0, count)) link.send(bytes.subarray(0, length))
+      incoming.length = count = 0
     },
   }
 }
@@ -87,109 +80,67 @@ function createTray(capacity: number): {
 /** Opens a town, and plays until everyone has joined. */
 export async function openTown({ players, props, arePropsSeen }: Census): Promise<Town> {
   const random = createRandom(players)
-  const side = Math.sqrt(players * AREA_PER_PLAYER)
   const clock = createVirtualClock()
   const network = createSimulatedNetwork(clock)
-  const world = createWorld()
-  const state = createState(players + props)
-  const { Position, Look } = state
-  const rewind = createRewind(world, { tickRate: 60, viewDelayMs: 100, now: clock.now })
-  const rig = rewind.defineRig(humanoid({ height: 1.8 }), poseFromColumns(Position))
-  const server = createNetServer(rewind, {
-    protocol,
-    components: state,
-    maxPlayers: players,
-    interest: { radius: RADIUS },
-    onJoin(connection) {
-      const eid = spawn(0, Position, Look)
-      rewind.track(eid, rig)
-      connection.bind(eid)
-    },
+  const transport = holdDatagrams(network.server, 4 * players)
+  const { rewind, net, state, tick } = createGame({
+    rewind: { now: clock.now },
+    net: { maxPlayers: players, interest: { radius: RADIUS } },
+    lastEid: players + props,
   })
-  function spawn(offset: number, ...components: object[]): number {
-    const eid = addEntity(world)
-    addComponents(world, eid, ...components)
-    Position.x[eid] = offset + random(0, side)
-    Position.z[eid] = random(0, side)
-    Look.yaw[eid] = random(-Math.PI, Math.PI)
-    return eid
+  await net.listen(transport)
+  const edge = Math.sqrt((players * AREA_PER_PLAYER) / Math.PI)
+  function scatter(eid: number, offset: number): void {
+    const [distance, bearing] = [edge * Math.sqrt(random(0, 1)), random(0, 2 * Math.PI)]
+    state.Position.x[eid] = distance * Math.sin(bearing) + offset
+    state.Position.z[eid] = distance * Math.cos(bearing)
   }
-  const propIds = Int32Array.from({ length: props }, () => spawn(arePropsSeen ? 0 : side + 4 * RADIUS, Position))
-  for (const eid of propIds) server.replicate(eid)
 
-  let ticks = 0
-  function move(): typeof world {
-    const drift = ++ticks % 120 < 60 ? STRIDE : -STRIDE
-    for (let index = 0; index < props; index++) Position.x[propIds[index]] += drift
-    for (const { entity = 0, inputs } of server.connections) {
-      for (let index = 0; index < inputs.length; index++) {
-        Look.yaw[entity] += 0.05 * inputs[index].turn
-        const x = Position.x[entity] + STRIDE * Math.sin(Look.yaw[entity])
-        const z = Position.z[entity] + STRIDE * Math.cos(Look.yaw[entity])
-        if (x < 0 || x > side || z < 0 || z > side) Look.yaw[entity] += Math.PI
-        Position.x[entity] = x
-        Position.z[entity] = z
-      }
-    }
-    return world
-  }
-  const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
-  const { TickDispatch, PostTickDispatch } = server.systems
-  const tick = pipe(TickDispatch, move, MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch)
-
-  const outgoing = createTray(4 * players)
-  let incoming: [Channel, Uint8Array][] = []
-  await server.listen({
-    ...network.server,
-    listen: (host) =>
-      network.server.listen({
-        ...host,
-        accept(link) {
-          const channel: Channel = { send: (bytes) => outgoing.put(link, bytes), close: link.close }
-          link.onMessage = (bytes) => incoming.push([channel, bytes])
-          host.accept(channel)
-        },
-      }),
-  })
-  const clients: NetClient<'turn'>[] = Array.from({ length: players }, (_, index) =>
-    createNetClient(createWorld(), {
+  const clients = Array.from({ length: players }, (_, seed) => {
+    const client = createNetClient(createWorld(), {
       protocol,
-      components: createState(256 + props * Number(index === 0)),
+      components: createState(0),
       now: clock.now,
-      replica: index === 0 ? undefined : UNDRAWN,
-    }),
-  )
-  const joins = clients.map((client, seed) => {
+      replica: UNDRAWN,
+    })
     const delayMs = random(10, 50)
-    return client.connect(
+    const joined = client.connect(
       network.client(createLink({ seed, upMs: delayMs, downMs: delayMs, jitterMs: 2, loss: 0.005 })),
     )
+    return { client, joined, pilot: createPilot(random) }
   })
-
+  const propIds: number[] = []
+  let ticks = 0
   const town: Town = {
     serve() {
-      for (let index = 0; index < incoming.length; index++) incoming[index][0].onMessage?.(incoming[index][1])
-      tick(world)
+      transport.deliver()
+      tick()
     },
     play() {
-      incoming = []
-      outgoing.empty((link, bytes) => link.send(bytes))
+      ticks++
+      for (const eid of propIds) state.Position.x[eid] += ticks % 120 < 60 ? PROP_STEP : -PROP_STEP
+      transport.send()
       clock.advance(TICK_MS)
-      for (const client of clients) {
+      for (const { client, pilot } of ticks > JOIN_TICKS ? clients : []) {
         client.update()
-        if (client.state === 'connected') client.input({ turn: Math.round(random(-1, 1)) })
+        if (client.entity !== undefined) client.input(pilot(state, client.entity, TICK_MS))
       }
     },
-    inView: () =>
-      Array.from({ length: players + props + 1 }, (_, eid) => clients[0].toClient(eid)).filter(
-        (eid) => eid !== undefined,
-      ).length,
   }
   await new Promise(setImmediate)
-  for (let count = 0; count < 120; count++) {
+  // Each is scattered as it joins, or all would stay within sight of one another.
+  for (let placed = 0; placed < players || ticks < JOIN_TICKS; town.play()) {
     town.serve()
-    town.play()
+    for (const { entity = 0 } of net.connections.slice(placed)) scatter(entity, 0)
+    placed = net.connections.length
   }
-  await Promise.all(joins)
+  await Promise.all(clients.map(({ joined }) => joined))
+  while (propIds.length < props) {
+    const eid = addEntity(rewind.world)
+    addComponent(rewind.world, eid, state.Position)
+    scatter(eid, arePropsSeen ? 0 : 2 * edge + 2 * RADIUS)
+    net.replicate(eid)
+    propIds.push(eid)
+  }
   return town
 }

@@ -19,6 +19,8 @@ export interface GameOptions {
   dummies?: number
   /** For how long a hit pushes its target, in the damage step. Default 100. */
   pushMs?: number
+  /** The highest entity id that the state has room for. Default `MAX_PLAYERS`. */
+  lastEid?: number
   seed?: number
 }
 
@@ -36,7 +38,7 @@ const rigid: Body = (rewind, { Position }) => rewind.defineRig(humanoid({ height
 export function createGame(options: GameOptions = {}): Game {
   const { body = rigid, dummies = 0, pushMs = 100, seed = 1 } = options
   const world = createWorld()
-  const state = createState()
+  const state = createState(options.lastEid)
   const random = createRandom(seed)
   const rewind = createRewind(world, { tickRate: 60, viewDelayMs: 100, ...options.rewind })
   const tickMs = 1000 / rewind.options.tickRate
