@@ -3,7 +3,7 @@ import { createWeapon } from '../components/Weapon.ts'
 import { blankVec3, readDirection, type Vec3, type Vec3Like } from '../geometry/vector.ts'
 import { type Armory, issueWeapons, pullTrigger, selectWeapon, startReload } from './armory.ts'
 import { patternOf, scatterPellets, spreadFor } from './pattern.ts'
-import { checkWeapons, type SpreadShot, type WeaponOptions, type WeaponSpec } from './weapon.ts'
+import { checkWeapons, type SpreadShot, slopeOf, type WeaponOptions, type WeaponSpec } from './weapon.ts'
 
 /** One player's weapons on their client, under the server's rules. Times are milliseconds on any one clock. */
 export interface Arsenal {
@@ -72,7 +72,8 @@ export function createArsenal(weapons: WeaponOptions | readonly WeaponOptions[])
       const axis = blankVec3()
       if (!readDirection(axis, direction)) throw rewindError('"direction" must be three finite numbers, not all 0.')
       const weapon = inHand()
-      return scatterPellets(axis, weapon.pellets, spreadFor(weapon, shooter, id), patternOf(weapon, id, Math.random))
+      const slope = slopeOf(spreadFor(weapon, shooter, id))
+      return scatterPellets(axis, weapon.pellets, slope, patternOf(weapon, id, Math.random))
     },
     reset: () => issueWeapons(armory, OWN, specs, state.held[OWN]),
   }

@@ -1,10 +1,10 @@
 // Where a shot's pellets go. It reads no history, so the server and a client run the same.
 import { rewindError } from '../check.ts'
 import { blankVec3, crossAxes, type Vec3 } from '../geometry/vector.ts'
-import { MAX_SPREAD_DEGREES, slopeOf, type WeaponSpec } from './weapon.ts'
+import { MAX_SPREAD_DEGREES, type WeaponSpec } from './weapon.ts'
 
 /** A whole number below this picks a shot's pattern. */
-export const PATTERNS = 2 ** 31
+export const PATTERNS = 2 ** 30
 
 const secrets = new Uint32Array(256)
 let secretsLeft = 0
@@ -35,14 +35,16 @@ const GOLDEN_SIN = Math.sin(GOLDEN_ANGLE)
 const across = blankVec3()
 const upward = blankVec3()
 
-/** Sets pellets out round the unit vector `axis` like a sunflower's seeds, which fill the cone evenly. */
-export function scatterPellets(axis: Vec3, pellets: number, spreadDegrees: number, pattern: number): Vec3[] {
-  if (pellets === 1 && spreadDegrees === 0) return [axis]
+/** The same as `% 1`, which is slow for large numbers. */
+const fractionOf = (value: number): number => value - Math.floor(value)
+
+/** Sets pellets out round the unit vector `axis` like a sunflower's seeds, which fill the cone of slope `widest` evenly. */
+export function scatterPellets(axis: Vec3, pellets: number, widest: number, pattern: number): Vec3[] {
+  if (pellets === 1 && widest === 0) return [axis]
   crossAxes(across, upward, axis)
-  const widest = slopeOf(spreadDegrees)
   // Multiples of two unrelated irrational numbers cover the unit square evenly.
-  const outward = (pattern * Math.SQRT2 + 0.5) % 1
-  const angle = 2 * Math.PI * ((pattern * Math.LOG2E) % 1)
+  const outward = fractionOf(pattern * Math.SQRT2 + 0.5)
+  const angle = 2 * Math.PI * fractionOf(pattern * Math.LOG2E)
   let cos = Math.cos(angle)
   let sin = Math.sin(angle)
   const directions = new Array<Vec3>(pellets)

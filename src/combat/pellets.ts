@@ -17,9 +17,8 @@ export function aimPellets(scene: Scene, shot: Shot, weapon: WeaponSpec): Cast {
   cast.layers = weapon.layers
   cast.meetsCover = !weapon.passesCover
   cast.keepsAll = weapon.penetration.size > 0
-  const directions = scatterPellets(shot.direction, weapon.pellets, shot.spreadDegrees, shot.pattern)
-  for (let pellet = 0; pellet < weapon.pellets; pellet++)
-    copyVec3(addRay(cast, weapon.range).direction, directions[pellet])
+  const directions = scatterPellets(shot.direction, weapon.pellets, beam.slope, shot.pattern)
+  for (let pellet = 0; pellet < weapon.pellets; pellet++) addRay(cast, weapon.range, directions[pellet])
   shot.directions = directions
 
   const { occluder } = scene

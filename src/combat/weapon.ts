@@ -78,12 +78,26 @@ const MAX_WEAPONS = 256
 /** The tangent of a spread. */
 export const slopeOf = (degrees: number): number => (degrees === 0 ? 0 : Math.tan((degrees * Math.PI) / 180))
 
-/** Zones and materials match whatever their case, and the spaces round them. */
-export const foldName = (name: string): string => name.trim().toLowerCase()
+const foldedNames = new Map<string, string>()
+const MAX_FOLDED_NAMES = 1024
 
-/** A zone's or a material's entry in one of a weapon's tables. An occluder's material may be anything. */
-export const lookUp = (table: Map<string, number>, name: string): number | undefined =>
-  table.size > 0 && typeof name === 'string' ? (table.get(name) ?? table.get(foldName(name))) : undefined
+/** Zones and materials match whatever their case, and the spaces round them. Most hits ask, so answers are kept. */
+export function foldName(name: string): string {
+  const known = foldedNames.get(name)
+  if (known !== undefined) return known
+  const folded = name.trim().toLowerCase()
+  if (foldedNames.size < MAX_FOLDED_NAMES) foldedNames.set(name, folded === name ? name : folded)
+  return folded
+}
+
+/** A zone's or a material's entry in one of a weapon's tables. */
+export function lookUp(table: Map<string, number>, name: string): number | undefined {
+  if (table.size === 0) return undefined
+  const exact = table.get(name)
+  if (exact !== undefined) return exact
+  const folded = foldName(name)
+  return folded === name ? undefined : table.get(folded)
+}
 
 const EMPTY_TABLE = new Map<string, number>()
 

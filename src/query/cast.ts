@@ -119,11 +119,11 @@ export function closeCast(cast: Cast): void {
   if (idle.length < MAX_IDLE) idle.push(cast)
 }
 
-/** Adds a ray along the beam's axis. */
-export function addRay(cast: Cast, range: number): Ray {
+/** Adds a ray, by default along the beam's axis. */
+export function addRay(cast: Cast, range: number, direction = cast.beam.axis): Ray {
   if (cast.rayCount === cast.rays.length) cast.rays.push(createRay())
   const ray = cast.rays[cast.rayCount++]
-  copyVec3(ray.direction, cast.beam.axis)
+  copyVec3(ray.direction, direction)
   ray.range = range
   ray.nearest = null
   if (ray.all.length > 0) ray.all = []
