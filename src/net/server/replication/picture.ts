@@ -80,11 +80,12 @@ function paint(
   if (!isThisLife || raw?.[body.slot * layout.absent.length + RAW_SERIAL] !== moment.older.serial) return
 
   const gap = measureShift(body, capture, moment, raw, samples, progress)
-  if (beam && !mayMeet(beam, moment, body, gap + POSE_PER_SIZE * capture.slots.size[slot] - maxShift)) return
+  const reach = gap + POSE_PER_SIZE * capture.slots.size[slot]
+  if (beam && !mayMeet(beam, moment, body, reach - maxShift)) return
   let limit = Infinity
   if (disowned > 0) {
     limit = SHIFT_PER_EXTENT * measureExtent(body.rig, body.from, body.fromOffset)
-    if (disowned <= MOST_LOST) limit += (gap * leftOut) / (leftOut + disowned)
+    if (disowned <= MOST_LOST) limit += (reach * leftOut) / (leftOut + disowned)
     limitShift(body.shift, limit)
   }
 
