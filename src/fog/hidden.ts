@@ -26,10 +26,11 @@ const SLACK_MS = 2 * REGION_LENGTH
 /** When the body was last sent, and when a search for blockers last failed. */
 const SENT_AT = SLACK_MS + 1
 const EXPOSED_AT = SENT_AT + 1
-/** The fixed solids that last hid it. Each is a solid's number and 1, or `NO_BLOCKER`. */
-const BLOCKERS = EXPOSED_AT + 1
+/** How many fixed solids last hid it as a screen, or `ALONE` for one that is no screen; and then those solids. */
+const BLOCKER_COUNT = EXPOSED_AT + 1
+const BLOCKERS = BLOCKER_COUNT + 1
 const PAIR_LENGTH = BLOCKERS + SCREEN_LENGTH
-const NO_BLOCKER = 0
+const ALONE = -1
 
 /** The search for blockers is the dear part, so for a body that is being sent it is repeated only this often. */
 const RETRY_MS = 200
@@ -40,9 +41,12 @@ const MOST_SLACK_MS = 600
 const SLACK_GROWTH = 1.25
 const SLACK_SHRINKAGE = 0.4
 /** Players seldom leave the ground, so a proof has only this share of its slack overhead, and none underfoot. */
-const SLACK_OVERHEAD = 0.15
+const SLACK_OVERHEAD = 0.3
 /** Heights that differ by less than this share of a region's radius differ by rounding. */
 const ROUNDING = 1e-6
+
+/** No shot is waited for longer than this, however slow its link. */
+const LONGEST_SHOT_MS = 1000
 
 /** Everywhere that the body could be until the viewer's next snapshot. */
 const target = createRegion()
@@ -67,13 +71,11 @@ export function wasJustSent(fog: Fog, viewer: Viewer, eid: number): boolean {
   return fog.time - sentAt <= Math.min(viewer.leadMs + viewer.gapMs + viewer.backlogMs, LONGEST_SHOT_MS)
 }
 
-const LONGEST_SHOT_MS = 1000
-
 function addPair(viewer: Viewer, slot: number): number {
   const pair = viewer.pairsLength
   if (slot >= viewer.pairEnds.length) viewer.pairEnds = resized(viewer.pairEnds, 2 * slot)
   if (pair === viewer.pairs.length) viewer.pairs = resized(viewer.pairs, 2 * pair + PAIR_LENGTH)
-  viewer.pairs.fill(-Infinity, pair, pair + BLOCKERS)
+  viewer.pairs.fill(-Infinity, pair, pair + BLOCKER_COUNT)
   viewer.pairsLength += PAIR_LENGTH
   viewer.pairEnds[slot] = viewer.pairsLength
   return viewer.pairsLength
@@ -135,7 +137,7 @@ function proveAgain(fog: Fog, viewer: Viewer, pair: number): boolean {
   const { up, skyward, speed } = fog.limits
   const { pairs, eye } = viewer
   const slackMs = pairs[pair + SLACK_MS]
-  if (pairs[pair + BLOCKERS] > NO_BLOCKER) {
+  if (pairs[pair + BLOCKER_COUNT] !== 0) {
     pairs[pair + SLACK_MS] = Math.min(slackMs * SLACK_GROWTH, MOST_SLACK_MS)
     if (slackMs >= LEAST_SLACK_MS) {
       growth.radius = speed * slackMs
@@ -154,23 +156,19 @@ function proveAgain(fog: Fog, viewer: Viewer, pair: number): boolean {
   }
   pairs[pair + SLACK_MS] = FIRST_SLACK_MS
   if (findBlockers(fog, viewer, pair)) return true
-  pairs[pair + BLOCKERS] = NO_BLOCKER
   pairs[pair + EXPOSED_AT] = fog.time
   return false
 }
 
 const list: SolidList = { solids: new Int32Array(SCREEN_LENGTH), count: 0 }
 
-/** Whether the pair's fixed blockers hide one region from the other. */
+/** Whether the pair's blockers hide one region from the other. */
 function stillBlock({ solids, limits }: Fog, pairs: Float64Array, pair: number, from: Region, to: Region): boolean {
-  for (list.count = 0; list.count < SCREEN_LENGTH && pairs[pair + BLOCKERS + list.count] > NO_BLOCKER; list.count++)
-    list.solids[list.count] = pairs[pair + BLOCKERS + list.count] - 1
-  const first = list.solids[0] * SOLID_STRIDE
-  const isAlone = list.count === 1
-  return (
-    findScreen(solids.data, list, from, to, limits.up) ||
-    (isAlone && blocksAll(solids.data, first, from, to, limits.up, true))
-  )
+  const count = pairs[pair + BLOCKER_COUNT]
+  for (let index = 0; index < SCREEN_LENGTH; index++) list.solids[index] = pairs[pair + BLOCKERS + index]
+  if (count === ALONE) return blocksAll(solids.data, list.solids[0] * SOLID_STRIDE, from, to, limits.up, true)
+  list.count = count | 0
+  return findScreen(solids.data, list, from, to, limits.up)
 }
 
 const beam = createBeam()
@@ -196,15 +194,14 @@ function findBlockers(fog: Fog, viewer: Viewer, pair: number): boolean {
   sightLine.from = sightLine.seam = sightLine.count = 0
   sightLine.to = 1
   for (let index = 0; index < list.count; index++) cross(solids.data, list.solids[index], sightLine)
-  let isFound = sightLine.count > 0 && findScreen(solids.data, list, eye, target, limits.up)
-  for (let index = 0; index < sightLine.count && !isFound; index++) {
+  let count = sightLine.count > 0 && findScreen(solids.data, list, eye, target, limits.up) ? list.count : 0
+  for (let index = 0; index < sightLine.count && count === 0; index++) {
     list.solids[0] = sightLine.solids[index]
-    list.count = 1
-    isFound = blocksAll(solids.data, list.solids[0] * SOLID_STRIDE, eye, target, limits.up, true)
+    if (blocksAll(solids.data, list.solids[0] * SOLID_STRIDE, eye, target, limits.up, true)) count = ALONE
   }
-  for (let index = 0; index < SCREEN_LENGTH; index++)
-    pairs[pair + BLOCKERS + index] = isFound && index < list.count ? list.solids[index] + 1 : NO_BLOCKER
-  if (isFound) return true
+  pairs[pair + BLOCKER_COUNT] = count
+  for (let index = 0; index < SCREEN_LENGTH; index++) pairs[pair + BLOCKERS + index] = list.solids[index]
+  if (count !== 0) return true
 
   for (let door = 0; door < doors.count; door++) {
     if (!cross(doors.data, door, sightLine)) continue
