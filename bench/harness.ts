@@ -1,4 +1,13 @@
 import { getHeapSpaceStatistics } from 'node:v8'
+import * as v from 'valibot'
+
+/** A switch that holds a number. */
+export const amount = v.pipe(
+  v.string(),
+  v.transform(Number),
+  v.number('Give a number.'),
+  v.minValue(0, 'Give 0 or more.'),
+)
 
 /** Does a batch of work and returns the milliseconds that the measured part took, for each operation. */
 export type Contender = () => number

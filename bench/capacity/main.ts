@@ -2,9 +2,9 @@
 // One room of 200: npm run bench -- capacity --transports websocket --rooms 200 --seconds 20
 import { parseArgs } from 'node:util'
 import * as v from 'valibot'
-import { printTable } from '../harness.ts'
+import { amount, printTable } from '../harness.ts'
 import { TICK_RATE } from '../server/game.ts'
-import { amount, nameOf, scenarios } from '../server/options.ts'
+import { nameOf, scenarios } from '../server/options.ts'
 import { confirmedShare, playRound, startContender, stopContender } from '../server/round.ts'
 
 const WARM_UP_SECONDS = 8

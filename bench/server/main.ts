@@ -3,10 +3,10 @@
 import { existsSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import * as v from 'valibot'
-import { median, printTable } from '../harness.ts'
+import { amount, median, printTable } from '../harness.ts'
 import type { Scenario } from './calls.ts'
 import { TICK_RATE } from './game.ts'
-import { amount, nameOf, scenarios } from './options.ts'
+import { nameOf, scenarios } from './options.ts'
 import { type Contender, confirmedShare, playRound, type Round, startContender, stopContender } from './round.ts'
 
 const SETTLE_SECONDS = 2

@@ -1,14 +1,6 @@
 import * as v from 'valibot'
 import type { Scenario } from './calls.ts'
 
-/** A switch that holds a number. */
-export const amount = v.pipe(
-  v.string(),
-  v.transform(Number),
-  v.number('Give a number.'),
-  v.minValue(0, 'Give 0 or more.'),
-)
-
 /** A switch that lists rooms, such as "64,8x16": one room of 64, and then eight of 16. */
 export const scenarios = v.pipe(
   v.string(),

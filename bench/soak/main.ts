@@ -4,7 +4,7 @@ import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import * as v from 'valibot'
-import { median, printTable } from '../harness.ts'
+import { amount, median, printTable } from '../harness.ts'
 import type { Tally } from './players-process.ts'
 import type { Sample } from './server-process.ts'
 
@@ -17,7 +17,6 @@ const FLAT = { heapMb: 2, rssMb: 10, medianRttMs: 10 }
 const { values } = parseArgs({
   options: { bursts: { type: 'string', default: '10' }, minutes: { type: 'string', default: '10' } },
 })
-const amount = v.pipe(v.string(), v.transform(Number), v.number('Give a number.'), v.minValue(0, 'Give 0 or more.'))
 const { bursts, minutes } = v.parse(v.object({ bursts: amount, minutes: amount }), values)
 
 function start(file: string, ...args: string[]): ChildProcess {
@@ -82,7 +81,7 @@ async function runChurn(): Promise<void> {
     ],
     ...samples.map((sample, index) => [((index + 1) * minutes) / SAMPLES, ...Object.values(sample)]),
   ])
-  console.log(`\n${headshots} of ${shots} shots at the head were confirmed.`)
+  console.log(`\n${headshots} of ${shots} shots, aimed at where a standing head would be, hit a head.`)
   report(`${joins} joins, ${failedJoins} failed, ${dropped} dropped`, failedJoins + dropped === 0)
   for (const [key, most] of Object.entries(FLAT)) {
     const series = samples.map((sample) => sample[key as keyof Sample])

@@ -2,8 +2,8 @@
 
 import { runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
+import { createGame } from '../../demo/shooter/server.ts'
 import { median } from '../harness.ts'
-import { createGallery } from './gallery.ts'
 
 /** The server's state, and its costs since the last sample. */
 export interface Sample {
@@ -18,8 +18,8 @@ export interface Sample {
   cpuMsPerTick: number
 }
 
-const { net, rewind, tick } = createGallery({ maxPlayers: 128 })
-const transport = geckosServer({ port: 0 })
+const { net, rewind, tick } = createGame({ net: { maxPlayers: 128 } })
+const transport = geckosServer({ port: 0, fallback: false })
 await net.listen(transport)
 
 let ticksMs: number[] = []
