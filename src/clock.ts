@@ -44,15 +44,19 @@ export function createRealClock(): Clock {
   let order = 0
   let timeout: ReturnType<typeof setTimeout> | undefined
   const timers: Timer[] = []
+  let isRunning = false
   const arm = (): void => {
     clearTimeout(timeout)
-    if (timers.length > 0) timeout = setTimeout(runDue, Math.max(0, timers[0].timeMs - performance.now()))
+    // A time-out drops its fraction, and so would wake the process once too early and then again.
+    if (timers.length > 0) timeout = setTimeout(runDue, Math.max(0, Math.ceil(timers[0].timeMs - performance.now())))
   }
   const runDue = (): void => {
     const nowMs = performance.now()
+    isRunning = true
     try {
       while (timers.length > 0 && timers[0].timeMs <= nowMs) popTimer(timers).task()
     } finally {
+      isRunning = false
       arm()
     }
   }
@@ -60,7 +64,7 @@ export function createRealClock(): Clock {
     now: () => performance.now(),
     at(timeMs, task) {
       pushTimer(timers, { timeMs, order: order++, task })
-      if (timers[0].task === task) arm()
+      if (!isRunning && timers[0].task === task) arm()
     },
   }
 }

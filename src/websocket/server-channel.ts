@@ -16,19 +16,20 @@ const MAX_CONTROL_FRAMES = 32
 /** Bun puts a native WebSocket in the place of `ws`, with no stream under it. */
 const IS_BUN = 'bun' in process.versions
 
-const FINAL_BINARY_FRAME = 0x82
+const BINARY_FRAME = 0x82
+const PING_FRAME = 0x89
 /** In place of a length, says that 16 bits of length follow. */
 const LONG_LENGTH = 126
 
 /**
- * A datagram as a WebSocket frame. It must be copied anyway, since the driver reuses its buffer. Copied behind its
+ * A whole WebSocket frame. A datagram must be copied anyway, since the driver reuses its buffer. Copied behind its
  * header it is one plain write, which takes a sixth less time than the two corked ones of `ws`.
  */
-function frameOf(bytes: Uint8Array): Buffer {
+function frameOf(kind: number, bytes: Uint8Array): Buffer {
   const isLong = bytes.length >= LONG_LENGTH
   const headerBytes = isLong ? 4 : 2
   const frame = Buffer.allocUnsafe(headerBytes + bytes.length)
-  frame[0] = FINAL_BINARY_FRAME
+  frame[0] = kind
   frame[1] = isLong ? LONG_LENGTH : bytes.length
   if (isLong) frame.writeUInt16BE(bytes.length, 2)
   frame.set(bytes, headerBytes)
@@ -45,11 +46,11 @@ export function serverChannel(socket: WebSocket, stream: Duplex, login: Login, o
   let lastRttMs = 0
   let rttMs: number | undefined
 
-  function ping(now: number): void {
+  function startPing(now: number): Buffer {
     nonce = String(randomInt(2 ** 32))
     pingedAt = now
     controlFrames = 0
-    socket.ping(nonce)
+    return Buffer.from(nonce)
   }
   function countControlFrame(): void {
     if (++controlFrames > MAX_CONTROL_FRAMES) socket.terminate()
@@ -61,10 +62,13 @@ export function serverChannel(socket: WebSocket, stream: Duplex, login: Login, o
     send(bytes: Uint8Array): void {
       if (socket.readyState !== socket.OPEN || socket.bufferedAmount >= MAX_BUFFERED_BYTES) return
       const now = performance.now()
-      if (nonce === undefined && now - pingedAt >= PING_EVERY_MS) ping(now)
       if (nonce !== undefined && now - pingedAt >= leastRttMs + STALLED_MS) return
-      if (IS_BUN) socket.send(Buffer.from(bytes))
-      else stream.write(frameOf(bytes))
+      const ping = nonce === undefined && now - pingedAt >= PING_EVERY_MS ? startPing(now) : undefined
+      if (IS_BUN) {
+        if (ping) socket.ping(ping)
+        socket.send(Buffer.from(bytes))
+      } else if (ping) stream.write(Buffer.concat([frameOf(PING_FRAME, ping), frameOf(BINARY_FRAME, bytes)]))
+      else stream.write(frameOf(BINARY_FRAME, bytes))
     },
     close(): void {
       socket.close()
