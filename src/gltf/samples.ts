@@ -57,8 +57,17 @@ export function viewParts(parts: Part[], surfaces: Surface[], spacing: number, p
     for (const [index, part] of parts.entries()) points[index].push(...pointsOn(part, grid, pose))
     const zones = new Uint8Array(grid.meets.length)
     for (const [index, { zone }] of parts.entries()) for (const pixel of grid.pixels[index]) zones[pixel] |= bitOf(zone)
-    // A dense mesh in every pose at once would fill the memory.
-    return { ...grid, vertices: [], zones, caught: [...grid.pixels], catchers: grid.meets.slice() }
+    // A dense mesh, or thousands of nodes, in every pose at once would fill the memory.
+    const frames: Pose['frames'] = []
+    for (const { bone } of parts) frames[bone] = grid.pose.frames[bone]
+    return {
+      ...grid,
+      pose: { ...grid.pose, matrices: [], frames },
+      vertices: [],
+      zones,
+      caught: [...grid.pixels],
+      catchers: grid.meets.slice(),
+    }
   })
   return { parts, grids, points }
 }
