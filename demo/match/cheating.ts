@@ -31,7 +31,7 @@ export interface Cheat {
   movesTargets?: boolean
 }
 
-/** How much every cheat tries to gain. */
+/** How much most cheats try to gain. */
 export const LIE_MS = 200
 
 const lieOnShots =
@@ -47,14 +47,27 @@ const lieAlways: Trick = (packet, nowMs) => {
 }
 
 /** A lag switch: from a shot on, nothing leaves for a while, and then all of it does, in order, over `releaseMs`. */
-function holdShots(releaseMs: number, oneIn = 1): Trick {
+function holdShots(releaseMs: number, oneIn = 1, holdMs = LIE_MS): Trick {
   let lastShot = 0
   let heldAtMs = -Infinity
   return ({ firstShot, shotCount }, nowMs) => {
     const newest = shotCount > 0 ? firstShot + shotCount - 1 : lastShot
-    if (newest !== lastShot && newest % oneIn === 0 && nowMs >= heldAtMs + LIE_MS + releaseMs) heldAtMs = nowMs
+    if (newest !== lastShot && newest % oneIn === 0 && nowMs >= heldAtMs + holdMs + releaseMs) heldAtMs = nowMs
     lastShot = newest
-    return LIE_MS * Math.max(1 - (nowMs - heldAtMs) / (LIE_MS + releaseMs), 0)
+    return holdMs * Math.max(1 - (nowMs - heldAtMs) / (holdMs + releaseMs), 0)
+  }
+}
+
+/** As long a hold as the default window has room for on a short link. */
+const LONG_HOLD_MS = 420
+
+/** Passes for a client that draws 20 frames a second, to which a longer frame is free. */
+function slowFrames(): Trick {
+  let echoedAtMs = -Infinity
+  return (packet, nowMs) => {
+    if (nowMs - echoedAtMs < 45) packet.echo = undefined
+    else echoedAtMs = nowMs
+    return 0
   }
 }
 
@@ -104,10 +117,21 @@ export const CHEATS: Cheat[] = [
   { name: 'lag switch, let go slowly', tricks: () => [holdShots(100)], ...lagSwitch },
   { name: 'one late shot in nine, the rest at nothing', tricks: () => [holdShots(0, ONE_IN), missBetween], ...saver },
   { name: 'one late shot in nine, the rest hits', tricks: () => [holdShots(0, ONE_IN)], ...saver },
+  {
+    name: 'long lag switch, and slow frames',
+    tricks: () => [holdShots(0, 1, LONG_HOLD_MS), slowFrames()],
+    rates: [1, 2, 9],
+  },
+  {
+    name: 'one shot in nine as late as can be',
+    tricks: () => [holdShots(0, ONE_IN, LONG_HOLD_MS), slowFrames()],
+    ...saver,
+  },
   { name: 'faked jitter, and an older view', tricks: () => [fakeJitter, lieAlways] },
   { name: 'delayed replies', tricks: () => [delayReplies] },
   { name: 'delayed replies, transport unmeasured', tricks: () => [delayReplies], isUnmeasured: true },
   { name: 'all that add up', tricks: () => [delayMostReplies, fakeJitter, hideHold, lieAlways] },
+  { name: 'honest, for distance', tricks: () => [], movesTargets: true },
   { name: 'disowned snapshots, on shots only', tricks: () => [disownOnShots], movesTargets: true },
   { name: 'disowned snapshots, on every packet', tricks: () => [disownAlways], movesTargets: true },
 ]

@@ -148,7 +148,7 @@ export async function playMatch(link: MatchLink, settings: MatchSettings, extras
     await game.net.listen(venue.server)
     stops.push(runTicks(game.rewind, tick, { clock }))
     await join()
-    await venue.wait(Object(settings.net).adaptViewDelay ? ADAPT_MS : WARM_UP_MS)
+    await venue.wait(settings.net?.adaptViewDelay ? ADAPT_MS : WARM_UP_MS)
     startMs = clock.now()
     range.isOpen = true
     const isShort = (): boolean => range.shots.length < 2 * settings.shots + players || clock.now() < startMs + leastMs

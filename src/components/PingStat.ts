@@ -41,6 +41,8 @@ export interface PingStat {
   /** The arrival of the last view that was paid for, and its time. */
   viewedAt: Float64Array
   viewedTime: Float64Array
+  /** How far views may move on from that time before they cost anything more, in milliseconds. */
+  viewsPrepaid: Float64Array
 }
 
 /** An empty `PingStat` component. */
@@ -64,6 +66,7 @@ export const createPingStat = (): PingStat => ({
   spentOnViews: new Float64Array(0),
   viewedAt: new Float64Array(0),
   viewedTime: new Float64Array(0),
+  viewsPrepaid: new Float64Array(0),
 })
 
 /** A change fades by e in this time, whatever the rate of samples, so under 2% of it is left after a second. */

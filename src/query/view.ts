@@ -80,8 +80,12 @@ export const viewOfShot = (ping: PingStat, eid: number, timing: Timing, sight: S
 export function viewOf(ping: PingStat, eid: number, timing: Timing, sight: Sight | undefined): View {
   const view = decideView(ping, eid, timing, sight, allowanceAfter(ping, eid, timing, ping.spentOnViews[eid]))
   if (view.costMs === undefined) return view
-  const stepMs = Math.max(Math.abs(view.arrival - ping.viewedAt[eid]), Math.abs(view.time - ping.viewedTime[eid]))
-  charge(ping, 'spentOnViews', view, Math.min(stepMs / VIEW_SPAN_MS, 1))
+  // The first view after a stall pays for the wait, and so for some of the views that were held up with it.
+  const movedMs = Math.abs(view.time - ping.viewedTime[eid])
+  const unpaidMs = Math.max(Math.abs(view.arrival - ping.viewedAt[eid]), movedMs - ping.viewsPrepaid[eid])
+  const spanMs = Math.min(unpaidMs, VIEW_SPAN_MS)
+  charge(ping, 'spentOnViews', view, spanMs / VIEW_SPAN_MS)
+  ping.viewsPrepaid[eid] = Math.min(Math.max(ping.viewsPrepaid[eid] + spanMs - movedMs, 0), VIEW_SPAN_MS)
   ping.viewedAt[eid] = view.arrival
   ping.viewedTime[eid] = view.time
   return view

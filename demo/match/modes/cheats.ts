@@ -91,7 +91,7 @@ export async function measureCheats(
     ['Cheat', ...links.map(({ name }) => name)],
     ...cheats.map(({ name }) => [name, ...rows.filter(({ cheat }) => cheat === name).map(cellOf)]),
   ]
-  const caption = `Mean rewind gained over an honest client, in ms, by a cheat that tries for ${LIE_MS}, after its first 30 s.
+  const caption = `Mean rewind gained over an honest client, in ms, after a cheat's first 30 s. Most try for ${LIE_MS}.
 Three figures are for 1, 2 and 9 shots a second. In cm: the farthest that any shot moved a head off its true path.`
   return { rows, tables: [table], caption }
 }

@@ -1,0 +1,112 @@
+// A game with its own transport, which only passes on its client's echoes.
+import { addEntity, removeEntity } from 'bitecs'
+import { describe, expect, test } from 'vitest'
+import { AHEAD, createGame, ORIGIN } from './game.ts'
+
+const ASIDE = [1, 0, 0]
+
+/**
+ * Plays a minute at 100 frames a second, with a round trip of 60 ms and a view delay of 40. `heldMs` is how long the
+ * packet that is sent at a time is held up. Returns, for each shot or view of the second half, how late it was and how
+ * much of that was believed.
+ */
+function play({ heldMs = () => 0, lieMs = 0, everyMs = 500, direction = () => AHEAD, isBeam = false, hasRtt = true }) {
+  const { world, rewind, spawn, tick, clock } = createGame({ viewDelayMs: 40 })
+  spawn([0, 0, 10])
+  const eid = spawn(ORIGIN)
+  rewind.equip(eid, { damage: 1, range: 100, cooldownMs: 0 })
+  const packets = []
+  const uses = []
+  for (let ms = 0; ms < 60_000; ms += 10) {
+    clock.now = ms
+    packets.push({ sentAt: ms, arrival: ms + heldMs(ms), echo: ms - 100 - lieMs })
+    if (hasRtt) rewind.reportRtt(eid, 60)
+    const fired = []
+    while (packets[0]?.arrival <= ms) {
+      const { sentAt, echo } = packets.shift()
+      const use = { sentAt, lateMs: ms - 100 - echo, believedMs: NaN }
+      if (isBeam) use.believedMs = ms - 100 - rewind.viewOf(eid, { echo }).time
+      else if (sentAt % everyMs === 0) {
+        rewind.fire(eid, { origin: ORIGIN, direction: direction(sentAt) }, { echo })
+        fired.push(use)
+      }
+      if (sentAt >= 30_000 && (isBeam || sentAt % everyMs === 0)) uses.push(use)
+      rewind.reportEcho(eid, echo)
+    }
+    for (const [index, { time }] of tick(ms).entries()) fired[index].believedMs = ms - 100 - time
+  }
+  return { uses, world, rewind, eid }
+}
+
+const mean = (uses) => uses.reduce((sum, { believedMs }) => sum + believedMs, 0) / uses.length
+const doubted = (uses) => uses.filter(({ lateMs, believedMs }) => lateMs !== believedMs)
+/** Holds everything for `forMs`, once in `everyMs`. */
+const stall = (forMs, everyMs) => (ms) => Math.max(forMs - (ms % everyMs), 0)
+
+describe('an honest player', () => {
+  test.each([
+    ['shots', { everyMs: 110 }],
+    ['rare shots', { everyMs: 1300 }],
+    ['views of a beam', { isBeam: true }],
+    ['shots, with no round trip ever reported,', { everyMs: 110, hasRtt: false }],
+  ])('has all %s believed on a link that stalls for 300 ms every 2 s', (_, options) => {
+    const { uses } = play({ heldMs: stall(300, 2030), ...options })
+    expect(Math.max(...uses.map(({ lateMs }) => lateMs))).toBeGreaterThan(200)
+    expect(doubted(uses)).toEqual([])
+  })
+})
+
+describe('a cheat', () => {
+  test.each([false, true])('that sends an older echo on every packet gains a frame and 10 ms (beam: %s)', (isBeam) => {
+    expect(mean(play({ lieMs: 200, isBeam }).uses)).toBeCloseTo(20, -0.5)
+  })
+
+  test('that holds its packets for 200 ms from each shot gains only the mean lateness of that', () => {
+    const { uses } = play({ heldMs: stall(200, 1000), everyMs: 1000 })
+    expect(mean(uses)).toBeGreaterThan(20)
+    expect(mean(uses)).toBeLessThan(45)
+  })
+
+  test('cannot pay for a late hit with timely shots at nothing', () => {
+    const direction = (ms) => (ms % 1000 === 0 ? AHEAD : ASIDE)
+    const { uses } = play({ heldMs: stall(200, 1000), everyMs: 100, direction })
+    expect(mean(uses.filter(({ sentAt }) => sentAt % 1000 === 0))).toBeLessThan(45)
+  })
+
+  test('earns no credit for its shots from the views that the game takes of it', () => {
+    const { rewind, eid } = play({ lieMs: 200 })
+    const { spentOnShots } = rewind.components.PingStat
+    const before = spentOnShots[eid]
+    for (let ms = 60_000; ms < 70_000; ms += 100) rewind.viewOf(eid, { arrival: ms, echo: ms - 100 })
+    expect([before > 2900, spentOnShots[eid]]).toEqual([true, before])
+  })
+
+  test('leaves no debt to the next holder of its id', () => {
+    const { world, rewind, eid } = play({ lieMs: 200 })
+    removeEntity(world, eid)
+    expect(addEntity(world)).toBe(eid)
+    for (const column of Object.values(rewind.components.PingStat)) expect(column[eid]).toBe(0)
+  })
+})
+
+test('an echo that is no time is ignored, and one from the future counts as now', () => {
+  const { spawnShooter, runTo, rewind } = createGame()
+  const eid = spawnShooter({}, 100)
+  runTo(1000)
+  for (const bad of [NaN, Infinity, '900', null, {}] as number[]) rewind.reportEcho(eid, bad)
+  expect(rewind.viewOf(eid, { echo: 850 }).time).toBe(850)
+  expect(rewind.viewOf(eid, { echo: '850' as never }).time).toBe(900)
+  rewind.reportEcho(eid, 1e300)
+  runTo(1200)
+  expect(rewind.viewOf(eid, { echo: 850 })).toMatchObject({ time: 1000, clamp: 'floor' })
+})
+
+test("an allowance of the game's own is free, however often it is used", () => {
+  const { spawnShooter, runTo, shoot, clock } = createGame()
+  const eid = spawnShooter({ cooldownMs: 0 }, 300)
+  runTo(1000)
+  for (let count = 0; count < 30; count++) {
+    const echo = clock.now
+    expect(shoot(eid, AHEAD, ORIGIN, { echo, allowanceMs: Infinity }).time).toBe(echo)
+  }
+})
