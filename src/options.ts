@@ -27,7 +27,7 @@ export interface RewindOptions {
   originToleranceExtents?: number
   /**
    * A hit must be in sight from within this many extents of the shooter's hitboxes, or it is denied as "corner".
-   * Default 0.1. Infinity turns the check off.
+   * Default 0.1. It doubles for a shooter on the move. Infinity turns the check off.
    */
   cornerToleranceExtents?: number
   /** Picks secret patterns of pellets, with a number from 0 to under 1. Seed it in tests. Default: the system's secure source. */

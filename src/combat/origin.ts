@@ -161,6 +161,8 @@ function reaches(
 
 /** A client's body may be this far ahead of the newest record, by the inputs that still wait for their tick. */
 const LEAD_MS = 35
+/** One who moves leans, and is predicted less well. Having moved by this many extents doubles the tolerance. */
+const DOUBLING_TRAVEL = 0.4
 
 /**
  * The places from which the shooter could have fired along a line, up to `length`, likeliest first: the one nearest to
@@ -171,13 +173,15 @@ function eyesFor(combat: Combat, shot: Shot, direction: Vec3, length: number): V
   const { frames } = history
   const slot = history.slot[shot.view.viewer]
   const oldest = oldestFrameFor(combat, shot, slot)
+  const travel = travelSince(combat, oldest, slot)
   let best: { eye: Vec3; gap: number; frame: Frame } | undefined
   for (let index = frames.length - 1; index >= oldest && best?.gap !== 0; index--) {
     const frame = frames[index]
     if (!hasRecord(history, frame, slot)) continue
     const rig = rigOf(history, frame.rigs[slot])
     const at = frame.offsets[slot]
-    const tolerance = options.cornerToleranceExtents * measureExtent(rig, frame.poses, at)
+    const extent = measureExtent(rig, frame.poses, at)
+    const tolerance = options.cornerToleranceExtents * Math.min(extent + travel / DOUBLING_TRAVEL, 2 * extent)
     // Moving the line back is the same as moving the body on.
     const slide = slideTowards(combat, index, oldest, slot, shot.origin, direction)
     const start = vec3.subtract(blankVec3(), shot.origin, slide) as Vec3
@@ -197,6 +201,15 @@ function eyesFor(combat: Combat, shot: Shot, direction: Vec3, length: number): V
 
 const middleOf = ({ shape, boneOffset }: CompiledHitbox, { poses, offsets }: Frame, slot: number): Vec3 =>
   placePoint(blankVec3(), shape.center, poses, offsets[slot] + boneOffset)
+
+/** The furthest that a body has been from its newest record, since the frame at `oldest`. */
+function travelSince({ history }: Combat, oldest: number, slot: number): number {
+  const places = history.frames
+    .slice(oldest)
+    .filter((frame) => hasRecord(history, frame, slot))
+    .map((frame) => middleOf(rigOf(history, frame.rigs[slot]).anchors[0], frame, slot))
+  return places.reduce((most, place) => Math.max(most, vec3.distance(place, places[places.length - 1])), 0)
+}
 
 /** The move that brings a record nearest to a line: back towards the record before, or on from the newest. */
 function slideTowards(

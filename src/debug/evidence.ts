@@ -88,7 +88,7 @@ function marginOf({ combat: { history, options }, shot }: Judged, slot: number |
   growRound(box, history, slot, frames.slice(-2))
   // The box is no smaller than the body, nor than its last step, of which the check allows a few more.
   const size = Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2])
-  return (options.cornerToleranceExtents + 1) * size + shot.view.maxShift
+  return (2 * options.cornerToleranceExtents + 1) * size + shot.view.maxShift
 }
 
 function copyDrawn({ drawn }: Notes, entity: number, rigs: Rig[]): Body['drawn'] {

@@ -69,7 +69,7 @@ test('nobody hits over a wall that is higher than they are', () => {
 
 test.each([
   ['stands', 0, 0.2],
-  ['dashes at the corner and stops short', 6, 0.42],
+  ['dashes at the corner and stops short', 6, 0.6],
 ])('seed 4: from any origin, one who %s (%d m/s) hits only with its body within %d m of the open', (_, speed, most) => {
   const dice = createDice(4)
   let deepest = 0
