@@ -114,6 +114,7 @@ export interface MatchSetting {
   seed: number
   /** Changes to the fog's options. */
   fog?: Partial<FogOptions>
+  adaptViewDelay?: boolean
   /** How often one player or another is teleported. Default: never. */
   teleportMs?: number
 }
@@ -139,6 +140,7 @@ export async function playMatch({
   seconds,
   seed,
   fog,
+  adaptViewDelay,
   teleportMs,
 }: MatchSetting): Promise<Tally> {
   const tally: Tally = { missing: 0, popIns: 0, visible: 0, hidden: 0, withheld: 0, warnings: [] }
@@ -167,6 +169,7 @@ export async function playMatch({
   const server = createNetServer(rewind, {
     protocol,
     components: { Pose },
+    adaptViewDelay,
     fog: { walls, maxSpeed: RUN_SPEED, maxRiseSpeed: JUMP_SPEED, ...fog },
     onJoin(connection) {
       const eid = spawn(freePlace(level, between))
