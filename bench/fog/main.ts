@@ -24,11 +24,17 @@ printTable('The fog for 64 players, on links of 100 ms', [
   ...[150, 1500].flatMap((boxes) => [costRow(boxes, 2), costRow(boxes, 1)]),
 ])
 
+const HUNDRED_MS = { ...parseLink('up=50,down=50,jitter=1'), name: '100 ms' }
+const CASES = [
+  ...[HUNDRED_MS, ...LINKS].map((link) => ({ link, teleportMs: undefined })),
+  { link: { ...parseLink('wifi'), name: 'wifi, with two teleports a second' }, teleportMs: 500 },
+]
+
 const rows: string[][] = []
-for (const link of [{ ...parseLink('up=50,down=50,jitter=1'), name: '100 ms' }, ...LINKS]) {
+for (const { link, teleportMs } of CASES) {
   const tallies: Tally[] = []
   for (const seed of SEEDS)
-    tallies.push(await playMatch({ level: generateLevel(seed, 150), link, players: 12, seconds: 12, seed }))
+    tallies.push(await playMatch({ level: generateLevel(seed, 150), link, players: 12, seconds: 12, seed, teleportMs }))
   const sum = (key: Exclude<keyof Tally, 'warnings'>): number => tallies.reduce((total, tally) => total + tally[key], 0)
   const shares = tallies.map(({ withheld, hidden }) => Math.round((100 * withheld) / hidden))
   rows.push([

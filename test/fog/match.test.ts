@@ -22,7 +22,7 @@ test.each([
 )
 
 test('nor when players teleport', async () => {
-  const { missing, popIns, warnings } = await play('lan', 14, { teleportMs: 400 })
+  const { missing, popIns, warnings } = await play('wifi', 14, { teleportMs: 400 })
   expect({ popIns, warnings }).toEqual({ popIns: 0, warnings: [] })
   expect(missing).toBeGreaterThan(1000)
 }, 60_000)

@@ -3,6 +3,7 @@ import { addComponent, addEntity, observe, onRemove, removeComponent, removeEnti
 import { rewindError } from '../../check.ts'
 import { drawFields, holdsGroup, progressAt, type Sample, snapTime } from '../state/draw.ts'
 import { CUT, type Layout, LIFE, MEMBERS, nameOfField, refreshColumns } from '../state/layout.ts'
+import { restoreTime } from '../wire/serial.ts'
 import { retire, type Timeline, type Timelines } from './timelines.ts'
 
 /** The entities that stand for the server's. */
@@ -44,8 +45,7 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
     const { samples } = timeline
     let index = samples.length - 1
     while (timeline !== own && index >= 0 && samples[index].time > time) index--
-    // A player who teleports is there at once, so what it was sent for its new place cannot wait out the view delay.
-    if (arrival && (index < 0 || samples[index].values[LIFE] === 0)) index = firstPresent(samples, index, arrival)
+    if (index < 0 || samples[index].values[LIFE] === 0) index = drawnEarly(samples, index, time, arrival)
     if (index < 0) continue
     const isLast = index === samples.length - 1
     const to = samples[isLast ? index : index + 1]
@@ -67,11 +67,20 @@ function arrivalAfter({ samples }: Timeline, time: number): Sample | undefined {
   return samples[index].time > time ? samples[index] : undefined
 }
 
-/** The first sample after `index` that holds an entity and is no later than `latest`, or else `index`. */
-function firstPresent(samples: Sample[], index: number, latest: Sample): number {
-  for (let next = index + 1; next < samples.length && samples[next].time <= latest.time; next++)
-    if (samples[next].values[LIFE] !== 0) return next
-  return index
+/** A sample that comes this soon after a teleport is taken to be the first news of it. */
+const FRESH_CUT_MS = 250
+
+/**
+ * The later sample to draw of an entity that is absent at `time`, or else `index`. A teleport cannot be foreseen, so
+ * what it reveals is drawn at once: all that came with the own entity's `arrival`, and one that has just teleported.
+ */
+function drawnEarly(samples: Sample[], index: number, time: number, arrival: Sample | undefined): number {
+  let next = index + 1
+  while (next < samples.length && samples[next].values[LIFE] === 0) next++
+  if (next === samples.length) return index
+  const { values, time: sentAt } = samples[next]
+  const cutAt = values[CUT] === 0 ? Infinity : restoreTime(values[CUT], sentAt)
+  return (arrival && sentAt <= arrival.time) || (cutAt <= time && sentAt - cutAt < FRESH_CUT_MS) ? next : index
 }
 
 /** Removes the entities that went in the last draw. Until then, events can still name them. */
