@@ -213,6 +213,17 @@ describe('stalls', () => {
     expect(game.server.counters.hitches).toBe(1)
   })
 
+  test('a server that stalls more often than a round trip still measures it', async () => {
+    const game = await createGame()
+    const player = await game.join(STEADY, { wrap: tap({ up: holdWhile(game, () => game.isStalled) }) })
+    player.link.set({ upMs: 200, downMs: 200 })
+    for (let step = 0; step < 60; step++) {
+      game.isStalled = step % 2 === 0
+      await game.run(150)
+    }
+    expect(player.connection.stats.rttMs).toBeCloseTo(400, 0)
+  })
+
   test('32 clients play for 60 s with flat round trips, and one that stalls for 2 s resumes from the present', async () => {
     const game = await createGame()
     const hold = holdWhile(game, () => players[0].isStalled)

@@ -73,12 +73,19 @@ export function createNetClient<Components extends string, Inputs extends string
   let firedAt = -Infinity
   let isUpdating = false
   let isLeaving = false
-  /** While `predict` makes its inputs: the frame that is still on screen. They then leave in one packet. */
+  /** All that is sent from inside one `update` leaves together, in this many copies of a packet. */
+  let packetsDue = 0
+  /** While `predict` makes its inputs: the frame that is still on screen. */
   let onScreen: DrawnFrame | undefined
 
   function sessionFor(call: string): ClientSession {
     if (driver.session && driver.session.arrivals.newest > 0) return driver.session
     throw rewindError(`${call} was called before the client had joined. Await client.connect first.`)
+  }
+
+  function sendPackets(count: number): void {
+    packetsDue = Math.max(packetsDue, count)
+    for (; packetsDue > 0 && !isUpdating; packetsDue--) flush(driver)
   }
 
   function draw(session: ClientSession, now: number): void {
@@ -92,11 +99,9 @@ export function createNetClient<Components extends string, Inputs extends string
     if (replica) replica.draw(time)
     else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
     if (prediction) {
-      const { lastInput } = session
       onScreen = before ?? session.drawn
       predict(prediction, client, session.serverTime, now)
       onScreen = undefined
-      if (session.lastInput > lastInput) flush(driver)
     }
     try {
       showEffects(effects, time)
@@ -122,7 +127,7 @@ export function createNetClient<Components extends string, Inputs extends string
       draw(session, now)
       // A game that sends input has a packet on its way each tick already.
       const ticks = ((now - session.sentAt) * session.greeting.tickRate) / 1000
-      if (ticks >= (session.lastInput > 0 ? 1.5 : 0.75)) flush(driver)
+      if (ticks >= (session.lastInput > 0 ? 1.5 : 0.75)) sendPackets(1)
     }
     if (session) deliver(driver, session, effects, () => isLeaving)
     reportClose(driver)
@@ -190,6 +195,7 @@ export function createNetClient<Components extends string, Inputs extends string
         update()
       } finally {
         isUpdating = false
+        sendPackets(0)
         if (isLeaving) leave()
       }
     },
@@ -204,7 +210,7 @@ export function createNetClient<Components extends string, Inputs extends string
       if (session.inputs.push({ steps, input, frame, isPredicted }) > MAX_PENDING_INPUTS) session.inputs.shift()
       if (isPredicted && pendingInputs.push(input) > MAX_PENDING_INPUTS) pendingInputs.shift()
       // A game that makes up a minute in one frame sends no packet for each input: the next one carries the newest.
-      if (isPredicted && !onScreen) flush(driver)
+      if (isPredicted) sendPackets(1)
       return input
     },
     fire({ origin, direction }) {
@@ -218,8 +224,7 @@ export function createNetClient<Components extends string, Inputs extends string
       // A shot whose packet is lost arrives a frame late, which costs credit. So a lone shot goes twice.
       const isLone = !driver.channel?.reliable && settings.now() - firedAt > LONE_SHOT_MS
       firedAt = settings.now()
-      flush(driver)
-      if (isLone) flush(driver)
+      sendPackets(isLone ? 2 : 1)
       return number
     },
     send(message) {
@@ -231,6 +236,7 @@ export function createNetClient<Components extends string, Inputs extends string
     close() {
       if (isLeaving) return
       isLeaving = true
+      if (packetsDue > 0) flush(driver)
       disconnect(driver, 'left')
       // From a callback, the world is emptied once the frame is whole.
       if (!isUpdating) leave()

@@ -64,7 +64,8 @@ export interface Driver {
   sentTicks: number
   /** When the last tick began. */
   tickAt: number
-  /** When the server last woke from a stall. Packets that waited through it say nothing of their link. */
+  /** When the server's last stall began and ended. Packets that waited through it say little of their link. */
+  stalledAt: number
   resumedAt: number
   /** The name of the driver's step that is running, if one is. */
   runningStep: string | undefined
@@ -159,6 +160,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     ticks: 0,
     sentTicks: 0,
     tickAt: now(),
+    stalledAt: -Infinity,
     resumedAt: -Infinity,
     runningStep: undefined,
     isClosed: false,
@@ -185,3 +187,9 @@ export function warn(driver: Driver, topic: string, sentence: string): void {
 
 /** A gap between ticks longer than this is a stall of the server. */
 export const stallMsOf = ({ tickMs }: Driver): number => Math.max(100, 3 * tickMs)
+
+/** Notes that the server has woken from a stall, which a datagram or a tick may be the first to find. */
+export function noteStall(driver: Driver, now: number): void {
+  driver.stalledAt = driver.tickAt
+  driver.resumedAt = Math.max(driver.resumedAt, now)
+}

@@ -7,7 +7,7 @@ import { KIND, readBye } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
 import { isFresh, newReceipts, RECEIPT_SPAN, recordArrival, restoreSerial, STEPS_PER_MS } from '../wire/serial.ts'
 import { acknowledgeChunks, hasChunks, receiveChunks } from '../wire/stream.ts'
-import { type Driver, stallMsOf } from './driver.ts'
+import { type Driver, noteStall, stallMsOf } from './driver.ts'
 import { queueInput } from './inputs.ts'
 import { adjustPace } from './pacer.ts'
 import { boundRoundTrip } from './round-trip.ts'
@@ -36,6 +36,8 @@ const LEAST_CREDIT_PER_SECOND = 1000
 const BURST_MS = 3000
 /** What a stalled server finds waiting is no flood, up to this much of it. */
 const LONGEST_STALL_MS = 120_000
+/** The packets that waited through a stall of the server are taken to come in within this share of its length. */
+const DRAIN_SHARE = 0.1
 const MAX_WAITING_SHOTS = 256
 
 /** An empty inbox. */
@@ -77,9 +79,13 @@ export function readInbox(driver: Driver): void {
     const arrival = inbox.arrivals[inbox.reading]
     const end = inbox.ends[inbox.reading]
     inbox.senders[inbox.reading] = undefined
-    if (arrival - Math.max(driver.tickAt, driver.resumedAt) > stallMs) driver.resumedAt = arrival
+    if (arrival - Math.max(driver.tickAt, driver.resumedAt) > stallMs) noteStall(driver, arrival)
     if (!session.ending) {
-      const reason = !spendFloodCredit(driver, session) ? 'flood' : end < 0 ? 'oversized' : readDatagram(driver, session, start, end)
+      const reason = !spendFloodCredit(driver, session)
+        ? 'flood'
+        : end < 0
+          ? 'oversized'
+          : readDatagram(driver, session, start, end)
       if (reason) session.drops[reason]++
       if (reason === 'flood') endSession(session, 'flood')
     }
@@ -135,7 +141,8 @@ function readPacket(driver: Driver, session: Session, packet: ClientPacket): Dro
 
   readAcks(driver, session, packet)
   const { received } = session.inputQueue
-  const lastInput = packet.lastInputBits === 8 ? received + (((packet.lastInput - received) << 24) >> 24) : packet.lastInput
+  const lastInput =
+    packet.lastInputBits === 8 ? received + (((packet.lastInput - received) << 24) >> 24) : packet.lastInput
   // These come before the echo. One that rode in lost packets is older than it, and must not meet it as its floor.
   if (!isOvertaken) readInputs(driver, session, lastInput, highBits)
   if (packet.shotCount > 0) readShots(driver, session, lastInput, highBits)
@@ -151,7 +158,9 @@ function readPacket(driver: Driver, session: Session, packet: ClientPacket): Dro
 function isEchoForged(session: Session, { echo = 0, acks }: ClientPacket): boolean {
   const row = echo > 0 ? sentRowOf(session, acks.newest) : -1
   const { sent } = session
-  return row >= 0 && sent[row + SENT_TIME] + echo / STEPS_PER_MS > sent[sentRowOf(session, session.snapshot) + SENT_TIME] + 1
+  return (
+    row >= 0 && sent[row + SENT_TIME] + echo / STEPS_PER_MS > sent[sentRowOf(session, session.snapshot) + SENT_TIME] + 1
+  )
 }
 
 /**
@@ -180,11 +189,20 @@ function readAcks(driver: Driver, session: Session, { acks, holdMs }: ClientPack
   const row = acks.newest > session.newestAcked ? sentRowOf(session, acks.newest) : -1
   if (row < 0) return
   session.newestAcked = acks.newest
-  if (holdMs >= MAX_HOLD_MS || sent[row + SENT_TIME] < driver.resumedAt) return
+  if (holdMs >= MAX_HOLD_MS) return
+  const { pacer } = session
+  const { stalledAt, resumedAt } = driver
+  const arrival = arrivalOf(driver)
   // Counted from the snapshot's own time, not from its sending, because that is the timeline the client follows.
-  const measuredMs = Math.max(arrivalOf(driver) - sent[row + SENT_TIME] - holdMs, 0)
-  adjustPace(session.pacer, measuredMs, sent[row + SENT_TIME], arrivalOf(driver))
-  session.leastRttMs = Math.min(session.leastRttMs, measuredMs)
+  const sentAt = sent[row + SENT_TIME]
+  const hasWaited = sentAt < resumedAt && arrival - resumedAt < driver.tickMs + (resumedAt - stalledAt) * DRAIN_SHARE
+  if (!hasWaited) {
+    const measuredMs = Math.max(arrival - sentAt - holdMs, 0)
+    adjustPace(pacer, measuredMs, sentAt, arrival)
+    session.leastRttMs = Math.min(session.leastRttMs, measuredMs)
+  }
+  // It came at some time during the stall. The least that it can have taken still tells an overloaded server of a queue.
+  else if (pacer.samples > 0) adjustPace(pacer, Math.max(stalledAt - sentAt - holdMs, pacer.floorMs), sentAt, arrival)
 }
 
 function acknowledge(driver: Driver, session: Session, snapshot: number): void {
@@ -202,7 +220,12 @@ export function reportRoundTrip(driver: Driver, session: Session): void {
   if (leastRttMs === Infinity) return
   session.leastRttMs = Infinity
   const isBound = driver.settings.useTransportRtt && session.channel.rttMs !== undefined
-  sampleRtt(pingRow.ping, pingRow.index, isBound ? boundRoundTrip(driver, session, leastRttMs) : leastRttMs, driver.tickAt)
+  sampleRtt(
+    pingRow.ping,
+    pingRow.index,
+    isBound ? boundRoundTrip(driver, session, leastRttMs) : leastRttMs,
+    driver.tickAt,
+  )
 }
 
 function readFrame(driver: Driver, session: Session, frame: WireFrame, out: Float64Array | number[], at: number): void {

@@ -7,7 +7,7 @@ import type { Channel, Host } from '../transport.ts'
 import { addDrops } from '../wire/drops.ts'
 import { resendChunks } from '../wire/stream.ts'
 import { carryPingRow, createConnection, unbind } from './connection.ts'
-import { type Driver, JOIN_FAILED, stallMsOf, warn } from './driver.ts'
+import { type Driver, JOIN_FAILED, noteStall, stallMsOf, warn } from './driver.ts'
 import {
   type Admit,
   beginHandshake,
@@ -58,9 +58,11 @@ export function dispatchTick(driver: Driver): void {
   readInbox(driver)
   const now = stampTick(roomOf(driver.rewind))
   const gapMs = now - driver.tickAt
+  const isStall = gapMs > stallMsOf(driver)
+  if (isStall) noteStall(driver, now)
   driver.tickAt = now
   driver.ticks++
-  if (gapMs > stallMsOf(driver)) pauseTimeouts(driver, gapMs)
+  if (isStall) pauseTimeouts(driver, gapMs)
   chargeSenders(driver)
 
   const silentSince = now - driver.settings.timeoutMs - driver.settings.resumeMs
@@ -94,7 +96,6 @@ export function dispatchShots(driver: Driver): void {
 
 /** Clients are not to blame for the server's silence: their time-outs stand still through it. */
 function pauseTimeouts(driver: Driver, gapMs: number): void {
-  driver.resumedAt = driver.tickAt
   extendHandshakes(driver.handshakes, gapMs)
   for (const session of driver.sessions) session.heardAt = Math.min(session.heardAt + gapMs, driver.tickAt)
   if (gapMs <= HITCH_MS || driver.ticks === 1) return
