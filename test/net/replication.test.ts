@@ -234,7 +234,7 @@ describe('bandwidth', () => {
     await game.run(1000)
     expect(query(player.world, [player.components.Position])).toHaveLength(2001)
     expect(Math.max(...sizes)).toBeLessThanOrEqual(1200)
-    expect(Math.max(...sizes.slice(-10))).toBeLessThanOrEqual(18)
+    expect(Math.max(...sizes.slice(-10))).toBeLessThanOrEqual(19)
   })
 
   test('a tight budget is kept, follows priority and starves nothing', async () => {

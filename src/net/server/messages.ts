@@ -13,6 +13,8 @@ const MOST_SAVED_MS = 33_000
 const MOST_GAIN = 8
 /** A connection's messages stop for a tick once they have reached this size. Each has the overhead added. */
 const LENGTH_PER_TICK = 4096
+/** A client that has left gets no further tick, and so this much: more than it can send as it closes. */
+const LAST_LENGTH = 200_000
 const MESSAGE_OVERHEAD = 64
 
 /** Queues a message. A client that has fallen too far behind is removed, since no message may be skipped. */
@@ -42,8 +44,7 @@ export function chargeSenders({ congested, senders, tickAt }: Driver): void {
 /** Hands the game the messages that a client sent before its shot number `shotsFired + 1`, as far as it can pay. */
 export function deliverMessages(driver: Driver, session: Session, shotsFired: number): void {
   const { inflow, connection } = session
-  // A client that has left gets no further tick.
-  const enough = session.ending ? Infinity : LENGTH_PER_TICK
+  const enough = session.ending ? LAST_LENGTH : LENGTH_PER_TICK
   while (session.deliveredLength < enough && (session.ending?.reason ?? 'left') === 'left') {
     const length = nextMessageLength(inflow, shotsFired)
     if (length === undefined) return
