@@ -122,9 +122,10 @@ export function createServerFog(
 }
 
 function locate({ rewind, replication }: Driver, eid: number, out: Vec3): boolean {
-  const { position } = replication.layout
+  const { position, axes } = replication.layout
   if (!position || liveSlotOf(replication.entities, eid) < 0) return false
-  for (let axis = 0; axis < 3; axis++) out[axis] = axis < position.columns.length ? position.columns[axis][eid] : 0
+  out[0] = out[1] = out[2] = 0
+  for (let field = 0; field < axes.length; field++) out[axes[field]] = position.columns[field][eid]
   return hasComponent(rewind.world, eid, position.component)
 }
 

@@ -264,7 +264,7 @@ function addVersions(capture: Capture, slot: number, frame: Frame): void {
     ) {
       const hasRested = last !== ABSENT && capture.time - changedAt[lane] >= REST_MS
       const woke = hasRested ? packTime(capture.time) : versions.rows[last + VALUES + WOKE]
-      current[lane] = beginVersion(versions, slot, last)
+      current[lane] = beginVersion(versions, last)
       changedAt[lane] = frame.time
       const { rows } = versions
       const at = current[lane] + VALUES

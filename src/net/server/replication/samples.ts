@@ -1,4 +1,5 @@
 // Finds the two samples that a client blended an entity between, from the snapshots that it had.
+import { EID } from '../../state/layout.ts'
 import {
   applyAcks,
   type Baselines,
@@ -11,7 +12,7 @@ import {
   versionIn,
   WAS_FULL,
 } from './baselines.ts'
-import { ABSENT, BEGAN, PREVIOUS, SLOT, VALUES, type Versions } from './versions.ts'
+import { ABSENT, BEGAN, PREVIOUS, VALUES, type Versions } from './versions.ts'
 
 /** A sample, with the version that it came from. */
 export interface Found {
@@ -116,7 +117,8 @@ function versionOn(rows: Int32Array, later: number, serial: number): number {
   let version = later
   while (rows[version + BEGAN] > serial) {
     const previous = rows[version + PREVIOUS]
-    const isKept = rows[previous + SLOT] === rows[version + SLOT] && rows[previous + BEGAN] < rows[version + BEGAN]
+    const isKept =
+      rows[previous + VALUES + EID] === rows[version + VALUES + EID] && rows[previous + BEGAN] < rows[version + BEGAN]
     version = isKept ? previous : ABSENT
   }
   return version

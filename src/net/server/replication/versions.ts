@@ -4,26 +4,24 @@ import { resized } from '../../../components/columns.ts'
 import { createWriter, finish, restart, writeBits } from '../../wire/bits.ts'
 import { maxRecordBits, writeRecord } from '../../wire/record.ts'
 
-/** The slot of its entity. */
-export const SLOT = 0
 /** The serial of the frame on which it began. It also tells a row's present version from its earlier ones. */
-export const BEGAN = 1
+export const BEGAN = 0
 /** The serial of the frame on which the next began, or 0. */
-export const ENDED = 2
+export const ENDED = 1
 /** The version before it that was sent to anyone. */
-export const PREVIOUS = 3
+export const PREVIOUS = 2
 /** The rig that its entity last had with it. */
-export const RIG = 4
+export const RIG = 3
 /** Links the ended versions in their order, and the free rows. */
-const NEXT = 5
+const NEXT = 4
 /** 1 once it has been encoded. Until then no client can have it, so the next change may overwrite it. */
-const IS_SENT = 6
+const IS_SENT = 5
 /** The last record encoded from it as a baseline, or of it whole: on which frame, of which version, and where it is. */
-const ENCODED_ON = 7
-const ENCODED_FOR = 8
-const ENCODED_AT = 9
+const ENCODED_ON = 6
+const ENCODED_FOR = 7
+const ENCODED_AT = 8
 /** The values that `state/layout.ts` describes. */
-export const VALUES = 10
+export const VALUES = 9
 
 /** The version of no entity. It is sent as a removal, and is the baseline of a record that has none. */
 export const ABSENT = 0
@@ -94,13 +92,12 @@ export function advanceVersions(versions: Versions, serial: number, keptFrames: 
 }
 
 /** Begins the version that follows `last`, for the caller to fill in. It may replace `versions.rows`. */
-export function beginVersion(versions: Versions, slot: number, last: number): number {
+export function beginVersion(versions: Versions, last: number): number {
   const isKept = last === ABSENT || versions.rows[last + IS_SENT] === 1
   const version = isKept ? takeRow(versions) : last
   const { rows } = versions
   if (isKept) {
     endVersion(versions, last)
-    rows[version + SLOT] = slot
     rows[version + PREVIOUS] = last
     rows[version + ENDED] = rows[version + IS_SENT] = rows[version + ENCODED_ON] = 0
   }
