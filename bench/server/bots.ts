@@ -28,6 +28,8 @@ let score = createScore()
 
 /** Players' frames begin at different moments, and each of those wakes the server. This many are played. */
 const PHASES = 16
+/** How many bots, over all rooms, draw and keep score. The rest are extras. */
+const SCORERS = 16
 const VERDICT_WAIT_MS = 2000
 
 const sockets = new Set<Socket>()
@@ -64,7 +66,20 @@ function totals(): Traffic & { bytesDown: number; bytesUp: number } {
 }
 
 /** Fills and empties rooms as the benchmark asks. */
-export function hostBots(join: (address: string, scenario: Scenario, seed: number) => Promise<Bot>): void {
+export function hostBots<Scorer extends Bot>(
+  joinScorer: (address: string, scenario: Scenario, seed: number) => Promise<Scorer>,
+  joinExtra: (address: string, scenario: Scenario, seed: number, guide: Scorer) => Promise<Bot> = joinScorer,
+): void {
+  async function fill(address: string, scenario: Scenario, firstSeed: number): Promise<void> {
+    const seeds = Array.from({ length: scenario.players }, (_, index) => firstSeed + index)
+    const seated = <Joined extends Bot>(bot: Joined): Joined => {
+      bots.push(bot)
+      return bot
+    }
+    const scorers = seeds.splice(0, Math.ceil(SCORERS / scenario.rooms))
+    const [guide] = await Promise.all(scorers.map((seed) => joinScorer(address, scenario, seed).then(seated)))
+    await Promise.all(seeds.map((seed) => joinExtra(address, scenario, seed, guide).then(seated)))
+  }
   const bots: Bot[] = []
   let turns = 0
   let stop = (): void => {}
@@ -76,9 +91,8 @@ export function hostBots(join: (address: string, scenario: Scenario, seed: numbe
   }
   offer({
     async join(addresses, scenario) {
-      const seats = addresses.flatMap((address) => Array<string>(scenario.players).fill(address))
       stop = runTicks(TICK_RATE * PHASES, playPhase)
-      await Promise.all(seats.map(async (address, seed) => bots.push(await join(address, scenario, seed))))
+      for (const address of addresses) await fill(address, scenario, bots.length)
     },
     async measure(seconds) {
       const [startMs, before] = [performance.now(), totals()]
