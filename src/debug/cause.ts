@@ -21,14 +21,16 @@ export function findCause(judged: Judged, timing: Parameters<typeof seenAt>[0]):
   const { cast, weapon, view } = shot
   if (result.status !== 'miss' || result.denied.length > 0 || !cast || !weapon || weapon.projectile) return undefined
   const rays = cast.rays.slice(0, cast.rayCount)
+  // The rays' lengths already say where the walls are.
+  const scene = { ...combat, occluder: undefined }
   const firstOn = (when: number | View, direction: Vec3, range: number, layers = weapon.layers): Hit | undefined => {
-    const probe = openCast(combat, when)
+    const probe = openCast(scene, when)
     Object.assign(probe, { ignore: view.viewer, layers, radius: weapon.radius })
     copyVec3(probe.beam.origin, shot.origin)
     copyVec3(probe.beam.axis, direction)
     addRay(probe, range)
     try {
-      return hitPerEntity(combat, probe).find(({ entity }) => !result.walls.some((wall) => wall.entity === entity))
+      return hitPerEntity(scene, probe).find(({ entity }) => !result.walls.some((wall) => wall.entity === entity))
     } catch {
       // Asking a `shift` about an entity that was never tested must not cost the report.
       return undefined

@@ -159,6 +159,13 @@ test.each([{}, { pellets: 3, spreadDegrees: 1e-6 }, { radius: 0.1 }, { penetrati
   },
 )
 
+test('a projectile hits whatever cap its sight puts on a shift', () => {
+  const { shoot, shooter, spawn, runTo } = createRange({ ...RIFLE, projectile: { speed: 500 } }, {}, 100)
+  spawn([0, 0, 10])
+  runTo(200)
+  expect(shoot(shooter, AHEAD, ORIGIN, { shift: () => {}, maxShift: Infinity }).status).toBe('hit')
+})
+
 describe('a new life', () => {
   test.each([false, true])('has full weapons and no wait (equipped again: %s)', (equipsAgain) => {
     const { rewind, shooter, fireAt, runTo, ammo } = createRange([{ ...CARBINE, cooldownMs: 1500 }, SHOTGUN], {}, 50)

@@ -112,11 +112,11 @@ describe('an honest player hits', () => {
     expect(shootFrom([0.05, 1.45, 0.7])).toMatchObject({ status: 'hit', origin: [0.05, 1.45, 0.7] })
   })
 
-  test('seed 1: all but one shot in 500, among players who peek, push, ride and are thrown, over a lossy link', async () => {
+  test('seed 1: all but one shot in 1,000, among players who peek, push, ride and are thrown, over a lossy link', async () => {
     const link = { upMs: 35, downMs: 35, jitterMs: 12, loss: 0.02 }
-    const yard = { link, tickRate: 60, rig: 'humanoid', from: 'muzzle', blasts: true, seconds: 60, seed: 1 } as const
+    const yard = { link, tickRate: 60, rig: 'humanoid', from: 'muzzle', blasts: true, seconds: 300, seed: 1 } as const
     const { shots, denied, rejected } = await playYard(yard)
-    expect(shots).toBeGreaterThan(1500)
-    expect((denied + rejected) / shots).toBeLessThan(0.002)
+    expect(shots).toBeGreaterThan(8000)
+    expect((denied + rejected) / shots).toBeLessThan(0.001)
   })
 })
