@@ -117,6 +117,7 @@ describe('values', () => {
     addComponent(game.world, eid, Look)
     Look.weight[eid] = 0.5
     const player = await game.join(STEADY)
+    await game.run(5)
     Look.clip[eid] = 256
     Look.weight[eid] = Number.NaN
     await game.run(1000)

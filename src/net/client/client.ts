@@ -210,7 +210,8 @@ export function createNetClient<Components extends string, Inputs extends string
       if (session.inputs.push({ steps, input, frame, isPredicted }) > MAX_PENDING_INPUTS) session.inputs.shift()
       if (isPredicted && pendingInputs.push(input) > MAX_PENDING_INPUTS) pendingInputs.shift()
       // A game that makes up a minute in one frame sends no packet for each input: the next one carries the newest.
-      if (isPredicted) sendPackets(1)
+      // Where packets are lost, a slow frame's inputs get one each, or a burst of loss would outlast more of them.
+      if (isPredicted) sendPackets(driver.channel?.reliable ? 1 : packetsDue + 1)
       return input
     },
     fire({ origin, direction }) {

@@ -90,9 +90,7 @@ export interface ClientSession {
 /** Reads a snapshot's state, or says why it could not. */
 export type ReadState = (bytes: Uint8Array, snapshot: number, time: number) => DropReason | undefined
 
-/** On an unreliable channel an input rides in every packet for this long, unless it is received sooner. */
-const REPEAT_INPUT_MS = 200
-/** There, too, this many packets acknowledge a chunk. If all are lost, the server sends it again. */
+/** On an unreliable channel, this many packets acknowledge a chunk. If all are lost, the server sends it again. */
 const ACK_REPEATS = 4
 /** A reliable channel drops a datagram only while its peer is not reading, so there is no hurry to resend. */
 const RELIABLE_RESEND_MS = 400
@@ -255,10 +253,9 @@ function fillFrame(session: ClientSession, out: WireFrame, frame: DrawnFrame): v
 
 function fillInputs(session: ClientSession, isReliable: boolean): void {
   const { packet, inputs, lastInput } = session
-  const tickMs = 1000 / session.greeting.tickRate
-  const unsent = Math.min(lastInput - session.sentInput, catchUpTicks(tickMs))
-  const repeated = isReliable ? 0 : Math.min(lastInput - session.receivedInput, Math.ceil(REPEAT_INPUT_MS / tickMs))
-  packet.inputCount = Math.min(Math.max(unsent, repeated), inputs.length, MAX_INPUTS)
+  // An input that may have been lost rides in every packet until it is received, or too old for the server to apply.
+  const due = lastInput - (isReliable ? session.sentInput : session.receivedInput)
+  packet.inputCount = Math.min(due, catchUpTicks(1000 / session.greeting.tickRate), inputs.length, MAX_INPUTS)
   for (let index = 0; index < packet.inputCount; index++) {
     const { steps, frame } = inputs[inputs.length - 1 - index]
     packet.inputs[index].steps = steps
