@@ -193,6 +193,8 @@ async function play(
 /** The table's rows. */
 export async function measure(skeleton: Skeleton): Promise<(string | number)[][]> {
   const rows: (string | number)[][] = [['', '16 entities', '200 entities']]
+  // Or the first row would pay for compiling what all of them run.
+  await play(skeleton, 200, {})
   for (const [name, features] of Object.entries(RUNS)) {
     // The large one goes first, and warms the engine for the small.
     const large = await play(skeleton, 200, features)

@@ -110,8 +110,13 @@ export function deliverEvents(
     return false
   })
   for (const { kind, time, entities, steps } of due.sort((a, b) => a.time - b.time)) {
-    const event: Delivery = { ...restoreInput(kind.numbers, steps), entity: undefined, lateMs: viewTime - time }
-    for (const [index, entity] of entities.entries()) event[kind.entities[index]] = entity && stage.eidOf(entity)
+    // Filled in place: a spread here took most of the time of handing over.
+    const event = restoreInput(kind.numbers, steps) as Delivery
+    event.lateMs = viewTime - time
+    for (let index = 0; index < entities.length; index++) {
+      const entity = entities[index]
+      event[kind.entities[index]] = entity && stage.eidOf(entity)
+    }
     handle(kind.name, event)
   }
 }
