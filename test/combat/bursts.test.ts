@@ -1,6 +1,7 @@
 import { removeEntity } from 'bitecs'
-import type { WeaponOptions } from 'bitecs-rewind'
+import { createArsenal, type WeaponOptions } from 'bitecs-rewind'
 import { describe, expect, test } from 'vitest'
+import { createGame as createNetGame, tap } from '../net/game.ts'
 import { AHEAD, createGame, ORIGIN } from '../plugin/game.ts'
 
 const LAG_MS = 40
@@ -172,4 +173,27 @@ describe('hits that wait', () => {
     expect(log.filter(({ id, fate }) => id === -1 && fate === 'hit')).toHaveLength(20)
     expect(fired - log.filter(({ id }) => id !== -1).length).toBeLessThan(4096)
   })
+})
+
+test.each([400, 2000, 4500])('the net driver refuses no shot that an outage of %d ms held up', async (outageMs) => {
+  const game = await createNetGame()
+  const target = game.spawn(0, 0, 20)
+  let endsAt = 0
+  const hold = (bytes, pass) => game.clock.at(Math.max(game.clock.now() + 20, endsAt), () => pass(bytes))
+  const player = await game.join({}, { wrap: tap({ up: hold, down: hold }) })
+  const weapon = { damage: 1, range: 100, cooldownMs: 100 }
+  game.rewind.equip(player.connection.entity, weapon)
+  const gun = createArsenal(weapon)
+  let fired = 0
+  player.frame = () => {
+    player.client.input({ step: 0, count: 0 })
+    if (gun.fire(game.clock.now())) fired = player.shootAt(target)
+  }
+  await game.run(1000)
+  endsAt = game.clock.now() + outageMs
+  await game.run(outageMs + 1000)
+  player.frame = () => {}
+  await game.run(outageMs + 1000)
+  expect(player.verdicts.map(({ reason, status }) => reason ?? status)).toEqual(Array(fired).fill('hit'))
+  expect(fired).toBeGreaterThan(outageMs / 100)
 })

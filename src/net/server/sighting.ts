@@ -21,7 +21,12 @@ const PACKETS_BEFORE = 5
 export const SIGHTING_SIZE = 6
 
 /** Fills in all of a sighting but its arrival and its echo, from the state of its session now. */
-export function noteSighting(session: Session, { had }: Pick<WireFrame, 'had'>, out: Float64Array | number[], at: number): void {
+export function noteSighting(
+  session: Session,
+  { had }: Pick<WireFrame, 'had'>,
+  out: Float64Array | number[],
+  at: number,
+): void {
   const { ping, index } = session.pingRow
   out[at + FLOOR] = ping.echoes[index] > 0 ? ping.floor[index] : -Infinity
   out[at + HAD_NEWEST] = had.newest
@@ -38,12 +43,19 @@ export function latestSighting({ rewind }: Driver, session: Session): number[] {
 }
 
 /** What the plugin is told of a sighting, under the connection's rule. */
-export function sightOf({ settings, replicator }: Driver, session: Session, rows: ArrayLike<number>, at: number): Sight {
+export function sightOf(
+  { settings, replicator }: Driver,
+  session: Session,
+  rows: ArrayLike<number>,
+  at: number,
+): Sight {
   const { maxAllowanceMs } = settings
   const arrival = rows[at + ARRIVAL]
   const echo = rows[at + ECHO]
   if (session.rule === 'off') return { arrival, echo: arrival, floor: -Infinity, allowanceMs: Infinity }
-  if (session.rule === 'ping' || maxAllowanceMs === 0 || Number.isNaN(echo) || session.hasLeft) return { arrival }
+  if (session.rule === 'ping' || maxAllowanceMs === 0 || session.hasLeft) return { arrival }
+  // Its snapshot is forgotten, so the ping rule gives its time. The floor still tells its weapon how late it may be.
+  if (Number.isNaN(echo)) return { arrival, echo: rows[at + FLOOR], floor: rows[at + FLOOR], allowanceMs: 0 }
   const had = { newest: rows[at + HAD_NEWEST], mask: rows[at + HAD_MASK] }
   const packetsBefore = rows[at + PACKETS_BEFORE]
   // A client cannot disown what earlier packets acknowledged. Its own list covers the latest snapshots only.
@@ -52,5 +64,11 @@ export function sightOf({ settings, replicator }: Driver, session: Session, rows
     const row = sentRowOf(session, snapshot)
     return row >= 0 && session.sent[row + ACKED_BY] < (snapshot <= had.newest - RECEIPT_SPAN ? Infinity : packetsBefore)
   }
-  return { arrival, echo, floor: rows[at + FLOOR], maxAllowanceMs, ...replicator.drawn?.(session.connection, wasDrawnFrom) }
+  return {
+    arrival,
+    echo,
+    floor: rows[at + FLOOR],
+    maxAllowanceMs,
+    ...replicator.drawn?.(session.connection, wasDrawnFrom),
+  }
 }
