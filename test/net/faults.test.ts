@@ -131,15 +131,20 @@ describe('any public call from any callback works or throws a clear error, and t
     const unclear = []
     const [known, props, histories] = [[], [], new Map()]
     let isWild = true
-    const maybe = (chance, calls) => {
+    let calls = 0
+    let isInCall = false
+    const maybe = (chance, choices) => {
       if (!isWild || random() > chance) return
-      const [name, call] = pick(Object.entries(calls))
+      const [name, call] = pick(Object.entries(choices))
       const note = (error) => error.message.startsWith('bitecs-rewind: ') || unclear.push(`${name}: ${error.stack}`)
+      calls++
+      isInCall = true
       try {
         call()?.catch?.(note)
       } catch (error) {
         note(error)
       }
+      isInCall = false
     }
     const sent = new Map()
     const sendNext = (sender) => {
@@ -166,9 +171,12 @@ describe('any public call from any callback works or throws a clear error, and t
         broadcast: () => game.server.broadcast('all'),
         tick: () => pick(Object.values(game.server.systems))(game.world),
         listen: () => game.server.listen(game.network.server),
-        close: () => seed % 3 === 0 && random() < 0.1 && game.server.close(),
+        close: () => seed % 3 === 0 && known.length > 2 && game.server.close(),
       })
-    const record = (connection, event) => histories.get(connection).push(event) && onServer(0.5)
+    const record = (connection, event) => {
+      histories.get(connection).push(isInCall ? `${event}, inside another callback` : event)
+      onServer(0.5)
+    }
     const game = await createGame({
       size: 2048,
       bytesPerSecond: 3000,
@@ -216,6 +224,7 @@ describe('any public call from any callback works or throws a clear error, and t
     await game.play(3000)
 
     expect([unclear, game.errors, game.players.flatMap(({ errors }) => errors)]).toEqual([[], [], []])
+    expect(calls).toBeGreaterThan(200)
     // Every client that is still there shows what the server has, where it has it.
     for (const { client, sees } of game.players.filter(({ client }) => client.state === 'connected')) {
       const drawn = props.filter((eid) => client.toClient(eid) !== undefined && client.toClient(eid) !== client.entity)

@@ -8,7 +8,7 @@ describe.each([undefined, 'websocket'])('on a %s channel', (transport) => {
   test('a shot uses the weapon of the input before it, and not of the one after', async () => {
     const game = await createGame()
     const target = game.spawn(0, 3, 40)
-    const player = await game.join(WIFI, { transport })
+    const player = await game.join({ ...WIFI, loss: transport ? 0 : 0.02 }, { transport })
     game.move = () => {
       for (const { count } of player.connection.inputs)
         game.rewind.equip(player.connection.entity, { damage: count, range: 200, cooldownMs: 0 })
@@ -17,12 +17,12 @@ describe.each([undefined, 'websocket'])('on a %s channel', (transport) => {
     let count = 0
     player.frame = () => {
       player.client.input({ step: 0, count: ++count })
-      if (count % 7 === 0 && player.shootAt(target)) held.push(count)
+      if (count % 20 < 2 && player.shootAt(target)) held.push(count)
     }
     await game.run(10_000)
     // An input that a long stall made the server drop cannot have changed the weapon.
     const applied = player.verdicts.filter(({ shot }) => player.applied.includes(held[shot - 1]))
-    expect(applied.length).toBeGreaterThan(60)
+    expect(applied.length).toBeGreaterThan(50)
     expect(applied.map(({ hits }) => hits[0].damage)).toEqual(applied.map(({ shot }) => held[shot - 1]))
   })
 
@@ -72,9 +72,9 @@ test('a message between every two shots, faster than the ticks, builds no backlo
   const player = await game.join(BROADBAND, { frameMs: TICK_MS / 3 })
   let fired = 0
   player.frame = () => {
- fired = player.shootAt(target)
- player.client.send(fired)
- }
+    fired = player.shootAt(target)
+    player.client.send(fired)
+  }
   await game.run(5000)
   expect(fired - player.verdicts.length).toBeLessThan(30)
 })

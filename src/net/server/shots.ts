@@ -7,6 +7,9 @@ import { isPast } from './inputs.ts'
 import { endSession, type Session } from './session.ts'
 import { sightOf } from './sighting.ts'
 
+/** Fire is unbroken when this many inputs in a row wait, each with a shot. */
+const UNBROKEN_INPUTS = 4
+
 const keyOf = (shooter: number, shot: number | undefined): string => `${shooter} ${shot}`
 
 /** How many of a client's shots the plugin has been handed. */
@@ -14,17 +17,18 @@ export const shotsFiredBy = ({ shotsReceived, shots }: Session): number => shots
 
 /**
  * The last input to apply on this tick, if a shot waits for one. It stops at the shot, so that the shooter stands where
- * it predicted and holds the weapon that it held. Under a shot on every tick it goes one further, or a backlog would
- * never clear.
+ * it predicted and holds the weapon that it held. Under unbroken fire a backlog would never clear, so then
+ * it goes one further.
  */
 export function lastInputFor({ shots, inputQueue }: Session): number | undefined {
-  let last: number | undefined
+  let first: number | undefined
+  let inARow = 0
   for (let index = 0; index < shots.length; index++) {
     const { input } = shots[index]
-    if (last === undefined && !isPast(inputQueue, input)) last = input
-    else if (last !== undefined && input === last + 1) return input
+    if (first === undefined && !isPast(inputQueue, input)) first = input
+    if (first !== undefined && input === first + inARow && ++inARow === UNBROKEN_INPUTS) return first + 1
   }
-  return last
+  return first
 }
 
 /**
