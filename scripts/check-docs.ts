@@ -1,4 +1,5 @@
 // Type-checks every ```ts block of the manual as a module of its own, and follows every relative link.
+// A block marked ```ts file=PATH must be that file's very text instead.
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import Slugger from 'github-slugger'
@@ -10,6 +11,8 @@ interface Block {
   page: string
   line: number
   code: string
+  /** The file that it shows. */
+  file: string | undefined
 }
 
 function tokensOf(markdown: string): Token[] {
@@ -24,7 +27,8 @@ function blocksOf(page: string): Block[] {
   const markdown = read(page)
   return tokensOf(markdown).flatMap((token) => {
     if (token.type !== 'code' || !/^(ts|typescript)\b/.test(token.lang ?? '')) return []
-    return { page, line: markdown.split(token.raw)[0].split('\n').length, code: token.text }
+    const line = markdown.split(token.raw)[0].split('\n').length
+    return { page, line, code: token.text, file: token.lang?.match(/\bfile=(\S+)/)?.[1] }
   })
 }
 
@@ -48,6 +52,9 @@ function typeFaults(blocks: Block[]): string[] {
   )
 }
 
+const copyFaults = ({ page, line, code, file }: Block): string[] =>
+  file && read(file).trimEnd() !== code ? [`${page}:${line}: the block differs from ${file}.`] : []
+
 function anchorsOf(page: string): string[] {
   const slugger = new Slugger()
   return tokensOf(read(page)).flatMap((token) => (token.type === 'heading' ? slugger.slug(token.text) : []))
@@ -66,7 +73,11 @@ function linkFaults(page: string): string[] {
 const manual = readdirSync('docs').filter((name) => name.endsWith('.md'))
 const pages = ['README.md', ...manual.map((name) => join('docs', name))]
 const blocks = pages.flatMap(blocksOf)
-const faults = [...typeFaults(blocks), ...pages.flatMap(linkFaults)]
+const faults = [
+  ...typeFaults(blocks.filter(({ file }) => !file)),
+  ...blocks.flatMap(copyFaults),
+  ...pages.flatMap(linkFaults),
+]
 for (const fault of faults) console.error(fault)
 console.log(`${pages.length} pages, ${blocks.length} blocks of code, ${faults.length} faults`)
 process.exitCode = faults.length > 0 ? 1 : 0

@@ -1,17 +1,17 @@
 import { addEntity, createWorld, removeEntity } from 'bitecs'
-import { createRewind, poseFrom2D, runTicks } from 'bitecs-rewind'
+import { createRewind, runTicks } from 'bitecs-rewind'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { createNetServer } from 'bitecs-rewind/net'
-import { move, Position, protocol, rig, weapons } from './shared.ts'
+import { components, move, Position, protocol, rig, weapons, write } from './shared.ts'
 
 const world = createWorld()
 const rewind = createRewind(world, { tickRate: 60, viewDelayMs: 100 })
-const figure = rewind.defineRig(rig, poseFrom2D(Position))
+const figure = rewind.defineRig(rig, write)
 const server = createNetServer(rewind, {
   protocol,
-  components: { Position },
+  components,
   onJoin(connection) {
-    const eid = addEntity(world, Position)
+    const eid = addEntity(world, ...Object.values(components))
     rewind.track(eid, figure)
     rewind.equip(eid, weapons)
     connection.bind(eid)

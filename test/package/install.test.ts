@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url'
 import { beforeAll, describe, expect, inject, test } from 'vitest'
 import { modelFile } from '../../demo/character/assets.ts'
 import { createProject, quickStart, read } from './project.ts'
+import { run } from './run.ts'
 
 const tarball = inject('tarball')
 const roundTrip = read('test/geckos/round-trip.mjs')
@@ -33,16 +34,20 @@ describe.each([
   })
 })
 
-test('without optional dependencies the plugin and the fallback work, and WebRTC says what to install', async () => {
+test('with no native module the plugin, the fallback and the WebSocket transport work, and WebRTC says what to install', async () => {
   const project = await createProject('--omit=optional', tarball, 'bitecs')
   expect(existsSync(join(project.folder, 'node_modules/node-datachannel'))).toBe(false)
   expect(await project.node(quickStart)).toMatch(/\bhit\b/)
   await expect(project.node(roundTrip)).rejects.toThrow('needs the optional package node-datachannel')
   expect(await project.node(roundTrip.replace('fallback: false', ''))).toContain('round trip complete')
+  const overWebSocket = roundTrip.replace(', fallback: false', '').replaceAll('geckos', 'websocket')
+  expect(await project.node(overWebSocket)).toBe('round trip complete')
 })
 
 test('it installs in a game whose three is older than its helpers need', async () => {
-  const project = await createProject(tarball, 'bitecs', 'three@0.120.0')
+  const project = await createProject('bitecs', 'three@0.120.0')
+  await run(project.folder, ['npm', 'install', '--prefer-offline', tarball])
+  expect(JSON.parse(read(project.folder, 'node_modules/three/package.json')).version).toBe('0.120.0')
   expect(await project.node(quickStart)).toMatch(/\bhit\b/)
 })
 

@@ -7,8 +7,15 @@ import { run } from './run.ts'
 
 export const read = (...path: string[]) => readFileSync(join(...path), 'utf8')
 
+/** The code of each block of a page in this language. */
+export const blocksOf = (page: string, language: string) =>
+  marked
+    .lexer(read(page))
+    .filter(({ lang }) => lang === language)
+    .map(({ text }) => text)
+
 /** The README's first block of TypeScript. */
-export const quickStart = marked.lexer(read('README.md')).find(({ lang }) => lang === 'ts').text
+export const [quickStart] = blocksOf('README.md', 'ts')
 
 /** A user's new project, after `npm install` with these arguments. */
 export async function createProject(...installArgs: string[]) {
