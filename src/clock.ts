@@ -53,6 +53,7 @@ export function createRealClock(): Clock {
   const runDue = (): void => {
     const nowMs = performance.now()
     isRunning = true
+    timeout = undefined
     try {
       while (timers.length > 0 && timers[0].timeMs <= nowMs) popTimer(timers).task()
     } finally {

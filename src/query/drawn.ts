@@ -14,8 +14,9 @@ export function tryPose(history: BoneHistory, rig: CompiledRig, eid: number): bo
   } catch {
     return false
   }
+  const { pose } = rig
   let sum = 0
-  for (let at = 0; at < rig.pose.length; at++) sum += rig.pose[at]
+  for (let at = pose.length - 1; at >= 0; at--) sum += pose[at]
   return Number.isFinite(sum)
 }
 
@@ -27,9 +28,10 @@ const [posed, recorded] = [/* @__PURE__ */ blankVec3(), /* @__PURE__ */ blankVec
 /** Whether `rig.pose` is the body's older record, number for number. */
 export function isAsRecorded({ rig: recordedRig, from, fromOffset }: Body, rig: CompiledRig): boolean {
   const { pose } = rig
-  let at = 0
-  while (at < pose.length && pose[at] === from[fromOffset + at]) at++
-  return at === pose.length && rig === recordedRig
+  if (rig !== recordedRig) return false
+  let at = pose.length - 1
+  while (at >= 0 && pose[at] === from[fromOffset + at]) at--
+  return at < 0
 }
 
 /** The hitbox that `rig.pose` puts furthest from the body's older record, if it moves any. */

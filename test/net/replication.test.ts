@@ -280,16 +280,16 @@ describe('bandwidth', () => {
     expect(Math.max(...sizes)).toBeLessThanOrEqual(1200)
   })
 
-  test('connections are spread evenly over the ticks', async () => {
-    const game = await createGame({ sendRate: 15 })
-    const players = Array.from({ length: 12 }, () => game.addPlayer(STEADY))
+  test('a large room is spread over the ticks, 64 connections at a time', async () => {
+    const game = await createGame({ sendRate: 15, maxPlayers: 70 })
+    const players = Array.from({ length: 70 }, () => game.addPlayer(STEADY))
     await game.run(1001)
     const served = Array.from({ length: 4 }, () => {
       const before = players.map(({ connection }) => connection.stats.bytesSent)
       game.clock.advance(TICK_MS)
       return players.filter(({ connection }, index) => connection.stats.bytesSent > before[index]).length
     })
-    expect(served).toEqual([3, 3, 3, 3])
+    expect(served.toSorted((a, b) => a - b)).toEqual([0, 0, 6, 64])
   })
 })
 

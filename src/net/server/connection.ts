@@ -18,56 +18,69 @@ import type { Connection, ConnectionStats } from './types.ts'
 
 const timeRule = oneOf('echo', 'ping', 'off')
 
-/** Makes a session's `Connection`. */
-export function createConnection(driver: Driver, session: Session): Connection {
-  let viewpoint: Vec3 | undefined
-  return {
-    id: session.id,
-    identity: session.channel.identity,
-    get transport() {
-      return session.channel.transport
-    },
-    get isAway() {
-      return isAway(driver, session)
-    },
-    get entity() {
-      return session.entity
-    },
-    get inputs() {
-      return session.inputs
-    },
-    get stats() {
-      return statsOf(driver, session)
-    },
-    get rule() {
-      return session.rule
-    },
-    set rule(rule) {
-      session.rule = check("a connection's rule", timeRule, rule)
-    },
-    get viewpoint() {
-      return viewpoint
-    },
-    set viewpoint(given) {
-      const point = blankVec3()
-      if (given !== undefined && !readPoint(point, given))
-        throw rewindError("a connection's viewpoint must be three finite numbers, [x, y, z], or undefined.")
-      viewpoint = given && point
-    },
-    bind(eid) {
-      const owner = driver.owners.get(eid)
-      if (owner === session || session.hasLeft) return
-      replicate(driver.replication.entities, eid)
-      if (owner) unbind(driver, owner)
-      unbind(driver, session)
-      driver.owners.set(eid, session)
-      session.entity = eid
-      carryPingRow(driver, session)
-    },
-    send: (message) => sendLine(driver, session, encodeMessage(message, MAX_SERVER_MESSAGE)),
-    view: (input) => viewOf(driver, session, input),
-    close: (detail = '') => endSession(session, 'kicked', String(detail)),
+/** A session's `Connection`. It is a class because the engine makes a slow dictionary of an object with its own getters. */
+export class SessionConnection implements Connection {
+  readonly id: number
+  readonly identity: unknown
+  readonly #driver: Driver
+  readonly #session: Session
+  #viewpoint: Vec3 | undefined
+
+  constructor(driver: Driver, session: Session) {
+    this.id = session.id
+    this.identity = session.channel.identity
+    this.#driver = driver
+    this.#session = session
   }
+
+  get transport(): Connection['transport'] {
+    return this.#session.channel.transport
+  }
+  get isAway(): boolean {
+    return isAway(this.#driver, this.#session)
+  }
+  get entity(): number | undefined {
+    return this.#session.entity
+  }
+  get inputs(): readonly Input[] {
+    return this.#session.inputs
+  }
+  get stats(): ConnectionStats {
+    return statsOf(this.#driver, this.#session)
+  }
+  get rule(): Connection['rule'] {
+    return this.#session.rule
+  }
+  set rule(rule) {
+    this.#session.rule = check("a connection's rule", timeRule, rule)
+  }
+  get viewpoint(): Connection['viewpoint'] {
+    return this.#viewpoint
+  }
+  set viewpoint(given) {
+    const point = blankVec3()
+    if (given !== undefined && !readPoint(point, given))
+      throw rewindError("a connection's viewpoint must be three finite numbers, [x, y, z], or undefined.")
+    this.#viewpoint = given && point
+  }
+
+  // A game may pass these on by themselves.
+  readonly bind: Connection['bind'] = (eid) => bind(this.#driver, this.#session, eid)
+  readonly send: Connection['send'] = (message) =>
+    sendLine(this.#driver, this.#session, encodeMessage(message, MAX_SERVER_MESSAGE))
+  readonly view: Connection['view'] = (input) => viewOf(this.#driver, this.#session, input)
+  readonly close: Connection['close'] = (detail = '') => endSession(this.#session, 'kicked', String(detail))
+}
+
+function bind(driver: Driver, session: Session, eid: number): void {
+  const owner = driver.owners.get(eid)
+  if (owner === session || session.hasLeft) return
+  replicate(driver.replication.entities, eid)
+  if (owner) unbind(driver, owner)
+  unbind(driver, session)
+  driver.owners.set(eid, session)
+  session.entity = eid
+  carryPingRow(driver, session)
 }
 
 /** Parts a session from its entity. Its waiting shots must not be credited to the next holder of the id. */

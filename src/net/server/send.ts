@@ -6,7 +6,15 @@ import { createWriter } from '../wire/bits.ts'
 import { type Bye, writeBye } from '../wire/control.ts'
 import { foldLoss, packTime } from '../wire/serial.ts'
 import { MAX_HEADER_BYTES, type ServerHeader, writeServerHeader, writeStreamPacket } from '../wire/server-packet.ts'
-import { bytesOf, chunkCountOf, MAX_CHUNK_BYTES, NO_CHUNKS, resendChunks, takeDueChunks, takeLastChunks } from '../wire/stream.ts'
+import {
+  bytesOf,
+  chunkCountOf,
+  MAX_CHUNK_BYTES,
+  NO_CHUNKS,
+  resendChunks,
+  takeDueChunks,
+  takeLastChunks,
+} from '../wire/stream.ts'
 import type { Driver } from './driver.ts'
 import { paceOf } from './pacer.ts'
 import { ACKED_BY, isAway, SENT_BYTES, SENT_TIME, type Session, sentRowOf } from './session.ts'
@@ -25,6 +33,8 @@ const PRESUMED_SNAPSHOTS = 300
 const LOSSY_FILL = 0.8
 const REAL_LOSS = 0.002
 const REORDER_SPAN = 8
+/** Connections that are served on the same tick share their encoded records, and find the caches warm. */
+const SERVED_TOGETHER = 64
 
 /** State is written here, past the longest header, and then moved up to the header that it got. */
 const STATE_OFFSET = MAX_PACKET_BYTES + 8
@@ -65,7 +75,7 @@ export function sendTick(driver: Driver, session: Session): void {
 /** Whether a snapshot is due and affordable. If so, what it may spend has been taken off `owedBytes`. */
 function takeTurn(driver: Driver, session: Session): boolean {
   if (session.ticksToWait-- > 0) return false
-  // The second snapshot waits a share of the interval that differs by connection, which spreads them over the ticks.
+  // The second snapshot waits a share of the interval that differs by group, which spreads a large room over the ticks.
   session.ticksToWait = session.snapshot === 0 ? spreadOf(driver, session) : driver.ticksPerSnapshot - 1
   const windowLoss = session.channel.needsPacing
     ? session.lossDown + PRESUMED_LOSS * Math.exp(-session.snapshot / PRESUMED_SNAPSHOTS)
@@ -80,7 +90,7 @@ function takeTurn(driver: Driver, session: Session): boolean {
 }
 
 function spreadOf({ ticks, ticksPerSnapshot }: Driver, { id }: Session): number {
-  return (((id - ticks) % ticksPerSnapshot) + ticksPerSnapshot) % ticksPerSnapshot
+  return (((Math.ceil(id / SERVED_TOGETHER) - ticks) % ticksPerSnapshot) + ticksPerSnapshot) % ticksPerSnapshot
 }
 
 function writeNewVerdicts({ tickAt }: Driver, session: Session): number {
@@ -141,8 +151,16 @@ function addChunks(driver: Driver, session: Session, budget: number): void {
   const overdueMs = ping.rtt[index] + 4 * ping.jitter[index] + 2 * driver.ticksPerSnapshot * driver.tickMs
   const messageMs = session.channel.reliable ? overdueMs + RELIABLE_RESEND_MS : overdueMs
   const verdictMs = session.channel.reliable ? messageMs : Math.min(overdueMs, VERDICT_RESEND_MS)
-  const room = Math.min(Math.max(budget >> 1, 2 * MAX_CHUNK_BYTES), MAX_PACKET_BYTES - MAX_HEADER_BYTES - driver.leastStateBytes)
-  header.verdicts = takeDueChunks(session.verdicts, tickAt, tickAt - verdictMs, Math.max(room >> 1, Math.min(room, MAX_CHUNK_BYTES)))
+  const room = Math.min(
+    Math.max(budget >> 1, 2 * MAX_CHUNK_BYTES),
+    MAX_PACKET_BYTES - MAX_HEADER_BYTES - driver.leastStateBytes,
+  )
+  header.verdicts = takeDueChunks(
+    session.verdicts,
+    tickAt,
+    tickAt - verdictMs,
+    Math.max(room >> 1, Math.min(room, MAX_CHUNK_BYTES)),
+  )
   header.messages = takeDueChunks(session.messages, tickAt, tickAt - messageMs, room - bytesOf(header.verdicts))
 }
 
@@ -169,7 +187,10 @@ function countLoss(session: Session): void {
 const lastWriter = /* @__PURE__ */ createWriter(MAX_PACKET_BYTES)
 
 /** The datagrams that end a session: the verdicts and messages that it may not have had, and then why. */
-export function lastDatagramsOf({ verdicts, messages }: Session, { reason, detail }: Omit<Bye, 'lastChunk'>): Uint8Array[] {
+export function lastDatagramsOf(
+  { verdicts, messages }: Session,
+  { reason, detail }: Omit<Bye, 'lastChunk'>,
+): Uint8Array[] {
   if (reason !== 'kicked' && reason !== 'shutdown') return [writeBye({ reason, detail })]
   const batches = [
     ...takeLastChunks(verdicts, STREAM_PACKET_ROOM).map((chunks) => ({ verdicts: chunks, messages: NO_CHUNKS })),

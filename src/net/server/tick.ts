@@ -6,7 +6,7 @@ import { closeChannel } from '../faults.ts'
 import type { Channel, Host } from '../transport.ts'
 import { addDrops } from '../wire/drops.ts'
 import { resendChunks } from '../wire/stream.ts'
-import { carryPingRow, createConnection, unbind } from './connection.ts'
+import { carryPingRow, SessionConnection, unbind } from './connection.ts'
 import { type Driver, JOIN_FAILED, noteStall, stallMsOf, warn } from './driver.ts'
 import {
   type Admit,
@@ -110,7 +110,7 @@ const admit: Admit = (driver, channel, hello, token) => {
     return session ? void resume(driver, session, channel) : 'timeout'
   }
   if (isFull(driver)) return 'full'
-  const session = createSession(driver, channel, token, (made) => createConnection(driver, made))
+  const session = createSession(driver, channel, token, (made) => new SessionConnection(driver, made))
   listenTo(driver, session)
   setSessions(driver, [...driver.sessions, session])
   // A player whom the game has only half set up cannot play.

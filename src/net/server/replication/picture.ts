@@ -81,7 +81,7 @@ function paint(
 
   const gap = measureShift(body, capture, moment, raw, samples, progress)
   const reach = gap + POSE_PER_SIZE * capture.slots.size[slot]
-  if (beam && !mayMeet(beam, moment, body, reach - maxShift)) return
+  if (beam && !mayMeet(beam, blendBounds(moment, body.slot), reach - maxShift)) return
   let limit = Infinity
   if (disowned > 0) {
     limit = SHIFT_PER_EXTENT * measureExtent(body.rig, body.from, body.fromOffset)
@@ -90,35 +90,60 @@ function paint(
   }
 
   const rig = drawnRig(capture, body, moment, shown)
-  if (poseFromFields(painter, body, rig, raw, progress) && keepWithin(body, rig, moment, limit))
+  const missesRecords = beam && limit === Infinity && !mayMeet(beam, blendBounds(moment, body.slot), gap - maxShift)
+  if (
+    poseFromFields(painter, body, rig, raw, progress, missesRecords ? beam : undefined, maxShift) &&
+    keepWithin(body, rig, moment, limit)
+  )
     showPose(body, rig, rig.pose)
 }
 
-/** Writes the drawn pose to `rig.pose`. False if the writer does not follow from the fields. */
-function poseFromFields(painter: Painter, body: Body, rig: CompiledRig, raw: Float64Array, progress: number): boolean {
+/**
+ * Writes the drawn pose to `rig.pose`. False if the writer does not follow from the fields. Also false, without asking
+ * that, if a beam that is `passing` the records passes the drawn pose too, as it does for most candidates.
+ */
+function poseFromFields(
+  painter: Painter,
+  body: Body,
+  rig: CompiledRig,
+  raw: Float64Array,
+  progress: number,
+  passing: Beam | undefined,
+  maxShift: number,
+): boolean {
   const { layout, history } = painter.capture
-  const { from, to } = painter.samples
-  const { entity } = body
-  const shown = progress < 1 ? from : to
-  const recorded = body.slot * layout.absent.length
-  let mismatch: ReturnType<typeof findMismatch>
+  const shown = progress < 1 ? painter.samples.from : painter.samples.to
   refreshColumns(layout)
-  saveRow(painter.saved, layout, entity, shown)
+  saveRow(painter.saved, layout, body.entity, shown)
+  let mismatch: ReturnType<typeof findMismatch>
   try {
-    // A writer that gives the recorded bones from the recorded fields reads nothing else that has changed since.
-    loadRow(layout, entity, shown, raw, recorded)
-    if (!tryPose(history, body.rig, entity)) return false
-    mismatch = findMismatch(body)
-    if (mismatch === undefined) {
-      drawFields(layout, entity, from, to, progress)
-      // One that reads a scene graph passes that test while its entity stands still, and then ignores the position.
-      return tryPose(history, rig, entity) && !(isAsRecorded(body, rig) && hasMoved(layout, entity, raw, recorded))
+    if (passing) {
+      if (!poseAsDrawn(painter, body, rig, raw, progress)) return false
+      boundPose(drawnBounds, 0, rig)
+      if (!mayMeet(passing, drawnBounds, -maxShift)) return false
     }
+    // A writer that gives the recorded bones from the recorded fields reads nothing else that has changed since.
+    loadRow(layout, body.entity, shown, raw, body.slot * layout.absent.length)
+    if (!tryPose(history, body.rig, body.entity)) return false
+    mismatch = findMismatch(body)
+    if (mismatch === undefined) return poseAsDrawn(painter, body, rig, raw, progress)
   } finally {
-    loadRow(layout, entity, shown, painter.saved, 0)
+    loadRow(layout, body.entity, shown, painter.saved, 0)
   }
-  painter.onMismatch(entity, mismatch.bone, mismatch.distance)
+  painter.onMismatch(body.entity, mismatch.bone, mismatch.distance)
   return false
+}
+
+/** Writes the drawn fields to the entity's row, and their pose to `rig.pose`. False if that is no pose of theirs. */
+function poseAsDrawn(painter: Painter, body: Body, rig: CompiledRig, raw: Float64Array, progress: number): boolean {
+  const { layout, history } = painter.capture
+  const { entity, slot } = body
+  drawFields(layout, entity, painter.samples.from, painter.samples.to, progress)
+  // A writer that reads a scene graph matches the records while its entity stands still, and then ignores the position.
+  return (
+    tryPose(history, rig, entity) &&
+    !(isAsRecorded(body, rig) && hasMoved(layout, entity, raw, slot * layout.absent.length))
+  )
 }
 
 function saveRow(out: Float64Array, { groups }: Layout, eid: number, sample: Sample): void {
@@ -162,11 +187,11 @@ function measureShift(
   return Math.sqrt(shift[0] * shift[0] + shift[1] * shift[1] + shift[2] * shift[2])
 }
 
-/** Whether the beam, with `padding` more, meets the body's recorded bounds. */
-function mayMeet(beam: Beam, moment: Moment, { slot }: Body, padding: number): boolean {
+/** Whether the beam, with `padding` more, meets a box. */
+function mayMeet(beam: Beam, bounds: Float32Array, padding: number): boolean {
   const usual = beam.padding
   beam.padding += padding
-  const meets = meetsBox(beam, blendBounds(moment, slot), 0)
+  const meets = meetsBox(beam, bounds, 0)
   beam.padding = usual
   return meets === 1
 }

@@ -4,7 +4,7 @@ import { ACCESS_OF } from '../../state/layout.ts'
 import { MAX_PACKET_BYTES } from '../../transport.ts'
 import { countBits, createWriter, finish, restart, writeBits, writeCount, writeWords } from '../../wire/bits.ts'
 import { ACKED, type Baselines, baselineOf, noteItem, SENT, SENT_BEGAN, SENT_FIRST, SLOT_LENGTH } from './baselines.ts'
-import { hasBit, lowestSlot } from './bitset.ts'
+import { lowestSlot } from './bitset.ts'
 import { type Capture, LEVELS } from './capture.ts'
 import { accessTo } from './entities.ts'
 import { ABSENT, BEGAN, BITS, LENGTH, recordOf, USUAL_PREFIX_BITS, type Versions } from './versions.ts'
@@ -50,7 +50,7 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
   if (due.items.slot.length < 32 * capture.words) growColumns(due.items, 32 * sets.live.length)
   const { rows } = versions
   const { slots, wanted, awake } = client
-  const { items } = due
+  const { slot: dueSlots, version: dueVersions, record: dueRecords, age: dueAges } = due.items
   let count = 0
   let bits = 0
   let lastSlot = -1
@@ -59,24 +59,27 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
     if (awake[word] === 0) continue
     // One that was removed after this record waits for the next, as does one that nobody was near to have it captured.
     const waiting = wanted[word] & (entities.removed[word] | ~sets.captured[word])
+    const wantedBits = wanted[word]
+    const guardedBits = sets.guarded[word]
     for (let left = awake[word] & ~waiting; left !== 0; left &= left - 1) {
+      const bit = left & -left
       const slot = lowestSlot(word, left)
       const at = slot * SLOT_LENGTH
-      const level = hasBit(sets.guarded, slot) ? levelFor(capture, client, slot) : ACCESS_OF.all
-      const version = hasBit(wanted, slot) ? current[slot * LEVELS + level] : ABSENT
+      const level = guardedBits & bit ? levelFor(capture, client, slot) : ACCESS_OF.all
+      const version = wantedBits & bit ? current[slot * LEVELS + level] : ABSENT
       const wasSent = slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]
       if (wasSent && slots[at + ACKED] >= slots[at + SENT_FIRST]) {
-        awake[word] &= ~(1 << slot)
+        awake[word] &= ~bit
         continue
       }
       const baseline = version === ABSENT ? ABSENT : baselineOf(client, rows, slot)
       const record = recordOf(versions, version, baseline)
       const age = baseline === ABSENT ? 0 : snapshot - slots[at + ACKED]
       bits += bitsOfItem(versions, record, slot - lastSlot - 1, age, lastAge)
-      items.slot[count] = lastSlot = slot
-      items.version[count] = version
-      items.record[count] = record
-      items.age[count++] = lastAge = age
+      dueSlots[count] = lastSlot = slot
+      dueVersions[count] = version
+      dueRecords[count] = record
+      dueAges[count++] = lastAge = age
     }
   }
   due.count = count
