@@ -15,6 +15,8 @@ export interface Arsenal {
   ammo: number
   /** When it can next fire, if it has a round. */
   readonly readyAt: number
+  /** When its last reload ends, or ended. Its `ammo` is full from the reload's start. */
+  readonly reloadedAt: number
   /** As `rewind.select`. */
   select(index: number): boolean
   /** As `rewind.reload`. */
@@ -58,6 +60,9 @@ export function createArsenal(weapons: WeaponOptions | readonly WeaponOptions[])
     },
     get readyAt(): number {
       return Math.max(state.readyAt[OWN], state.reloadedAt[OWN])
+    },
+    get reloadedAt(): number {
+      return state.reloadedAt[OWN]
     },
     select: (index) => selectWeapon(armory, OWN, index),
     reload: (now) => startReload(armory, OWN, timeIn(now)),

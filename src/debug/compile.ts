@@ -52,10 +52,23 @@ export function compileReport(judged: Judged): ShotReport {
 function timingOf({ combat, shot, notes }: Judged): ReportTiming {
   const { arrival, rttMs, viewDelayMs, allowanceMs, expected, clamp } = shot.view
   const { fudgeMs, maxRewindMs } = combat.options
-  const { echo } = notes.sight
+  const { echo, seen } = notes.sight
   const earlyMs = shot.dueAt > arrival ? shot.dueAt - arrival : undefined
   const present = presentFrame(combat.history).time
-  return { arrival, rttMs, viewDelayMs, fudgeMs, maxRewindMs, allowanceMs, expected, echo, clamp, present, earlyMs }
+  return {
+    arrival,
+    rttMs,
+    viewDelayMs,
+    fudgeMs,
+    maxRewindMs,
+    allowanceMs,
+    expected,
+    echo,
+    seen,
+    clamp,
+    present,
+    earlyMs,
+  }
 }
 
 function keptOf(weapon: WeaponSpec, hit: ShotHit): ShotReport['kept'][number] {

@@ -10,7 +10,7 @@ import type { Shooter, WallAnswer } from './report.ts'
 /** A recorder's notes on a shot that waits for its verdict. */
 export interface Notes {
   aim: { origin: Vec3; direction: Vec3 }
-  sight: Pick<Sight, 'echo' | 'floor'>
+  sight: Pick<Sight, 'echo' | 'seen' | 'floor'>
   shooter: Omit<Shooter, 'removed'>
   wasRefusedOnArrival?: boolean
   walls: WallAnswer[]
@@ -49,7 +49,11 @@ export function noteArrival(combat: Combat, shot: Shot, aim: Aim | undefined, si
   view.picture &&= notePicture(view.picture, drawn)
   return {
     aim: { origin: numbersIn(aim?.origin), direction: numbersIn(aim?.direction) },
-    sight: { echo: numberIn(sight?.echo), floor: view.floor === -Infinity ? undefined : view.floor },
+    sight: {
+      echo: numberIn(sight?.echo),
+      seen: Number.isFinite(sight?.seen) ? sight?.seen : undefined,
+      floor: view.floor === -Infinity ? undefined : view.floor,
+    },
     shooter: {
       entity: numberIn(entity) ?? NaN,
       ...(Object.fromEntries(WEAPON_STATE.map((key) => [key, shot.weapon ? weapon[key][entity] : 0])) as WeaponState),

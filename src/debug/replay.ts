@@ -154,6 +154,7 @@ function fireShot(rewind: RewindCore, { aim, timing, verdict, evidence }: ShotRe
       id: verdict.id,
       arrival: timing.arrival,
       echo: Number(timing.echo),
+      seen: timing.seen,
       floor: Number(evidence.floor),
       allowanceMs: Number(timing.allowanceMs),
       maxShift: Number(evidence.maxShift),

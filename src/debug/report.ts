@@ -21,6 +21,8 @@ export interface ReportTiming {
   expected: number
   /** The time that the client claimed, if it claimed one. */
   echo?: JsonNumber
+  /** The time that the client claimed, if the rule in force paid no heed to it. */
+  seen?: number
   /** What moved the shot's time last, if anything did. */
   clamp?: Clamp
   /** The time of the newest record. */

@@ -165,6 +165,7 @@ export function reportSchema(version: 1 | 2): v.GenericSchema {
       allowanceMs: anyNumber(),
       expected: finite,
       echo: v.optional(anyNumber()),
+      seen: v.optional(finite),
       clamp: v.optional(oneOf('window', 'corridor', 'floor', 'history')),
       present: finite,
       earlyMs: v.optional(finite),

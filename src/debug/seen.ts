@@ -6,7 +6,7 @@ const SAME_MS = 1
 /** The moment that a shooter saw, if its shot was judged at another. An echo of the very arrival means no rewinding. */
 export function seenAt(timing: ReportTiming, judgedAt: number): number | undefined {
   const { arrival, rttMs, viewDelayMs, fudgeMs } = timing
-  const echo = Number(timing.echo)
+  const echo = Number(timing.seen ?? timing.echo)
   const seen = echo < arrival && echo > -Infinity ? echo : arrival - Math.max(0, rttMs + viewDelayMs - fudgeMs)
   return Math.abs(seen - judgedAt) > SAME_MS ? seen : undefined
 }

@@ -12,6 +12,8 @@ export interface Sight {
   arrival?: number
   /** The moment on the server's timeline that the client says it was drawing. */
   echo?: number
+  /** The same, where it must not decide the shot's time. A report then still finds what the shooter saw. */
+  seen?: number
   /** The latest echo of an earlier packet. The client cannot go back before it. Default: the last `reportEcho`. */
   floor?: number
   /** How far from the expected time the echo may be, free of charge. Default: as far as the player's credit pays for. */

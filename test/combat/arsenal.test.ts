@@ -62,6 +62,13 @@ describe('of several weapons', () => {
 })
 
 describe("a client's arsenal", () => {
+  test('says when the reload of the weapon in hand ends', () => {
+    const gun = createArsenal([CARBINE, KNIFE])
+    gun.fire(0)
+    gun.reload(500)
+    expect([gun.reloadedAt, gun.select(1) && gun.reloadedAt]).toEqual([2500, -Infinity])
+  })
+
   test.each([1, 2, 3])('seed %i: never fires a shot that the server refuses, and counts the same rounds', (seed) => {
     const dice = createDice(seed)
     const weapons = [CARBINE, KNIFE, SHOTGUN, { ...RIFLE, cooldownMs: 7, magazine: 90, reloadMs: 300 }]

@@ -46,6 +46,7 @@ describe('a report says in one line', () => {
 
   test.each([
     ['with no rewinding', { echo: 1000, allowanceMs: Infinity }, 'judged 150 ms later, when it was 0.75 from there'],
+    ['with an unheeded echo', { seen: 750, x: -0.5 }, 'judged 100 ms later, when it was 0.5 from there'],
     ['out of its allowance', { echo: 750, allowanceMs: 20, x: -0.5 }, 'judged 80 ms later, when it was 0.4 from there'],
   ])('that a shot %s was on the target that its shooter saw', (_, { x = 0, ...sight }, words) => {
     const report = openRange({ options: { occluder: wallAt(12) } }).shoot([x, 0, 10], sight)

@@ -52,8 +52,8 @@ export function sightOf(
   const { maxAllowanceMs } = settings
   const arrival = rows[at + ARRIVAL]
   const echo = rows[at + ECHO]
-  if (session.rule === 'off') return { arrival, echo: arrival, floor: -Infinity, allowanceMs: Infinity }
-  if (session.rule === 'ping' || maxAllowanceMs === 0 || session.hasLeft) return { arrival }
+  if (session.rule === 'off') return { arrival, echo: arrival, seen: echo, floor: -Infinity, allowanceMs: Infinity }
+  if (session.rule === 'ping' || maxAllowanceMs === 0 || session.hasLeft) return { arrival, seen: echo }
   // Its snapshot is forgotten, so the ping rule gives its time. The floor still tells its weapon how late it may be.
   if (Number.isNaN(echo)) return { arrival, echo: rows[at + FLOOR], floor: rows[at + FLOOR], allowanceMs: 0 }
   const had = { newest: rows[at + HAD_NEWEST], mask: rows[at + HAD_MASK] }
