@@ -1,5 +1,5 @@
 // What the server and the client must agree on.
-import type { AnimationOptions, Rig } from 'bitecs-rewind'
+import type { Rig } from 'bitecs-rewind'
 import fitted from './rig.json' with { type: 'json' }
 
 /** The mannequin's hitboxes. `npx tsx demo/character/fit.ts` fits them again. */
@@ -10,9 +10,6 @@ export const CLIP = { idle: 0, walk: 1, run: 2, jump: 3, fall: 4, land: 5, roll:
 
 /** Clip names, by number. */
 export const clips = Object.keys(CLIP)
-
-/** What the mannequin can play, for its animation component. */
-export const moves: AnimationOptions = { clips, once: ['jump', 'land', 'roll'] }
 
 /** How aiming up or down is shared along the spine. */
 export const aim = { chest: 0.25, upperChest: 0.35, head: 0.4 }

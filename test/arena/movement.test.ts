@@ -90,18 +90,6 @@ describe('prediction', () => {
     })
   })
 
-  test('a correction of half a metre is eased in, and the server has the last word', async () => {
-    const room = await openRoom()
-    const { game, eid } = await room.join(400)
-    room.place(eid, 0.5, 8)
-    let last = game.eye
-    room.play(1500, () => {
-      expect(game.eye.distanceTo(last)).toBeLessThan(0.07)
-      last = game.eye
-    })
-    expect(game.eye.x).toBeCloseTo(0.5, 3)
-  })
-
   test('a player whose tab is hidden in mid-jump comes down and stops', async () => {
     const room = await openRoom()
     const { game, eid, stall } = await room.join()

@@ -17,12 +17,22 @@ test.each([
 
 test('a message that the arena does not know changes nothing', async () => {
   const room = await openRoom(50)
-  const { game } = await room.join()
-  for (const junk of [null, 7, [], { type: 'rule', rule: 'best' }, { type: 'cover', isOn: 1 }, { type: 'name' }])
+  const { game, link } = await room.join()
+  for (const junk of [
+    null,
+    7,
+    [],
+    { type: 'rule', rule: 'best' },
+    { type: 'cover', isOn: 1 },
+    { type: 'name' },
+    { type: 'select', weapon: 2 },
+    { type: 'link', latencyMs: 1e9, jitterMs: 0, loss: 0 },
+  ])
     game.send(junk)
   room.play(500)
   expect(room.arena.net.connections[0].rule).toBe('echo')
   expect(room.arena.rewind.fairness.coverProtection).toBe(false)
+  expect(link.conditions.upMs).toBe(0)
   expect(game.scores.at(-1).name).toBe('Player 1')
 })
 
@@ -54,6 +64,6 @@ test('two players see each other, and one who leaves is gone with its score and 
   second.game.client.close()
   room.play(1000)
   expect(playersSeenBy(first)).toEqual([])
-  expect(first.game.scores).toHaveLength(5)
+  expect(first.game.scores).toHaveLength(6)
   expect(room.reports.fileAt(`${second.reportsPath}1`)).toBeUndefined()
 })

@@ -1,6 +1,7 @@
 // The real server and the real client, with no page, on a simulated link and a virtual clock.
 import { setImmediate } from 'node:timers/promises'
 import { createLink, createSimulatedNetwork, createVirtualClock } from 'bitecs-rewind/net'
+import { explain } from '../../demo/arena/client/game/explain.ts'
 import { createGame } from '../../demo/arena/client/game/game.ts'
 import { startGame } from '../../demo/arena/server/game.ts'
 import { loadMannequin } from '../../demo/character/three.ts'
@@ -11,8 +12,8 @@ const mannequin = await loadMannequin()
 export async function openRoom(frameMs = 1000 / 60) {
   const clock = createVirtualClock()
   const network = createSimulatedNetwork(clock)
-  const { arena, reports } = startGame(clock)
-  await arena.net.listen(network.server)
+  const { arena, reports, listen } = startGame(clock)
+  await listen(network.server)
   const games = new Set<{ frame: () => void }>()
 
   /** Plays for `ms`, or until `afterFrame` returns true. */
@@ -26,17 +27,21 @@ export async function openRoom(frameMs = 1000 / 60) {
 
   async function join(rttMs = 0, conditions = {}) {
     const messages = []
-    const game = createGame(mannequin, clock.now, { onMessage: (message) => messages.push(message) })
+    const events = []
+    const onEvent = { shot: (event) => events.push(event), tracer: (event) => events.push(event) }
+    const game = createGame(mannequin, clock.now, { onEvent, onMessage: (message) => messages.push(message) })
     const link = createLink({ seed: games.size + 1, upMs: rttMs / 2, downMs: rttMs / 2, ...conditions })
-    const joined = game.client.connect(network.client(link))
+    const joined = game.client.connect(network.client(undefined, { identity: link, transport: 'webrtc' }))
     await setImmediate()
     games.add(game)
     play(1500 + 3 * rttMs)
     await joined
     const eid = game.client.toServer(game.client.entity)
     const { reportsPath } = messages.find(({ type }) => type === 'welcome')
-    const reportOf = (shot) => JSON.parse(reports.fileAt(reportsPath + shot.number).body)
-    return { game, link, eid, messages, reportsPath, reportOf, stall: () => games.delete(game) }
+    const reportOf = (shot) => JSON.parse(reports.fileAt(reportsPath + shot.shot).body)
+    /** The card's sentence, without the marks that set names apart. */
+    const sentenceOf = (shot) => explain(shot, reportOf(shot)).replace(/\p{Bidi_Control}/gu, '')
+    return { game, link, sentenceOf, eid, messages, events, reportsPath, reportOf, stall: () => games.delete(game) }
   }
 
   /** Moves a fighter, as the server. */

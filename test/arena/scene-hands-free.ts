@@ -1,5 +1,5 @@
-// Hands-free at 200 ms with rewind on and then off, all through the panel; then a frozen miss.
-import { openArena, readTally, until } from './session.ts'
+// Hands-free at 200 ms with rewind on and then off, all through the panel; then a frozen miss, and the keys.
+import { openArena, readTally, until, untilMode } from './session.ts'
 
 /** Runs in the page: how many of the view's pixels have each colour of the debug drawing. */
 const COUNT_COLORS = `(() => {
@@ -14,7 +14,7 @@ const COUNT_COLORS = `(() => {
 async function freeze(page, outcome: string) {
   await page.hover('#shots', { position: { x: 20, y: 30 } })
   await page.locator('#shots button', { hasText: outcome }).first().click()
-  await until(page, 'document.body.dataset.mode === "frozen"')
+  await untilMode(page, 'frozen')
   const colors = await until(page, `(colors => colors.red > 0 && colors)(${COUNT_COLORS})`)
   const card = await page.innerText('#report')
   await page.click('#report-close')
@@ -22,18 +22,23 @@ async function freeze(page, outcome: string) {
 }
 
 export default async function (hits: number) {
-  const { errors, join } = await openArena()
+  const { errors, join, url } = await openArena()
   const page = await join()
-  await page.fill('#latency', '200')
   await page.click('#watch')
   const on = await readTally(page, hits)
   const hit = await freeze(page, 'confirmed')
-  const reports = await page.evaluate(`Promise.all(game.shots.slice(-40, -10).map(({ number }) =>
-    fetch(new URL(number, document.getElementById('report-json').href)).then((answer) => answer.json())))`)
 
   await page.click('[value=off]')
   await until(page, `!(Number(document.getElementById('tally').textContent.split(' ')[2]) >= ${hits})`)
   const off = await readTally(page, hits)
   const miss = await freeze(page, 'on screen only')
-  return { on, off, hit, miss, reports, errors }
+
+  const transport = await page.innerText('#transport')
+  const script = await fetch(new URL(await page.getAttribute('script', 'src'), url))
+  const startX = await page.evaluate('game.eye.x')
+  await page.keyboard.down('KeyD')
+  await until(page, `Math.abs(game.eye.x - ${startX}) > 1`)
+  await page.keyboard.press('Escape')
+  await untilMode(page, 'menu')
+  return { on, off, hit, miss, transport, encoding: script.headers.get('content-encoding'), errors }
 }

@@ -1,11 +1,17 @@
-// One player joins, moves and fires; a second joins; then the server stops.
-import { openArena, until } from './session.ts'
+// One player joins, moves and fires; a second joins; then the server stops, and comes back.
+import { once } from 'node:events'
+import { openArena, until, untilMode } from './session.ts'
 
-const PLAYERS_SEEN = `game.picture.figures.filter((each) => !each.isBot && each.model.parent).map((each) => each.model.position.toArray())`
+const PLAYERS_SEEN = `game.picture.figures.filter((each) => !each.isBot).map((each) => each.model.position.toArray())`
+const NO_WEBGL = `
+  const { getContext } = HTMLCanvasElement.prototype
+  HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+    return kind === '2d' ? getContext.call(this, kind, ...rest) : null
+  }`
 const NAME = '<img src=x>&lt;'
 
 export default async function () {
-  const { server, url, errors, join, newPage } = await openArena()
+  const { server, url, errors, join, newPage, serveAgain } = await openArena()
   const first = await join()
   await first.fill('#name', NAME)
   await first.click('#play')
@@ -18,14 +24,18 @@ export default async function () {
   await until(first, 'game.eye.y > 2')
   await first.keyboard.up('Space')
   await first.evaluate('dispatchEvent(new MouseEvent("mousemove", { movementX: 100, movementY: -200 }))')
+  await until(first, 'game.client.pendingInputs.at(-1)?.pitch > 0.3')
   await first.mouse.down()
   await first.mouse.up()
   await first.waitForSelector('#shots button')
-  const shot = await first.evaluate(
-    '({ aim: game.shots[0].ray.direction.toArray(), status: game.shots[0].verdict.status })',
-  )
+  const shot = await first.evaluate('({ aim: game.shots[0].directions[0], status: game.shots[0].verdict.status })')
+  const rounds = await first.innerText('#ammo')
+  await first.keyboard.press('KeyR')
+  await until(first, 'document.getElementById("ammo").textContent === "20 / 20"')
+  await first.keyboard.press('KeyT')
+  const note = await until(first, 'document.getElementById("notes").textContent')
 
-  const second = await join()
+  const second = await join({ width: 640, height: 400 })
   const places = await Promise.all([first, second].map((page) => page.evaluate('game.eye.toArray()')))
   const seen = await Promise.all(
     [first, second].map((page) => until(page, `${PLAYERS_SEEN}.length && ${PLAYERS_SEEN}`)),
@@ -39,22 +49,29 @@ export default async function () {
   await until(first, `${PLAYERS_SEEN}.length === 0`)
   const errorsInPlay = [...errors]
 
-  const refused = await newPage()
-  await refused.route('**/.wrtc/**', (route) => route.abort())
-  await refused.goto(url)
-  const troubleOf = async (page) => (await page.waitForSelector('#trouble')).innerText()
-  const failure = await troubleOf(refused)
-  server.kill('SIGINT')
-  return {
-    url,
-    shot,
-    places,
-    seen,
-    typed: NAME,
-    names,
-    images,
-    errors: errorsInPlay,
-    failure,
-    loss: await troubleOf(first),
+  const adviceIn = async (page) => {
+    await page.goto(url)
+    return (await page.waitForSelector('#trouble')).innerText().finally(() => page.close())
   }
+  const cutOff = await newPage()
+  await cutOff.route('**/.wrtc/**', (route) => route.abort())
+  await cutOff.routeWebSocket(/./, (socket) => socket.close())
+  const flat = await newPage()
+  await flat.addInitScript(NO_WEBGL)
+  const advice = [await adviceIn(cutOff), await adviceIn(flat)]
+
+  await first.evaluate('document.exitPointerLock()')
+  await first.fill('#latency', '120')
+  server.kill('SIGINT')
+  await Promise.all([once(server, 'close'), untilMode(first, 'lost')])
+  const loss = await first.innerText('#trouble')
+  await first.click('#retry')
+  await serveAgain()
+  await untilMode(first, 'menu')
+  await until(
+    first,
+    `game.scores.some(({ name }) => name === ${JSON.stringify(NAME)}) && game.client.stats.rttMs > 110`,
+  )
+  const kept = [await first.inputValue('#latency'), await first.isChecked('#rule-off')]
+  return { url, shot, rounds, note, places, seen, typed: NAME, names, images, errors: errorsInPlay, advice, loss, kept }
 }

@@ -1,22 +1,21 @@
 // Takes docs/images/arena.png again: `npx tsx test/arena/screenshot.ts`.
 import { fileURLToPath } from 'node:url'
 import { inNamespace } from '../browser/namespace.ts'
-import { openArena, readTally, until } from './session.ts'
+import { openArena, readTally, until, untilMode } from './session.ts'
 
-/** The latest confirmed shot on a bot that was running across the gate, with the door behind it. */
-const PICK = `game.shots.findLast(({ verdict, ray, distance, rewindMs }) =>
-  verdict?.hits[0]?.zone === 'head' && rewindMs < 345 && distance < 12 && Math.abs(ray.direction.x) < 0.2)?.number`
+/** The latest confirmed headshot on a bot that was running in the open, and near. */
+const PICK = `game.shots.findLast(({ verdict, hits, directions }) =>
+  verdict?.hits[0]?.zone === 'head' && hits[0]?.distance < 11 && Math.abs(directions[0][0]) < 0.35)?.shot`
 
 export default async function capture(path: string) {
   const { join } = await openArena()
-  const page = await join(1440, 810, '?sharp')
+  const page = await join({ width: 1440, height: 810 }, '?sharp')
   await page.fill('#name', 'You')
   await page.click('#watch')
-  await page.click('#drawing')
-  await readTally(page, 40)
-  const number = await until(page, `(number => number > game.shots.at(-1).number - 8 && number)(${PICK})`)
+  await readTally(page, 20)
+  const number = await until(page, `(number => number > game.shots.at(-1).shot - 8 && number)(${PICK})`)
   await page.locator('#shots button', { hasText: `#${number}` }).dispatchEvent('click')
-  await until(page, 'document.body.dataset.mode === "frozen"')
+  await untilMode(page, 'frozen')
   await page.waitForTimeout(2000)
   await page.screenshot({ path })
 }

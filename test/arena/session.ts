@@ -13,34 +13,40 @@ export const spawnArena = (env) =>
 /** Starts the arena and a browser. `errors` gathers whatever either of them complains of. */
 export async function openArena() {
   const errors: string[] = []
-  const server = spawnArena({ PORT: '0' })
-  server.stderr.on('data', (text) => errors.push(`server: ${text}`))
-  const ended = once(server, 'close').then(() => [`The server ended. ${errors}`])
-  const printed = String((await Promise.race([once(server.stdout, 'data'), ended]))[0])
-  const url = printed.match(/http:\S+/)?.[0]
-  if (!url) throw new Error(printed)
-  const browser = await launchChromium()
+  async function serve(port: string) {
+    const server = spawnArena({ PORT: port })
+    server.stderr.on('data', (text) => errors.push(`server: ${text}`))
+    const ended = once(server, 'close').then(() => [`The server ended. ${errors}`])
+    const printed = String((await Promise.race([once(server.stdout, 'data'), ended]))[0])
+    const url = printed.match(/http:\S+/)?.[0]
+    if (!url) throw new Error(printed)
+    return { server, url }
+  }
+  const [{ server, url }, browser] = await Promise.all([serve('0'), launchChromium()])
 
-  async function newPage(width = 1280, height = 720) {
-    const page = await browser.newPage({ viewport: { width, height } })
+  async function newPage({ width = 1100, height = 650, isPhone = false } = {}) {
+    const page = await browser.newPage({ viewport: { width, height }, isMobile: isPhone, hasTouch: isPhone })
     page.setDefaultTimeout(90_000)
     page.on('pageerror', (error) => errors.push(String(error)))
     page.on('console', (message) => message.type() === 'error' && errors.push(message.text()))
     page.on('request', (request) => request.url().startsWith(url) || errors.push(`fetched ${request.url()}`))
     return page
   }
-  async function join(width?, height?, search = '') {
-    const page = await newPage(width, height)
+  async function join(screen = {}, search = '') {
+    const page = await newPage(screen)
     await page.goto(url + search)
     await until(page, 'document.body.dataset.mode === "menu" && game.health > 0')
     return page
   }
-  return { server, url, errors, newPage, join }
+  return { server, url, errors, newPage, join, serveAgain: () => serve(new URL(url).port) }
 }
 
 /** Waits for an expression to be true in a page, and returns its value. */
 export const until = async (page, expression: string) =>
   (await page.waitForFunction(expression, undefined, { polling: 100 })).jsonValue()
+
+/** Waits for a page to be in a mode. */
+export const untilMode = (page, mode: string) => until(page, `document.body?.dataset.mode === '${mode}'`)
 
 /** The panel's own count of on-screen hits, once it has reached `least`. */
 export async function readTally(page, least: number) {

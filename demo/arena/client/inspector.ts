@@ -1,10 +1,10 @@
 // Fetches the server's reports, and shows them: in passing with the debug drawing on, or frozen when one is picked.
-import { drawReport, type ShotSummary } from 'bitecs-rewind/debug'
+import { type Drawing, type DrawOptions, drawReport } from 'bitecs-rewind/debug'
 import { createShotLines } from 'bitecs-rewind/three'
 import type { Mannequin } from '../../character/three.ts'
-import type { Game } from './game/game.ts'
+import type { NamedReport } from '../shared/protocol.ts'
 import type { Shot } from './game/shots.ts'
-import { byId } from './ui/dom.ts'
+import { byId, isChecked } from './ui/dom.ts'
 import { showReport } from './ui/report-card.ts'
 import { createFrozenView } from './view/frozen.ts'
 import type { Stage } from './view/stage.ts'
@@ -16,23 +16,22 @@ export interface Inspector {
   readonly isFrozen: boolean
   /** Draws a shot over the live view, in place of the last, if the debug drawing is on. */
   draw: (shot: Shot) => Promise<void>
-  freeze: (game: Game, shot: Shot) => Promise<void>
+  freeze: (shot: Shot) => Promise<void>
+  resume: () => void
   /** Call it each frame. */
   update: () => void
 }
 
-/** Adds the inspector to a stage. */
-export function createInspector(stage: Stage, mannequin: Mannequin): Inspector {
+/** Adds the inspector to a stage. `onFreeze` hears when a shot is frozen, and when play resumes. */
+export function createInspector(stage: Stage, mannequin: Mannequin, onFreeze: (isFrozen: boolean) => void): Inspector {
   const frozen = createFrozenView(stage, byId('view'), mannequin)
   const lines = createShotLines()
   stage.scene.add(lines.object)
-  byId('report-close').addEventListener('click', frozen.close)
-  addEventListener('keydown', ({ code }) => code === 'Escape' && frozen.close())
 
-  const isDrawing = (): boolean => byId<HTMLInputElement>('drawing').checked && !frozen.isOpen
-  const urlOf = (shot: Shot): string => inspector.reportsPath + shot.number
+  const isDrawing = (): boolean => isChecked('drawing') && !frozen.isOpen
+  const urlOf = ({ shot }: Shot): string => inspector.reportsPath + shot
   // This fails only when the server has gone, which the page is about to say.
-  const fetchReport = (shot: Shot): Promise<ShotSummary | undefined> =>
+  const fetchReport = (shot: Shot): Promise<NamedReport | undefined> =>
     fetch(urlOf(shot))
       .then((response) => response.json())
       .catch(() => undefined)
@@ -46,13 +45,18 @@ export function createInspector(stage: Stage, mannequin: Mannequin): Inspector {
       const report = isDrawing() && (await fetchReport(shot))
       if (!report) return
       lines.clear()
-      lines.add(drawReport(report, { durationMs: 4000, thickness: 1 }))
+      lines.add(drawShot(report, { durationMs: 4000, thickness: 1 }))
     },
-    async freeze(game, shot) {
+    async freeze(shot) {
       const report = await fetchReport(shot)
       if (!report) return
-      frozen.open(shot, report)
-      showReport(game, shot, report, urlOf(shot))
+      frozen.open(shot, report, drawShot(report, { durationMs: Infinity, thickness: 1.5 }))
+      showReport(shot, report, urlOf(shot))
+      onFreeze(true)
+    },
+    resume() {
+      frozen.close()
+      onFreeze(false)
     },
     update() {
       lines.update()
@@ -60,4 +64,13 @@ export function createInspector(stage: Stage, mannequin: Mannequin): Inspector {
     },
   }
   return inspector
+}
+
+const GAP_COLOR = 0xff5ff1
+
+/** The library's drawing, but with a miss's gap in a colour of its own. */
+function drawShot({ nearest, ...report }: NamedReport, style: DrawOptions): Drawing {
+  const drawing = drawReport(report, style)
+  if (nearest) drawing.lists.push({ kind: 'rays', color: GAP_COLOR, positions: [...nearest.from, ...nearest.point] })
+  return drawing
 }

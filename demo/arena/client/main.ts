@@ -1,38 +1,42 @@
 // Joins the game, and runs it with its view and its panel.
 import { geckosClient } from 'bitecs-rewind/geckos/client'
-import { createLink, createRealClock, withLink } from 'bitecs-rewind/net'
 import { loadMannequin } from '../../character/three.ts'
 import { createGame } from './game/game.ts'
 import { createInspector } from './inspector.ts'
 import { createControls } from './ui/controls.ts'
-import { byId } from './ui/dom.ts'
+import { byId, isChecked } from './ui/dom.ts'
 import { createGraph } from './ui/graph.ts'
-import { showMessage, showVerdict, updateHud } from './ui/hud.ts'
+import { showHit, showMessage, showNotes, updateHud } from './ui/hud.ts'
 import { bindMenu } from './ui/menu.ts'
 import { createShotList, showTally } from './ui/readout.ts'
-import { bindSettings, showCover } from './ui/settings.ts'
-import { setMode, showFailure, showLoss } from './ui/status.ts'
+import { bindSettings, restoreSettings, showRules } from './ui/settings.ts'
+import { setMode, showFailure, showLoss, tryAgain } from './ui/status.ts'
 import { createLiveView } from './view/live.ts'
 import { createStage } from './view/stage.ts'
 
 const PANEL_MS = 200
 
+const now = (): number => performance.now()
+
 async function main(): Promise<void> {
   const canvas = byId<HTMLCanvasElement>('view')
-  const clock = createRealClock()
-  const mannequin = await loadMannequin()
   const stage = createStage(canvas)
-  const live = createLiveView(stage)
-  const inspector = createInspector(stage, mannequin)
-  const game = createGame(mannequin, clock.now, {
-    onFire: live.fire,
+  const mannequin = await loadMannequin()
+  const live = createLiveView(stage, () => game)
+  const inspector = createInspector(stage, mannequin, (isOn) => game.send({ type: 'study', isOn }))
+  const game = createGame(mannequin, now, {
+    onFire(shot) {
+      live.fire(shot)
+      showHit(shot)
+    },
     onVerdict(shot) {
-      showVerdict(shot)
+      if (shot.verdict?.isMispredicted) showHit(shot)
       inspector.draw(shot)
     },
+    onEvent: live.events,
     onMessage(message) {
       if (message.type === 'welcome') inspector.reportsPath = message.reportsPath
-      if (message.type === 'room') showCover(message.isCoverProtected)
+      if (message.type === 'room') showRules(message.rules)
       showMessage(message)
     },
     onClose: showLoss,
@@ -41,30 +45,32 @@ async function main(): Promise<void> {
   Object.assign(globalThis, { game })
 
   // The first frame is slow. Drawn now, it is not taken for a slow link.
-  live.update(game, true, 0)
+  live.update(true, false, 0)
   await stage.render(0)
 
-  // The link stands for a bad network. A real game hands `geckosClient()` straight to `connect`.
-  const link = createLink()
-  await game.client.connect(withLink(geckosClient(), link, clock))
-  bindSettings(game, link)
-  bindMenu(game, canvas)
+  await game.client.connect(geckosClient())
+  bindSettings(game)
+  bindMenu(canvas, inspector)
 
   const readControls = createControls(game, canvas)
   const drawGraph = createGraph()
-  const listShots = createShotList((shot) => inspector.freeze(game, shot))
-  let frameAt = clock.now()
+  const listShots = createShotList(inspector.freeze)
+  let frameAt = now()
+
+  function play(): void {
+    readControls()
+    game.isHandsFree = isChecked('hands-free') && !inspector.isFrozen && !document.hidden
+    game.frame()
+  }
 
   async function frame(): Promise<void> {
-    const frameMs = clock.now() - frameAt
+    const frameMs = now() - frameAt
     frameAt += frameMs
-    readControls()
-    game.isHandsFree = byId<HTMLInputElement>('hands-free').checked && !inspector.isFrozen
-    game.frame()
+    play()
     if (game.client.state !== 'connected') return
-    live.update(game, !inspector.isFrozen, frameMs)
+    live.update(!inspector.isFrozen, isChecked('wall-hack'), frameMs)
     inspector.update()
-    updateHud(game)
+    updateHud(game, frameAt)
     setMode(inspector.isFrozen ? 'frozen' : game.isHandsFree || document.pointerLockElement ? 'playing' : 'menu')
     await stage.render(frameMs, inspector.isFrozen)
     requestAnimationFrame(frame)
@@ -73,13 +79,15 @@ async function main(): Promise<void> {
 
   setInterval(() => {
     // A hidden tab gets no frames, and must still take its messages.
-    if (document.hidden) game.client.update()
+    if (document.hidden) play()
     if (game.client.state !== 'connected') return
-    showTally(game.shots)
+    showTally(game)
+    showNotes(game)
     listShots(game.shots)
-    drawGraph(game, clock.now())
+    drawGraph(game, now())
   }, PANEL_MS)
 }
 
-byId('retry').addEventListener('click', () => location.reload())
+restoreSettings()
+byId('retry').addEventListener('click', tryAgain)
 main().catch(showFailure)

@@ -1,8 +1,11 @@
 import type { World } from 'bitecs'
 import type { Rewind } from 'bitecs-rewind'
-import type { NetServer } from 'bitecs-rewind/net'
+import type { Connection, NetServer } from 'bitecs-rewind/net'
 import type { Components } from '../shared/components.ts'
-import type { Input, Score } from '../shared/protocol.ts'
+import type { Input, protocol, RoomRules, Score } from '../shared/protocol.ts'
+
+/** One player's link. */
+export type Player = Connection<keyof Input>
 
 /** What only the server knows of a player or a bot. */
 export interface Profile {
@@ -12,6 +15,8 @@ export interface Profile {
   diedAt: number
   firedAt: number
   hurtAt: number
+  /** While it looks at a frozen shot, it neither takes nor deals damage. */
+  isStudying: boolean
 }
 
 /** All that the server's systems work on. */
@@ -19,14 +24,14 @@ export interface Arena {
   world: World
   components: Components
   rewind: Rewind
-  net: NetServer<keyof Input>
+  net: NetServer<keyof Input, typeof protocol.events>
   /** The id of the mannequin's rig. */
   mannequin: number
   /** By entity. */
   profiles: Map<number, Profile>
+  rules: RoomRules
+  /** Who changed them last. They go back to the usual when that player leaves. */
+  rulesSetBy?: Player
   /** When this tick began. */
   timeMs: number
 }
-
-/** One bit for each kind of thing that can be hit. */
-export const LAYER = { player: 1, bot: 2, door: 4 }

@@ -2,13 +2,13 @@
 import { addComponent } from 'bitecs'
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
-import { type Box3, Ray, Vector3 } from 'three'
-import { anglesTo, directionOf } from '../shared/aim.ts'
-import { GATE, PILLARS, SPAWNS, wallDistance } from '../shared/level.ts'
+import { type Box3, Vector3 } from 'three'
+import { aimOf, anglesTo, directionOf } from '../shared/aim.ts'
+import { GATE, PILLARS, SPAWNS, walls } from '../shared/level.ts'
 import { eyeOf, move } from '../shared/movement.ts'
 import { NO_INPUT } from '../shared/protocol.ts'
-import { RIFLE } from '../shared/weapons.ts'
-import { type Arena, LAYER } from './arena.ts'
+import { LAYER, RIFLE } from '../shared/weapons.ts'
+import type { Arena } from './arena.ts'
 import { addFighter } from './fighters.ts'
 
 /** What a bot has in mind. */
@@ -24,8 +24,8 @@ export interface Bot {
   random: (least: number, most: number) => number
 }
 
-const POSTS = { Tick: PILLARS[0], Jitter: PILLARS[1], Packet: PILLARS[2], Lerp: GATE[1] }
-const WEAPON = { ...RIFLE, damage: 7, layers: LAYER.player | LAYER.door }
+const POSTS = { Tick: PILLARS[0], Jitter: PILLARS[1], Packet: PILLARS[2], Lerp: GATE[0], Delta: GATE[1] }
+const WEAPON = { ...RIFLE, damage: 7, magazine: 3, layers: LAYER.player }
 /** Bots leave a player in peace who has not fired for this long. */
 const GRUDGE_MS = 4000
 const AIM_ERROR_RADIANS = 0.04
@@ -61,21 +61,30 @@ export function playBot(arena: Arena, bot: Bot): void {
   // Each takes its own time to react, or all would answer a first shot with one volley.
   if (enemy === undefined) bot.fireAt = timeMs + bot.random(200, 1200)
   if (timeMs < bot.fireAt) return
-  if (wallDistance(new Ray(eye, directionOf(aim))) < eye.distanceTo(threat)) return
+  if (walls.occluder(eye.toArray(), directionOf(aim).toArray(), eye.distanceTo(threat))) return
+  const { ammo, reloadedAt } = arena.rewind.components.Weapon
+  if (ammo[bot.eid] === 0) arena.rewind.reload(bot.eid)
+  if (timeMs < reloadedAt[bot.eid]) return
   bot.fireAt = timeMs + bot.random(700, 1500)
   const stray = (): number => bot.random(-AIM_ERROR_RADIANS, AIM_ERROR_RADIANS)
   const direction = directionOf({ yaw: aim.yaw + stray(), pitch: aim.pitch + stray() })
   // A bot sees the present, so its shot is not rewound.
   const sight = { echo: timeMs, allowanceMs: Infinity }
-  arena.rewind.fire(bot.eid, { origin: eye.toArray(), direction: direction.toArray() }, sight)
+  arena.rewind.fire(bot.eid, aimOf(eye, direction), sight)
 }
 
 /** The nearest living player who has fired lately. */
 function enemyOf({ components, net, profiles, timeMs }: Arena, eye: Vector3): number | undefined {
   const distanceTo = (eid: number): number => eyeOf(components, eid).distanceTo(eye)
+  const isEnemy = (eid: number): boolean => {
+    const profile = profiles.get(eid)
+    return (
+      !!profile && !profile.isStudying && components.Fighter.health[eid] > 0 && timeMs - profile.firedAt < GRUDGE_MS
+    )
+  }
   return net.connections
     .flatMap(({ entity }) => entity ?? [])
-    .filter((eid) => components.Fighter.health[eid] > 0 && timeMs - (profiles.get(eid)?.firedAt ?? 0) < GRUDGE_MS)
+    .filter(isEnemy)
     .sort((a, b) => distanceTo(a) - distanceTo(b))[0]
 }
 

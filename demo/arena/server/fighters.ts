@@ -1,8 +1,8 @@
 // Life, damage and death, alike for players and bots.
 import { addComponents, addEntity, removeEntity } from 'bitecs'
-import { resetAnimation, type ShotHit } from 'bitecs-rewind'
+import { playClip, resetAnimation, type ShotHit } from 'bitecs-rewind'
 import type { ServerMessage } from '../shared/protocol.ts'
-import { FULL_HEALTH } from '../shared/weapons.ts'
+import { endsOf, FULL_HEALTH } from '../shared/weapons.ts'
 import type { Arena, Profile } from './arena.ts'
 
 const RESPAWN_MS = 2000
@@ -19,10 +19,10 @@ export function addFighter(arena: Arena, name: string, layers: number, spawns: n
   addComponents(arena.world, eid, Animation)
   resetAnimation(Animation, eid)
   const score = { entity: eid, name, kills: 0, deaths: 0 }
-  const profile = { score, spawns, diedAt: -Infinity, firedAt: -Infinity, hurtAt: -Infinity }
+  const profile = { score, spawns, diedAt: -Infinity, firedAt: -Infinity, hurtAt: -Infinity, isStudying: false }
   arena.profiles.set(eid, profile)
   arena.rewind.track(eid, arena.mannequin, { layers })
-  arena.net.replicate(eid)
+  arena.net.replicate(eid, { everywhere: !arena.rules.fog })
   spawn(arena, eid, profile)
   return eid
 }
@@ -57,23 +57,25 @@ export function respawnFighters(arena: Arena): void {
 
 /** Applies this tick's verdicts. */
 export function applyDamage(arena: Arena): void {
-  const { Fighter } = arena.components
-  for (const { shooter, status, hits } of arena.rewind.results) {
-    const profile = arena.profiles.get(shooter)
-    if (!profile || status === 'rejected') continue
+  for (const result of arena.rewind.results) {
+    const profile = arena.profiles.get(result.shooter)
+    if (!profile || result.status === 'rejected') continue
     profile.firedAt = arena.timeMs
-    Fighter.shots[shooter] = (Fighter.shots[shooter] + 1) % 16
-    for (const hit of hits) wound(arena, profile, hit)
+    // Those from whom fog hides the shooter get neither of these.
+    arena.net.emit('shot', result.shooter, { weapon: result.weapon })
+    for (const { x, y, z } of endsOf(result)) arena.net.emit('tracer', result.shooter, { x, y, z })
+    for (const hit of result.hits) wound(arena, profile, hit)
   }
 }
 
 function wound(arena: Arena, shooter: Profile, { entity, damage, zone }: ShotHit): void {
   const { health } = arena.components.Fighter
   const victim = arena.profiles.get(entity)
-  // The door has no profile, and a rewound shot can meet someone who has died since.
-  if (!victim || health[entity] === 0) return
+  // A rewound shot can meet someone who has died since.
+  if (!victim || health[entity] === 0 || victim.isStudying || shooter.isStudying) return
   health[entity] = Math.max(0, health[entity] - Math.round(damage))
   victim.hurtAt = arena.timeMs
+  playClip(arena.components.Animation, entity, 'land', { layer: 'hurt', fadeMs: 50, speed: 2, restart: true })
   if (health[entity] > 0) return
 
   arena.rewind.kill(entity)

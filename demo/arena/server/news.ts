@@ -1,5 +1,5 @@
-import type { Arena } from './arena.ts'
-import { type Player, tell } from './players.ts'
+import type { Arena, Player } from './arena.ts'
+import { tell } from './players.ts'
 
 /** At most this often, so that a player who renames in a loop cannot fill everyone's link. */
 const NEWS_MS = 200
@@ -12,10 +12,10 @@ export function createNews(arena: Arena): () => void {
     if (arena.timeMs < dueAt) return
     dueAt = arena.timeMs + NEWS_MS
     const scores = [...arena.profiles.values()].map(({ score }) => score)
-    const isCoverProtected = arena.rewind.fairness.coverProtection
-    const text = JSON.stringify([scores, isCoverProtected])
+    const { rules } = arena
+    const text = JSON.stringify([scores, rules])
     for (const player of arena.net.connections) {
-      if (told.get(player) !== text) tell(player, { type: 'room', you: player.entity, scores, isCoverProtected })
+      if (told.get(player) !== text) tell(player, { type: 'room', you: player.entity, scores, rules })
       told.set(player, text)
     }
   }

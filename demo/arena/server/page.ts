@@ -1,11 +1,14 @@
 import { extname } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { gzipSync } from 'node:zlib'
 import { build, type Rolldown } from 'vite'
 
 /** A file that the server holds in memory. */
 export interface File {
   type: string
   body: string | Uint8Array
+  /** The same, for a browser that takes gzip. */
+  gzipped?: Uint8Array
 }
 
 const TYPES: Record<string, string> = {
@@ -27,12 +30,13 @@ export async function buildPage(): Promise<Map<string, File>> {
       tsconfigPaths: true,
       alias: { 'bitecs-rewind/geckos/client': pathOf('../../../src/geckos/client.ts') },
     },
-    build: { write: false, minify: false, reportCompressedSize: false },
+    build: { write: false, reportCompressedSize: false },
   })) as Rolldown.RolldownOutput
   return new Map(
-    output.map((file) => [
-      `/${file.fileName}`.replace('/index.html', '/'),
-      { type: TYPES[extname(file.fileName)], body: file.type === 'chunk' ? file.code : file.source },
-    ]),
+    output.map((file) => {
+      const body = file.type === 'chunk' ? file.code : file.source
+      const path = `/${file.fileName}`.replace('/index.html', '/')
+      return [path, { type: TYPES[extname(file.fileName)], body, gzipped: gzipSync(body) }]
+    }),
   )
 }

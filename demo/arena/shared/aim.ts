@@ -1,3 +1,4 @@
+import type { Aim } from 'bitecs-rewind'
 import { Vector3 } from 'three'
 
 /** A direction in radians, as for a three.js camera: yaw 0 faces -Z, and a pitch above 0 looks up. */
@@ -5,6 +6,12 @@ export interface Angles {
   yaw: number
   pitch: number
 }
+
+/** How far up or down a player can look. */
+export const MOST_PITCH = 1.5
+
+/** A shot, as the library takes it. */
+export const aimOf = (from: Vector3, way: Vector3): Aim => ({ origin: from.toArray(), direction: way.toArray() })
 
 /** The same angle, between -π and π. */
 export const wrapAngle = (radians: number): number => radians - 2 * Math.PI * Math.round(radians / (2 * Math.PI))

@@ -1,5 +1,5 @@
 import { type AnimationComponent, createAnimation } from 'bitecs-rewind'
-import { moves } from '../../character/mannequin.ts'
+import { moves } from './pose.ts'
 
 /** More than the players, the bots and the door. bitecs reuses ids, so none grows past this. */
 export const MAX_ENTITIES = 64
@@ -20,8 +20,7 @@ export interface Components {
   /** Where the legs face, and how far the torso is turned from them, in radians. */
   Gait: Columns<'heading' | 'twist'>
   Animation: AnimationComponent
-  /** `shots` counts up and wraps, so that others can draw a tracer for each. */
-  Fighter: Columns<'health' | 'weapon' | 'shots'>
+  Fighter: Columns<'health'>
   Bot: object
   Door: object
 }
@@ -33,7 +32,7 @@ export const createComponents = (): Components => ({
   Look: columns('yaw', 'pitch'),
   Gait: columns('heading', 'twist'),
   Animation: createAnimation(moves, MAX_ENTITIES),
-  Fighter: columns('health', 'weapon', 'shots'),
+  Fighter: columns('health'),
   Bot: {},
   Door: {},
 })

@@ -1,5 +1,5 @@
-import type { Rig } from 'bitecs-rewind'
-import { Box3, type Ray, Vector3 } from 'three'
+import { createWalls, type Rig } from 'bitecs-rewind'
+import { Box3, Vector3 } from 'three'
 
 /** A box that stands at `x, z`, with its underside at `y`. */
 const block = (x: number, z: number, width: number, height: number, depth: number, y = 0): Box3 =>
@@ -14,11 +14,11 @@ export const BOUNDS = [-1, 1].flatMap((side) => [
   block(0, side * (HALF_SIZE + 0.5), 2 * HALF_SIZE + 2, 3.6, 1),
 ])
 
-/** The two posts and the lintel of the gate. */
-export const GATE = [block(-2.9, -5, 2.6, 2.8, 0.6), block(2.9, -5, 2.6, 2.8, 0.6), block(0, -4.9, 9, 0.6, 1.1, 2.8)]
+/** The two wings of the gate, and its lintel. They are so wide and tall that fog of war can be sure of what they hide. */
+export const GATE = [block(-6.3, -5, 9.4, 5, 0.6), block(6.3, -5, 9.4, 5, 0.6), block(0, -4.9, 7, 2.2, 1.1, 2.8)]
 
 /** Tall enough to hide behind. */
-export const PILLARS = [block(-4.5, 1.5, 1.6, 2.5, 0.8), block(5, 0.5, 1.6, 2.5, 0.8), block(-9, -7, 1.6, 2.5, 0.8)]
+export const PILLARS = [block(-4.5, 1.5, 1.6, 2.5, 0.8), block(5, 0.5, 1.6, 2.5, 0.8), block(-9, -0.5, 1.6, 2.5, 0.8)]
 
 /** Low enough to jump on, from the floor or from each other. */
 export const CRATES = [
@@ -32,6 +32,16 @@ export const CRATES = [
 
 /** All that never moves. */
 export const WALLS = [...BOUNDS, ...GATE, ...PILLARS, ...CRATES]
+
+const FLOOR = block(0, 0, 2 * HALF_SIZE, 1, 2 * HALF_SIZE, -1)
+
+/** What stops bullets on both sides, and hides players on the server. */
+export const walls = createWalls(
+  [FLOOR, ...WALLS].map((box) => ({
+    center: box.getCenter(new Vector3()).toArray(),
+    halfExtents: box.getSize(new Vector3()).divideScalar(2).toArray(),
+  })),
+)
 
 /** Where players start, as `x, z`. */
 export const SPAWNS = [
@@ -68,13 +78,3 @@ export const doorAt = (timeMs: number): [number, number] => [
   1.4 * (1 - Math.cos((2 * Math.PI * timeMs) / DOOR_PERIOD_MS)),
   -4.55,
 ]
-
-const meeting = new Vector3()
-
-/** How far a ray travels before it meets the floor or one of `boxes`; Infinity if it never does. */
-export function wallDistance(ray: Ray, boxes: Box3[] = WALLS): number {
-  let nearest = ray.direction.y < 0 ? -ray.origin.y / ray.direction.y : Infinity
-  for (const box of boxes)
-    if (ray.intersectBox(box, meeting)) nearest = Math.min(nearest, meeting.distanceTo(ray.origin))
-  return nearest
-}

@@ -1,4 +1,4 @@
-// The server runs this for each input that arrives, and the client for each input that it has sent since.
+// The server runs this for each input that arrives, and the client for each input that the server has yet to apply.
 import { type Box3, Vector3 } from 'three'
 import type { Components } from './components.ts'
 import { doorAt, doorBox, WALLS } from './level.ts'

@@ -1,31 +1,34 @@
-import { animationFields } from 'bitecs-rewind'
+import { animationFields, type DeniedHit } from 'bitecs-rewind'
+import type { ShotSummary } from 'bitecs-rewind/debug'
 import { defineProtocol, type InputOf, type TimeRule } from 'bitecs-rewind/net'
-import { moves } from '../../character/mannequin.ts'
+import { MOST_PITCH } from './aim.ts'
+import { moves } from './pose.ts'
 
 /** Ticks a second, on the server and for each client's input. */
 export const TICK_RATE = 60
 /** The length of one tick. */
 export const TICK_MS = 1000 / TICK_RATE
-/** How far behind its newest snapshot a client draws the others. */
-export const VIEW_DELAY_MS = 100
 /** Longer names are cut to this many characters. */
 export const MAX_NAME_LENGTH = 16
 /** Both sides remember this many of a player's latest shots. */
 export const KEPT_SHOTS = 100
+
+const place = { min: -100, max: 100, precision: 0.01 }
 
 /** What travels in every packet. */
 export const protocol = defineProtocol({
   name: 'arena',
   components: {
     Position: [{ fields: ['x', 'y', 'z'], blend: 'position', precision: 0.001 }],
+    // Only its own player's prediction needs it, so nobody else is sent it.
     Motion: [
-      { fields: ['x', 'y', 'z'], blend: 'linear', precision: 0.005 },
-      { fields: ['grounded'], blend: 'step' },
+      { fields: ['x', 'y', 'z'], blend: 'linear', precision: 0.005, to: 'owner' },
+      { fields: ['grounded'], blend: 'step', to: 'owner' },
     ],
     Look: [{ fields: ['yaw', 'pitch'], blend: 'angle', precision: 0.002 }],
     Gait: [{ fields: ['heading', 'twist'], blend: 'angle', precision: 0.002 }],
     Animation: animationFields(moves),
-    Fighter: [{ fields: ['health', 'weapon', 'shots'], blend: 'step' }],
+    Fighter: [{ fields: ['health'], blend: 'step' }],
     Bot: [],
     Door: [],
   },
@@ -34,9 +37,13 @@ export const protocol = defineProtocol({
     right: { min: -1, max: 1 },
     walk: { min: 0, max: 1 },
     jump: { min: 0, max: 1 },
-    weapon: { min: 0, max: 1 },
     yaw: { min: -3.15, max: 3.15, precision: 0.001 },
-    pitch: { min: -1.5, max: 1.5, precision: 0.001 },
+    pitch: { min: -MOST_PITCH, max: MOST_PITCH, precision: 0.001 },
+  },
+  events: {
+    shot: { fields: { weapon: { min: 0, max: 1 } }, to: 'others' },
+    // Where one pellet ended.
+    tracer: { fields: { x: place, y: place, z: place }, to: 'others' },
   },
 })
 
@@ -44,7 +51,7 @@ export const protocol = defineProtocol({
 export type Input = InputOf<typeof protocol>
 
 /** Hands off the controls. */
-export const NO_INPUT: Input = { forward: 0, right: 0, walk: 0, jump: 0, weapon: 0, yaw: 0, pitch: 0 }
+export const NO_INPUT: Input = { forward: 0, right: 0, walk: 0, jump: 0, yaw: 0, pitch: 0 }
 
 /** One line of the scoreboard. `entity` is the server's id. */
 export interface Score {
@@ -54,13 +61,30 @@ export interface Score {
   deaths: number
 }
 
-/** What a client may ask for. */
-export type ClientMessage =
-  { type: 'name'; name: string } | { type: 'rule'; rule: TimeRule } | { type: 'cover'; isOn: boolean }
+/** The switches that hold for the whole room. */
+export interface RoomRules {
+  cover: boolean
+  fog: boolean
+}
 
-/** What the server tells a client, besides state and verdicts. */
+/** How a room starts. */
+export const USUAL_RULES: RoomRules = { cover: false, fog: true }
+
+/** What a client may ask for. Messages keep their place among its shots. */
+export type ClientMessage =
+  | { type: 'select'; weapon: number }
+  | { type: 'reload' }
+  | { type: 'name'; name: string }
+  | { type: 'rule'; rule: TimeRule }
+  | { type: 'link'; latencyMs: number; jitterMs: number; loss: number }
+  | { type: 'cover' | 'fog' | 'study'; isOn: boolean }
+
+/** What the server tells a client, besides state, events and verdicts. */
 export type ServerMessage =
   | { type: 'welcome'; reportsPath: string }
-  | { type: 'room'; you: number | undefined; scores: Score[]; isCoverProtected: boolean }
+  | { type: 'room'; you: number | undefined; scores: Score[]; rules: RoomRules }
   | { type: 'kill'; killer: string; victim: string; isHeadshot: boolean }
-  | { type: 'judged'; shot: number; rewindMs: number; isDenied: boolean }
+  | { type: 'judged'; shot: number; rewindMs: number; wasHit: boolean; denial?: DeniedHit['reason'] }
+
+/** A shot's report, with the names that its entities had then. */
+export type NamedReport = ShotSummary & { names: Record<number, string | undefined> }

@@ -1,21 +1,48 @@
 import type { WeaponOptions } from 'bitecs-rewind'
+import type { PredictedShot } from 'bitecs-rewind/shooter'
+import { Vector3 } from 'three'
 
 /** What a fighter starts each life with. */
 export const FULL_HEALTH = 100
 
-/** One ray. */
-export const RIFLE: WeaponOptions = { damage: 12, range: 60, cooldownMs: 200, zones: { head: 2 } }
+/** One bit for each kind of thing that can be hit. */
+export const LAYER = { player: 1, bot: 2, door: 4 }
 
-/** A cone of pellets, whose pattern the server picks. */
+/** The door is on neither layer, so it stops a shot as a wall does. */
+const layers = LAYER.player | LAYER.bot
+
+/** One ray. */
+export const RIFLE: WeaponOptions = {
+  damage: 12,
+  range: 60,
+  cooldownMs: 200,
+  magazine: 20,
+  reloadMs: 1200,
+  zones: { head: 2 },
+  layers,
+}
+
+/** A cone of pellets, in a pattern that the client can work out too. */
 export const SHOTGUN: WeaponOptions = {
   damage: 9,
   range: 60,
   cooldownMs: 800,
+  magazine: 5,
+  reloadMs: 1800,
   zones: { head: 1.5 },
   pellets: 10,
   spreadDegrees: 3.5,
+  pattern: 'shared',
   falloff: { from: 6, to: 20, keep: 0.4 },
+  layers,
 }
 
-/** By the number in `Input.weapon`. */
+/** What each player carries. */
 export const WEAPONS = [RIFLE, SHOTGUN]
+
+/** Where each pellet of a shot ended, for its tracer. */
+export const endsOf = ({ weapon, origin, directions, hits, walls }: Omit<PredictedShot, 'shot'>): Vector3[] =>
+  directions.map((direction, pellet) => {
+    const { distance = WEAPONS[weapon].range } = [...hits, ...walls].find((each) => each.pellet === pellet) ?? {}
+    return new Vector3(...origin).addScaledVector(new Vector3(...direction), distance)
+  })

@@ -1,12 +1,16 @@
 // Aims and fires for the player, at the heads of running bots, as this screen shows them.
-import { Ray, Vector3 } from 'three'
-import { type Angles, anglesTo, directionOf, wrapAngle } from '../../shared/aim.ts'
-import { type Figure, headOf, type Picture, trace } from './figures.ts'
+import { MathUtils, Vector3 } from 'three'
+import { type Angles, aimOf, anglesTo, directionOf, MOST_PITCH, wrapAngle } from '../../shared/aim.ts'
+import { type Figure, headOf } from './figures.ts'
+import type { Game } from './game.ts'
 
 /** Whom it follows, and how far the aim still is from that head. */
 export interface HandsFree {
-  target: Figure | undefined
+  target: number | undefined
   offset: Angles
+  /** Where the target stood in the last frame, and when that was. */
+  place: Vector3
+  frameAt: number
 }
 
 /** The aim closes on a new target by e in this time. */
@@ -16,30 +20,38 @@ const ON_TARGET_RADIANS = 0.002
 const LEAST_CROSSING_SPEED = 3
 
 /** A hands-free mode that follows nobody yet. */
-export const createHandsFree = (): HandsFree => ({ target: undefined, offset: { yaw: 0, pitch: 0 } })
+export const createHandsFree = (): HandsFree => ({
+  target: undefined,
+  offset: { yaw: 0, pitch: 0 },
+  place: new Vector3(),
+  frameAt: 0,
+})
 
-/** Turns `look` for one frame, and returns whether to fire. */
-export function aimHandsFree(state: HandsFree, picture: Picture, eye: Vector3, look: Angles, frameMs: number): boolean {
-  const { Fighter, Motion } = picture.components
-  const anglesOf = (figure: Figure): Angles => anglesTo(eye, headOf(figure))
-  const turnTo = (figure: Figure): number => Math.abs(wrapAngle(anglesOf(figure).yaw - look.yaw))
+/** Turns the player for one frame, and returns whether to fire at it. */
+export function aimHandsFree(state: HandsFree, { picture, shooter, eye, input }: Game, nowMs: number): boolean {
+  const frameMs = nowMs - state.frameAt
+  state.frameAt = nowMs
+  const turnTo = (figure: Figure): number =>
+    figure.eid === state.target ? 0 : Math.abs(wrapAngle(anglesTo(eye, headOf(figure)).yaw - input.yaw))
   const isInSight = (figure: Figure): boolean =>
-    trace(picture, new Ray(eye, directionOf(anglesOf(figure)))).figure === figure
+    shooter.preview(aimOf(eye, headOf(figure).sub(eye))).hits.some(({ entity }) => entity === figure.eid)
 
-  const bots = picture.figures.filter(({ isBot, eid }) => isBot && Fighter.health[eid] > 0)
-  const isKept = state.target && bots.includes(state.target) && isInSight(state.target)
-  const target = isKept ? state.target : bots.sort((a, b) => turnTo(a) - turnTo(b)).find(isInSight)
-  state.target = target
+  const bots = picture.figures.filter(({ isBot }) => isBot)
+  const target = bots.sort((a, b) => turnTo(a) - turnTo(b)).find(isInSight)
+  const isKept = target?.eid === state.target
+  state.target = target?.eid
   if (!target) return false
 
-  const { yaw, pitch } = anglesOf(target)
-  const { offset } = state
-  if (!isKept) Object.assign(offset, { yaw: wrapAngle(look.yaw - yaw), pitch: look.pitch - pitch })
+  const { yaw, pitch } = anglesTo(eye, headOf(target))
+  const { offset, place } = state
+  if (!isKept) Object.assign(offset, { yaw: wrapAngle(input.yaw - yaw), pitch: input.pitch - pitch })
   offset.yaw *= Math.exp(-frameMs / TURN_MS)
   offset.pitch *= Math.exp(-frameMs / TURN_MS)
-  look.yaw = wrapAngle(yaw + offset.yaw)
-  look.pitch = pitch + offset.pitch
+  input.yaw = wrapAngle(yaw + offset.yaw)
+  input.pitch = MathUtils.clamp(pitch + offset.pitch, -MOST_PITCH, MOST_PITCH)
 
-  const crossing = new Vector3(Motion.x[target.eid], 0, Motion.z[target.eid]).cross(directionOf(look)).length()
-  return Math.hypot(offset.yaw, offset.pitch) < ON_TARGET_RADIANS && crossing > LEAST_CROSSING_SPEED
+  const crossed = place.sub(target.model.position).cross(directionOf(input)).length()
+  place.copy(target.model.position)
+  const isAimed = isKept && Math.hypot(offset.yaw, offset.pitch) < ON_TARGET_RADIANS
+  return isAimed && crossed > (LEAST_CROSSING_SPEED * frameMs) / 1000
 }

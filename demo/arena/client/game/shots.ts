@@ -1,43 +1,40 @@
 // The player's recent shots: what the screen showed, set against what the server decided.
 import type { Verdict } from 'bitecs-rewind/net'
-import type { Ray } from 'three'
+import type { PredictedShot } from 'bitecs-rewind/shooter'
+import type { ServerMessage } from '../../shared/protocol.ts'
 import { RIFLE, WEAPONS } from '../../shared/weapons.ts'
 import type { Picture } from './figures.ts'
 
-/** One pull of the trigger. */
-export interface Shot {
-  number: number
+/** One pull of the trigger. Its own `hits` are those on the screen. */
+export interface Shot extends PredictedShot {
   firedAt: number
-  weapon: number
-  ray: Ray
-  /** How far the ray got on the screen. */
-  distance: number
-  /** The fighter under the crosshair, if any. */
-  target: number | undefined
   /** A copy of the frame that it was fired on. */
   picture: Picture
   /** Whether it goes into the tally. */
   counts: boolean
   verdict?: Verdict
-  /** How far back the server judged it. */
-  rewindMs?: number
-  /** Whether cover protection took a hit away. */
-  isDenied?: boolean
+  /** What the server's report adds: how far back it was judged, and any rule that took a hit away. */
+  judged?: Extract<ServerMessage, { type: 'judged' }>
 }
 
-/** The hits of a verdict that were not on the door. */
-export const woundsOf = ({ verdict }: Shot): Verdict['hits'] =>
-  verdict?.hits.filter(({ zone }) => zone !== 'door') ?? []
+/** Whether the server hit a fighter that the shot hit on the screen. */
+export const isConfirmed = ({ hits, verdict }: Shot): boolean =>
+  hits.some((seen) => verdict?.isMispredicted === false || verdict?.hits.some(({ entity }) => entity === seen.entity))
 
-/** Whether the server hit the fighter that the screen showed under the crosshair. */
-export const isConfirmed = (shot: Shot): boolean =>
-  shot.target !== undefined && woundsOf(shot).some(({ entity }) => entity === shot.target)
+/** Whether a death came first: the player's own, or the target's while the hit waited for the weapon's rate. */
+export const isTooLate = ({ verdict, judged }: Shot): boolean =>
+  verdict?.reason === 'dead' || (verdict?.status === 'miss' && judged?.wasHit === true)
 
-/** Only the server knows where a shotgun's pellets go, so the screen can vouch for the rifle alone. */
-export const isSingleRay = ({ weapon }: Shot): boolean => WEAPONS[weapon] === RIFLE
+/** The rifle's on-screen hits that have been judged. The shotgun is left out: a spray hits even without rewinding. */
+export function tallyOf(shots: Shot[]): { onScreen: number; confirmed: number; spared: number } {
+  const seen = shots
+    .filter(({ counts, hits, weapon }) => counts && hits.length > 0 && WEAPONS[weapon] === RIFLE)
+    .filter((shot) => shot.verdict && shot.judged && !isTooLate(shot))
+  const spared = seen.filter(({ judged }) => judged?.denial === 'cover').length
+  return { onScreen: seen.length, confirmed: seen.filter(isConfirmed).length, spared }
+}
 
-/** The on-screen hits that have their verdicts, and how many were confirmed. */
-export function tallyOf(shots: Shot[]): { onScreen: number; confirmed: number } {
-  const hits = shots.filter((shot) => shot.counts && shot.verdict && shot.target !== undefined && isSingleRay(shot))
-  return { onScreen: hits.length, confirmed: hits.filter(isConfirmed).length }
+/** The tally describes one setting, so a change starts it again. */
+export function restartTally(shots: Shot[]): void {
+  for (const shot of shots) shot.counts = false
 }

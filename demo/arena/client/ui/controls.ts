@@ -1,11 +1,10 @@
 import { MathUtils } from 'three'
-import { wrapAngle } from '../../shared/aim.ts'
+import { MOST_PITCH, wrapAngle } from '../../shared/aim.ts'
 import type { Game } from '../game/game.ts'
 
 const RADIANS_PER_PIXEL = 0.0022
-const MOST_PITCH = 1.5
 
-/** Listens to the keys and, while `canvas` has the pointer, the mouse. Call the result before each frame. */
+/** Listens to the keys in play, and to the mouse while `canvas` has the pointer. Call the result before each frame. */
 export function createControls(game: Game, canvas: HTMLElement): () => void {
   const { input } = game
   const held = new Set<string>()
@@ -13,20 +12,23 @@ export function createControls(game: Game, canvas: HTMLElement): () => void {
   const tapped = new Set<string>()
   const isLocked = (): boolean => document.pointerLockElement === canvas
   const press = (code: string): void => {
-    if (!isLocked()) return
     held.add(code)
     tapped.add(code)
   }
 
   addEventListener('keydown', (event) => {
+    const isShared = /^(Space|Arrow)/.test(event.code)
+    // With the pointer free, Space and the arrows belong to the panel's control that has the focus, if one has.
+    const isForGame = isLocked() || (game.isHandsFree && !(isShared && event.target !== document.body))
+    if (!isForGame || event.ctrlKey || event.metaKey) return
     press(event.code)
-    // Space and the arrows would otherwise work whichever control of the panel was used last.
-    if (isLocked() && /^(Space|Arrow)/.test(event.code)) event.preventDefault()
+    if (isShared) event.preventDefault()
   })
   addEventListener('keyup', ({ code }) => held.delete(code))
-  addEventListener('mousedown', ({ button }) => press(`Mouse${button}`))
+  addEventListener('mousedown', ({ button }) => isLocked() && press(`Mouse${button}`))
   addEventListener('mouseup', ({ button }) => held.delete(`Mouse${button}`))
   document.addEventListener('pointerlockchange', () => held.clear())
+  addEventListener('blur', () => held.clear())
   addEventListener('mousemove', ({ movementX, movementY }) => {
     if (!isLocked() || game.isHandsFree) return
     input.yaw = wrapAngle(input.yaw - movementX * RADIANS_PER_PIXEL)
@@ -39,7 +41,8 @@ export function createControls(game: Game, canvas: HTMLElement): () => void {
     input.right = down('KeyD', 'ArrowRight') - down('KeyA', 'ArrowLeft')
     input.walk = down('ShiftLeft', 'ShiftRight')
     input.jump = down('Space')
-    if (down('Digit1', 'Digit2')) input.weapon = down('Digit2')
+    if (down('Digit1', 'Digit2')) game.select(down('Digit2'))
+    if (tapped.has('KeyR')) game.reload()
     game.isTriggerHeld = down('Mouse0') === 1
     tapped.clear()
   }

@@ -16,8 +16,10 @@ export function createGraph(): (game: Game, nowMs: number) => void {
   return ({ client, shots }, nowMs) => {
     const isRecent = ({ at }: { at: number }): boolean => nowMs - at < SPAN_MS
     trips = [...trips.filter(isRecent), { at: nowMs, ms: client.stats.rttMs }]
-    const depths = shots.flatMap(({ firedAt: at, rewindMs: ms }) => (ms === undefined ? [] : { at, ms }))
+    const depths = shots.flatMap(({ firedAt: at, judged }) => (judged ? { at, ms: judged.rewindMs } : []))
     setText('round-trip', `${Math.round(client.stats.rttMs)} ms`)
+    setText('view-delay', `${Math.round(client.stats.viewDelayMs)} ms`)
+    setText('transport', `over ${client.transport === 'webrtc' ? 'WebRTC' : 'WebSocket'}`)
     setText('depth', depths.length > 0 ? `${depths[depths.length - 1].ms} ms` : '–')
 
     const { clientWidth: width, clientHeight: height } = canvas

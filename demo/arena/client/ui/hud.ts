@@ -1,24 +1,35 @@
-// What lies over the view: health, weapon, score, kill feed and hit marker.
+// What lies over the view: health, weapon, score, kill feed, hit marker and notes.
 import type { ServerMessage } from '../../shared/protocol.ts'
 import type { Game } from '../game/game.ts'
-import { type Shot, woundsOf } from '../game/shots.ts'
+import type { Shot } from '../game/shots.ts'
 import { play } from '../view/sound.ts'
-import { byId, element, setText } from './dom.ts'
+import { byId, element, isChecked, setText } from './dom.ts'
 
 const FEED = { lines: 4, ms: 6000 }
 
 const flash = (id: string, duration: number): void => void byId(id).animate({ opacity: [1, 1, 0] }, duration)
 
-/** Shows the hit marker, which only the server's verdict can earn. */
-export function showVerdict(shot: Shot): void {
-  const wounds = woundsOf(shot)
-  if (wounds.length === 0) return
-  byId('marker').classList.toggle(
-    'head',
-    wounds.some(({ zone }) => zone === 'head'),
-  )
+/** Shows the hit marker as the shot leaves. Called again with a verdict that differs, it gives or takes back the hit. */
+export function showHit({ hits: seen, verdict }: Shot): void {
+  const hits = verdict?.hits ?? seen
+  if (hits.length > 0 === (verdict !== undefined && seen.length > 0)) return
+  byId('marker').className = hits.length === 0 ? 'lost' : hits.some(({ zone }) => zone === 'head') ? 'head' : ''
   flash('marker', 180)
-  play('hit')
+  if (hits.length > 0) play('hit')
+}
+
+/** Says in the view whatever is not as usual, since a key can change it unseen. */
+export function showNotes({ client, scores, rules, picture }: Game): void {
+  const withheld = scores.filter(({ entity }) => client.toClient(entity) === undefined).length
+  const sent = picture.figures.length
+  const notes = [
+    isChecked('rule-off') && 'Rewind is off',
+    isChecked('rule-ping') && 'Rewind by ping only',
+    rules.cover && 'Cover protection is on',
+    isChecked('wall-hack') &&
+      `Wall-hack sees ${sent} of ${sent + withheld}: ${rules.fog ? `fog withholds ${withheld}` : 'fog is off'}`,
+  ]
+  setText('notes', notes.filter(Boolean).join('\n'))
 }
 
 /** Shows a kill, or a new score. */
@@ -44,7 +55,7 @@ export function showMessage(message: ServerMessage): void {
 let shownHealth = 0
 
 /** Call it each frame. */
-export function updateHud({ health, input }: Game): void {
+export function updateHud({ health, shooter: { arsenal } }: Game, nowMs: number): void {
   if (health < shownHealth) {
     flash('hurt', 300)
     play('hurt')
@@ -54,5 +65,6 @@ export function updateHud({ health, input }: Game): void {
   setText('health', String(health))
   byId('health-bar').style.width = `${health}%`
   for (const [index, slot] of [...byId('weapons').children].entries())
-    slot.classList.toggle('on', index === input.weapon)
+    slot.classList.toggle('on', index === arsenal.held)
+  setText('ammo', nowMs < arsenal.reloadedAt ? 'Reloading' : `${arsenal.ammo} / ${arsenal.weapon.magazine}`)
 }

@@ -1,15 +1,19 @@
 import { MAX_NAME_LENGTH } from '../../shared/protocol.ts'
-import type { Game } from '../game/game.ts'
-import { byId } from './dom.ts'
+import type { Inspector } from '../inspector.ts'
+import { byId, isChecked } from './dom.ts'
 
-/** Makes the opening card work: the name, and the two ways to start. */
-export function bindMenu(game: Game, canvas: HTMLElement): void {
+/** Makes the opening card work: the name, the two ways to start, and the ways back. */
+export function bindMenu(canvas: HTMLElement, inspector: Inspector): void {
   const name = byId<HTMLInputElement>('name')
   name.maxLength = MAX_NAME_LENGTH
-  name.addEventListener('input', () => game.send({ type: 'name', name: name.value }))
 
+  function watch(): void {
+    byId<HTMLInputElement>('hands-free').checked = true
+  }
   async function takePointer(): Promise<void> {
     name.blur()
+    // A touch screen has no pointer to take.
+    if (!matchMedia('(any-pointer: fine)').matches) return watch()
     // A browser refuses for a moment after Escape. The card then stays, for another click.
     await canvas.requestPointerLock()?.catch(() => {})
   }
@@ -17,6 +21,12 @@ export function bindMenu(game: Game, canvas: HTMLElement): void {
     event.preventDefault()
     takePointer()
   })
-  canvas.addEventListener('click', () => document.body.dataset.mode !== 'frozen' && takePointer())
-  byId('watch').addEventListener('click', () => byId('hands-free').click())
+  canvas.addEventListener('click', () => !inspector.isFrozen && takePointer())
+  byId('watch').addEventListener('click', watch)
+  byId('report-close').addEventListener('click', inspector.resume)
+  addEventListener('keydown', ({ code }) => {
+    if (code !== 'Escape' || document.pointerLockElement) return
+    if (inspector.isFrozen) inspector.resume()
+    else if (isChecked('hands-free')) byId('hands-free').click()
+  })
 }

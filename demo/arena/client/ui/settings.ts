@@ -1,6 +1,8 @@
 // The panel's sliders and switches.
-import type { Link, TimeRule } from 'bitecs-rewind/net'
+import type { TimeRule } from 'bitecs-rewind/net'
+import { type RoomRules, USUAL_RULES } from '../../shared/protocol.ts'
 import type { Game } from '../game/game.ts'
+import { restartTally } from '../game/shots.ts'
 import { byId, setText } from './dom.ts'
 
 const RULE_NOTES: Record<TimeRule, string> = {
@@ -10,52 +12,73 @@ const RULE_NOTES: Record<TimeRule, string> = {
 }
 
 /** The switch that each key works, so that the panel can be used in mid-play. */
-const KEYS: Record<string, string> = { KeyH: 'hands-free', KeyG: 'drawing', KeyC: 'cover' }
+const KEYS: Record<string, string> = {
+  KeyH: 'hands-free',
+  KeyG: 'drawing',
+  KeyX: 'wall-hack',
+  KeyF: 'fog',
+  KeyC: 'cover',
+}
+const ROOM_SWITCHES = ['cover', 'fog'] as const
 
 const field = (id: string): HTMLInputElement => byId(id)
+const allFields = (): HTMLInputElement[] => [...document.querySelectorAll('input')]
 
-/** Applies the panel now and whenever it changes. Call it once the game has joined. */
-export function bindSettings(game: Game, link: Link): void {
-  const rules = [...document.querySelectorAll<HTMLInputElement>('[name=rule]')]
+/** Applies the name and the panel, now and whenever they change. Call it once the game has joined. */
+export function bindSettings(game: Game): void {
+  const rules = allFields().filter(({ name }) => name === 'rule')
   const bind = (inputs: HTMLInputElement[], apply: () => void): void => {
     for (const input of inputs) input.addEventListener('input', apply)
     apply()
   }
-  /** The share describes one setting, so a change starts it again. */
-  const restartTally = (): void => {
-    for (const shot of game.shots) shot.counts = false
-  }
 
+  bind([field('name')], () => game.send({ type: 'name', name: field('name').value }))
   const sliders = ['latency', 'jitter', 'loss'].map(field)
   bind(sliders, () => {
     const [latencyMs, jitterMs, lossPercent] = sliders.map(({ valueAsNumber }) => valueAsNumber)
-    link.set({ upMs: latencyMs / 2, downMs: latencyMs / 2, jitterMs, loss: lossPercent / 100 })
+    game.send({ type: 'link', latencyMs, jitterMs, loss: lossPercent / 100 })
     for (const { id, value, dataset } of sliders) setText(`${id}-value`, `${value}${dataset.unit}`)
-    restartTally()
+    restartTally(game.shots)
   })
   bind(rules, () => {
     const rule = rules.find(({ checked }) => checked)?.value as TimeRule
     game.send({ type: 'rule', rule })
     setText('rule-note', RULE_NOTES[rule])
-    restartTally()
+    restartTally(game.shots)
   })
-  // This one belongs to the room, so a newcomer takes it as it is.
-  field('cover').addEventListener('input', () => {
-    game.send({ type: 'cover', isOn: field('cover').checked })
-    restartTally()
-  })
+  for (const type of ROOM_SWITCHES) {
+    const send = (): void => game.send({ type, isOn: field(type).checked })
+    field(type).addEventListener('input', send)
+    // A newcomer takes the room as it is, unless it brings a setting back from before a loss.
+    if (field(type).checked !== USUAL_RULES[type]) send()
+  }
 
   addEventListener('keydown', ({ code, target, repeat, ctrlKey, metaKey, altKey }) => {
     if (target === field('name') || repeat || ctrlKey || metaKey || altKey) return
     if (code in KEYS) field(KEYS[code]).click()
-    if (code === 'KeyR') rules[(rules.findIndex(({ checked }) => checked) + 1) % rules.length].click()
+    if (code === 'KeyT') rules[(rules.findIndex(({ checked }) => checked) + 1) % rules.length].click()
   })
 }
 
-let wasCoverProtected = false
+let shownRules = USUAL_RULES
 
-/** Follows the room's switch. News of anything else must not undo a click that is still on its way. */
-export function showCover(isCoverProtected: boolean): void {
-  if (isCoverProtected !== wasCoverProtected) field('cover').checked = isCoverProtected
-  wasCoverProtected = isCoverProtected
+/** Follows the room's switches. News of anything else must not undo a click that is still on its way. */
+export function showRules(rules: RoomRules): void {
+  for (const id of ROOM_SWITCHES) if (rules[id] !== shownRules[id]) field(id).checked = rules[id]
+  shownRules = rules
+}
+
+type Kept = Record<string, { value: string; checked: boolean }>
+
+/** Notes every field in the tab's history, which outlasts a reload. */
+export function keepSettings(): void {
+  const kept: Kept = Object.fromEntries(allFields().map(({ id, value, checked }) => [id, { value, checked }]))
+  history.replaceState(kept, '')
+}
+
+/** Puts back what `keepSettings` noted, once. */
+export function restoreSettings(): void {
+  const kept: Kept | null = history.state
+  for (const input of allFields()) Object.assign(input, kept?.[input.id])
+  history.replaceState(null, '')
 }

@@ -1,10 +1,12 @@
 // Dresses the figures of a picture and puts them, with the door, into a scene.
 import {
   CanvasTexture,
+  GreaterDepth,
   Group,
   Mesh,
   MeshBasicMaterial,
   MeshLambertMaterial,
+  type Object3D,
   PlaneGeometry,
   SkinnedMesh,
   Sprite,
@@ -19,12 +21,18 @@ import { createDoor } from './scenery.ts'
 /** All that moves. */
 export interface Cast {
   object: Group
-  /** Shows a picture whose figures have just been posed. A figure with no name gets no tag. */
-  show: (picture: Picture, nameOf: (eid: number) => string | undefined, frameMs: number) => void
+  /** Shows a picture whose figures have just been posed. A figure with no name gets no tag. `isXRay` is the wall-hack. */
+  show: (picture: Picture, nameOf: (eid: number) => string | undefined, isXRay: boolean, frameMs: number) => void
+  /** Frees the models that it has shown. Until then each is kept, as fog takes figures away and brings them back. */
+  clear: () => void
 }
 
 interface Actor {
   group: Group
+  /** The meshes whose colour tells a bot from a player. */
+  skins: SkinnedMesh[]
+  /** Copies of them that show only through walls. */
+  ghosts: SkinnedMesh[]
   shadow: Mesh
   tag: Sprite
   /** What the tag shows now. */
@@ -37,6 +45,9 @@ const SKIN = {
   player: new MeshLambertMaterial({ color: 0xd59bff }),
   joints: new MeshLambertMaterial({ color: 0x232833 }),
 }
+const GHOST = new MeshBasicMaterial({ color: 0xff9d3c, depthFunc: GreaterDepth, depthWrite: false })
+/** Ghosts are drawn after the level and before the bodies, so that only the level counts as hiding them. */
+const RENDER_ORDER = { ghost: 3, body: 4 }
 const SHADOW = new Mesh(
   new PlaneGeometry(1.3, 1.3).rotateX(-Math.PI / 2),
   new MeshBasicMaterial({
@@ -53,21 +64,20 @@ const FALL_MS = 350
 export function createCast(): Cast {
   const door = createDoor()
   const object = new Group().add(door)
-  const actors = new Map<Figure, Actor>()
+  const actors = new Map<Object3D, Actor>()
   return {
     object,
-    show({ components, figures, door: doorEid }, nameOf, frameMs) {
+    show({ components, figures, door: doorEid }, nameOf, isXRay, frameMs) {
       const { Position, Fighter } = components
       door.visible = doorEid !== undefined
       if (doorEid !== undefined) door.position.set(Position.x[doorEid], 0, Position.z[doorEid])
-      for (const [figure, actor] of actors) {
-        if (figures.includes(figure)) continue
-        dismiss(actor)
-        actors.delete(figure)
-      }
+      for (const [model, { group }] of actors) group.visible = figures.some((figure) => figure.model === model)
       for (const figure of figures) {
-        const actor = actors.get(figure) ?? dress(figure, object)
-        actors.set(figure, actor)
+        const actor = actors.get(figure.model) ?? dress(figure, object)
+        actors.set(figure.model, actor)
+        for (const skin of actor.skins) skin.material = SKIN[figure.isBot ? 'bot' : 'player']
+        for (const ghost of actor.ghosts) ghost.visible = isXRay
+        actor.tag.material.depthTest = !isXRay
         const { position } = figure.model
         const health = Fighter.health[figure.eid]
         actor.shadow.position.copy(position).setY(0.01)
@@ -78,23 +88,35 @@ export function createCast(): Cast {
         figure.model.rotateX((-Math.PI / 2) * Math.min(1, actor.deadMs / FALL_MS) ** 2)
       }
     },
+    clear() {
+      for (const actor of actors.values()) dismiss(actor)
+      actors.clear()
+    },
   }
 }
 
-function dress({ model, isBot }: Figure, parent: Group): Actor {
+function dress({ model }: Figure, parent: Group): Actor {
+  const skins: SkinnedMesh[] = []
   model.traverse((part) => {
     if (!(part instanceof SkinnedMesh)) return
-    part.material = part.material.name.includes('Joints') ? SKIN.joints : SKIN[isBot ? 'bot' : 'player']
+    if (part.material.name.includes('Joints')) part.material = SKIN.joints
+    else skins.push(part)
+    part.renderOrder = RENDER_ORDER.body
     // The bounds are found once, so they must leave room for every other pose.
     part.computeBoundingSphere()
     if (part.boundingSphere) part.boundingSphere.radius *= 1.6
+  })
+  const ghosts = skins.map((skin) => {
+    const ghost = Object.assign(skin.clone(), { material: GHOST, renderOrder: RENDER_ORDER.ghost })
+    skin.parent?.add(ghost)
+    return ghost
   })
   const tag = new Sprite(new SpriteMaterial({ sizeAttenuation: false, depthWrite: false }))
   tag.scale.set(0.24, 0.045, 1)
   const shadow = SHADOW.clone()
   const group = new Group().add(model, shadow, tag)
   parent.add(group)
-  return { group, shadow, tag, caption: '', deadMs: 0 }
+  return { group, skins, ghosts, shadow, tag, caption: '', deadMs: 0 }
 }
 
 function dismiss({ group, tag }: Actor): void {
@@ -108,8 +130,8 @@ function dismiss({ group, tag }: Actor): void {
 function writeTag(actor: Actor, name: string | undefined, health: number, isBot: boolean): void {
   const { tag } = actor
   tag.visible = name !== undefined
-  if (name === undefined || actor.caption === `${health} ${name}`) return
-  actor.caption = `${health} ${name}`
+  if (name === undefined || actor.caption === `${isBot} ${health} ${name}`) return
+  actor.caption = `${isBot} ${health} ${name}`
   const canvas = paintCanvas(320, 60, (pen) => {
     Object.assign(pen, { font: '600 28px system-ui, sans-serif', textAlign: 'center', fillStyle: '#eef1f7' })
     pen.fillText(name, 160, 32, 310)

@@ -19,7 +19,7 @@ export interface Gun {
   object: Group
   /** Flashes and recoils. Returns where the muzzle is in the world. */
   fire: () => Vector3
-  update: (weapon: number, frameMs: number) => void
+  update: (weapon: number, isReloading: boolean, frameMs: number) => void
 }
 
 const STEEL = new MeshLambertMaterial({ color: 0x39404f })
@@ -30,7 +30,7 @@ const LAMP = new MeshBasicMaterial({ color: 0x5fe3c0 })
 /** A box, by its material, its size and its middle, in centimetres. */
 type Part = [Material, [number, number, number], [number, number, number]]
 
-/** By the number in `Input.weapon`. */
+/** In the order of `WEAPONS`. */
 const MODELS: Part[][] = [
   [
     [SHELL, [3, 3.6, 16], [0, 0, -3]],
@@ -75,8 +75,9 @@ export function createGun(): Gun {
       recoil = 1
       return flash.getWorldPosition(new Vector3())
     },
-    update(weapon, frameMs) {
+    update(weapon, isReloading, frameMs) {
       if (!models[weapon].visible) lowered = 1
+      if (isReloading) lowered = Math.max(lowered, 0.5)
       for (const [index, model] of models.entries()) model.visible = index === weapon
       flash.scale.setScalar(recoil > 0.5 ? 11 * recoil : 0)
       object.position.set(REST.x, REST.y - 0.15 * lowered, REST.z + 0.025 * recoil)

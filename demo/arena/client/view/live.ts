@@ -1,9 +1,9 @@
 // The game through the player's eyes.
-import { Group, Ray } from 'three'
-import { directionOf } from '../../shared/aim.ts'
+import type { EventHandlers } from 'bitecs-rewind/net'
+import { Group, Vector3 } from 'three'
 import { eyeOf } from '../../shared/movement.ts'
-import { WEAPONS } from '../../shared/weapons.ts'
-import type { Figure } from '../game/figures.ts'
+import type { protocol } from '../../shared/protocol.ts'
+import { endsOf } from '../../shared/weapons.ts'
 import { type Game, nameOf } from '../game/game.ts'
 import type { Shot } from '../game/shots.ts'
 import { createCast } from './cast.ts'
@@ -16,53 +16,54 @@ import { createTracers } from './tracers.ts'
 export interface LiveView {
   /** The flash, the tracer and the sound of the player's own shot. None waits for the server. */
   fire: (shot: Shot) => void
+  /** The same for others' shots. */
+  events: EventHandlers<typeof protocol.events>
   /** Call it after `game.frame`. */
-  update: (game: Game, isShown: boolean, frameMs: number) => void
+  update: (isShown: boolean, isXRay: boolean, frameMs: number) => void
 }
 
 const WEAPON_SOUNDS = ['rifle', 'shotgun'] as const
+/** How far below the eye another's tracer starts, in metres. */
+const MUZZLE_DROP = 0.3
 
 /** Adds the view to a stage. */
-export function createLiveView({ scene, camera }: Stage): LiveView {
+export function createLiveView({ scene, camera }: Stage, gameOf: () => Game): LiveView {
   const [cast, tracers, gun] = [createCast(), createTracers(camera), createGun()]
   const object = new Group().add(cast.object, tracers.object)
   scene.add(object)
   camera.add(gun.object)
-  const shotCounts = new WeakMap<Figure, number>()
+  /** Those since the last frame, which are drawn once the camera has moved. */
   const fired: Shot[] = []
-
-  /** Another's shot shows when its count changes, and so in step with the figure that fired it. */
-  function showShotOf(figure: Figure, { picture, eye }: Game): void {
-    const { Fighter, Look } = picture.components
-    const { eid } = figure
-    const hasFired = (shotCounts.get(figure) ?? Fighter.shots[eid]) !== Fighter.shots[eid]
-    shotCounts.set(figure, Fighter.shots[eid])
-    if (!hasFired) return
-    const aim = new Ray(eyeOf(picture.components, eid), directionOf({ yaw: Look.yaw[eid], pitch: Look.pitch[eid] }))
-    const muzzle = aim.origin.clone().addScaledVector(aim.direction, 0.4)
-    muzzle.y -= 0.3
-    const others = { ...picture, figures: picture.figures.filter((other) => other !== figure) }
-    tracers.add(others, muzzle, aim, WEAPONS[Fighter.weapon[eid]])
-    play(WEAPON_SOUNDS[Fighter.weapon[eid]], Math.min(0.6, 4 / eye.distanceTo(muzzle)))
-  }
+  const muzzleOf = (eid: number): Vector3 => eyeOf(gameOf().picture.components, eid).sub({ x: 0, y: MUZZLE_DROP, z: 0 })
 
   return {
     fire: (shot) => void fired.push(shot),
-    update(game, isShown, frameMs) {
+    events: {
+      shot({ entity, weapon }) {
+        if (entity !== undefined)
+          play(WEAPON_SOUNDS[weapon], Math.min(0.6, 4 / gameOf().eye.distanceTo(muzzleOf(entity))))
+      },
+      tracer({ entity, x, y, z }) {
+        if (entity !== undefined) tracers.add(muzzleOf(entity), new Vector3(x, y, z))
+      },
+    },
+    update(isShown, isXRay, frameMs) {
+      const game = gameOf()
       object.visible = isShown
       gun.object.visible = isShown && game.health > 0
       if (isShown) {
         camera.position.copy(game.eye)
         camera.rotation.set(game.input.pitch, game.input.yaw, 0)
       }
-      tracers.update(frameMs)
-      for (const { ray, weapon } of fired.splice(0)) {
-        tracers.add(game.picture, gun.fire(), ray, WEAPONS[weapon])
-        play(WEAPON_SOUNDS[weapon])
+      for (const shot of fired.splice(0)) {
+        const muzzle = gun.fire()
+        for (const end of endsOf(shot)) tracers.add(muzzle, end)
+        play(WEAPON_SOUNDS[shot.weapon])
       }
-      for (const figure of game.picture.figures) showShotOf(figure, game)
-      gun.update(game.input.weapon, frameMs)
-      cast.show(game.picture, (eid) => nameOf(game, game.client.toServer(eid)), frameMs)
+      const { held, reloadedAt } = game.shooter.arsenal
+      tracers.update(frameMs)
+      gun.update(held, performance.now() < reloadedAt, frameMs)
+      cast.show(game.picture, (eid) => nameOf(game, eid), isXRay, frameMs)
     },
   }
 }

@@ -2,12 +2,9 @@
 // every frame, and that would count as latency. So such a page draws off screen, and copies each frame when it is done.
 
 /** Whether WebGL is drawn by the CPU. */
-export function isDrawnInSoftware(): boolean {
-  const gl = document.createElement('canvas').getContext('webgl2')
-  const names = gl?.getExtension('WEBGL_debug_renderer_info')
-  return /swiftshader|llvmpipe|software|basic render/i.test(
-    names ? gl?.getParameter(names.UNMASKED_RENDERER_WEBGL) : '',
-  )
+export function isDrawnInSoftware(gl: WebGL2RenderingContext): boolean {
+  const names = gl.getExtension('WEBGL_debug_renderer_info')
+  return /swiftshader|llvmpipe|software|basic render/i.test(names ? gl.getParameter(names.UNMASKED_RENDERER_WEBGL) : '')
 }
 
 /** Waits, with the page free to run, until `gl` has drawn its frame, then copies that to `screen`. */

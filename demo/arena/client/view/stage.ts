@@ -12,11 +12,17 @@ export interface Stage {
 
 /** The resolution falls while most frames take longer than `slowMs`, and rises while most are under `fastMs`. */
 const PACE = { slowMs: 55, fastMs: 25, frames: 8, step: 0.85, leastScale: 0.4 }
+const LEAST_ASPECT = 1.2
+
+/** The browser cannot draw the game. */
+export class NoWebGlError extends Error {}
 
 /** Throws if the browser has no WebGL. With `?sharp` in the URL, the resolution never falls. */
 export function createStage(canvas: HTMLCanvasElement): Stage {
   const isSharp = new URLSearchParams(location.search).has('sharp')
-  const isSoftware = isDrawnInSoftware()
+  const probe = document.createElement('canvas').getContext('webgl2')
+  if (!probe) throw new NoWebGlError('The browser gave no WebGL 2 context.')
+  const isSoftware = isDrawnInSoftware(probe)
   const surface = isSoftware ? new OffscreenCanvas(1, 1) : canvas
   const renderer = new WebGLRenderer({ canvas: surface, antialias: isSharp || !isSoftware })
   const camera = new PerspectiveCamera(55, 1, 0.05, 200)
@@ -41,6 +47,8 @@ export function createStage(canvas: HTMLCanvasElement): Stage {
     if (width === surface.width && height === surface.height) return
     renderer.setSize(width, height, false)
     camera.aspect = width / height
+    // A narrow view keeps its width, and shows more above and below.
+    camera.zoom = Math.min(1, camera.aspect / LEAST_ASPECT)
     camera.updateProjectionMatrix()
   }
 

@@ -1,12 +1,9 @@
-import type { WeaponOptions } from 'bitecs-rewind'
-import { CylinderGeometry, Group, Mesh, MeshBasicMaterial, type Object3D, Ray, Vector3 } from 'three'
-import { type Picture, trace } from '../game/figures.ts'
+import { CylinderGeometry, Group, Mesh, MeshBasicMaterial, type Object3D, type Vector3 } from 'three'
 
 /** Streaks of light along shots. They are for show: the server decides what was hit. */
 export interface Tracers {
   object: Group
-  /** Draws a streak from `muzzle` for each pellet of a shot along `aim`. */
-  add: (picture: Picture, muzzle: Vector3, aim: Ray, weapon: WeaponOptions) => void
+  add: (muzzle: Vector3, end: Vector3) => void
   update: (frameMs: number) => void
 }
 
@@ -21,27 +18,25 @@ export function createTracers(camera: Object3D): Tracers {
     const style = { color: 0xffa45c, transparent: true, opacity: 0, depthWrite: false }
     return new Mesh(STREAK, new MeshBasicMaterial(style))
   })
+  const strengths = streaks.map(() => 0)
   let next = 0
   return {
     object: new Group().add(...streaks),
-    add(picture, muzzle, aim, { pellets = 1, spreadDegrees = 0, range }) {
-      for (let pellet = 0; pellet < pellets; pellet++) {
-        const stray = new Vector3().randomDirection().multiplyScalar(Math.tan((spreadDegrees * Math.PI) / 180))
-        const ray = new Ray(aim.origin, stray.add(aim.direction).normalize())
-        const end = ray.at(Math.min(trace(picture, ray).distance, range), new Vector3())
-        const streak = streaks[next++ % POOL]
-        const [near, far] = [muzzle, end].sort((a, b) => a.distanceTo(camera.position) - b.distanceTo(camera.position))
-        streak.position.copy(near)
-        streak.lookAt(far)
-        streak.scale.z = muzzle.distanceTo(end)
-        streak.material.opacity = 1
-        streak.visible = true
-      }
+    add(muzzle, end) {
+      const streak = streaks[next]
+      const [near, far] = [muzzle, end].sort((a, b) => a.distanceTo(camera.position) - b.distanceTo(camera.position))
+      streak.position.copy(near)
+      streak.lookAt(far)
+      streak.scale.z = muzzle.distanceTo(end)
+      strengths[next] = 1
+      next = (next + 1) % POOL
     },
     update(frameMs) {
-      for (const streak of streaks) {
-        streak.material.opacity = Math.max(0, streak.material.opacity - frameMs / FADE_MS)
-        streak.visible = streak.material.opacity > 0
+      for (const [index, streak] of streaks.entries()) {
+        streak.material.opacity = strengths[index]
+        streak.visible = strengths[index] > 0
+        // Faded after it is shown, so that even the slowest frame has the streak.
+        strengths[index] -= frameMs / FADE_MS
       }
     },
   }
