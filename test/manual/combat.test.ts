@@ -1,36 +1,15 @@
-// Runs every sample of the pages on weapons and debugging. What a sample declares is given to it.
+// Runs every sample of the pages on weapons and debugging.
 import { readFileSync } from 'node:fs'
 import * as bitecs from 'bitecs'
 import * as plugin from 'bitecs-rewind'
-import * as debug from 'bitecs-rewind/debug'
-import * as helpers from 'bitecs-rewind/three'
 import * as three from 'three'
-import ts from 'typescript'
-import { afterAll, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { openRange, throughJson } from '../debug/range.ts'
 import { createGame as createNetGame } from '../net/game.ts'
 import { AHEAD, box, createGame, RIFLE, rigOf } from '../plugin/game.ts'
+import { samplesOf } from './samples.ts'
 
-const samples = ['weapons', 'debugging'].flatMap((page) =>
-  [...readFileSync(`docs/${page}.md`, 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code),
-)
-const unrun = new Set(samples)
-const MODULES = { bitecs, three, 'bitecs-rewind': plugin, 'bitecs-rewind/debug': debug, 'bitecs-rewind/three': helpers }
-const AsyncFunction = (async () => {}).constructor as FunctionConstructor
-
-/** Runs the sample that holds `words`, and returns its exports and what it logs. */
-async function run(words: string, declared = {}, modules = {}) {
-  const code = samples.find((sample) => sample.includes(words))
-  unrun.delete(code)
-  const { outputText } = ts.transpileModule(code, { compilerOptions: { module: 'commonjs', target: 'esnext' } })
-  const exports = { logged: [] }
-  const require = (name) => ({ ...MODULES, ...modules })[name]
-  const scope = { ...declared, exports, require, console: { log: (line) => exports.logged.push(line) } }
-  await AsyncFunction(...Object.keys(scope), outputText)(...Object.values(scope))
-  return exports
-}
-
-afterAll(() => expect([...unrun]).toEqual([]))
+const run = samplesOf('weapons', 'debugging')
 
 test('the first sample fires a shotgun, reloads it and draws a knife', async () => {
   const { rewind, spawn, tick } = createGame()
