@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { check, fields, flag, layerMask, numberWhere, rewindError, whole } from '../check.ts'
 import { rigOf, slotOf } from '../components/BoneHistory.ts'
-import { blankVec3, readDirection, readPoint, type Vec3, type Vec3Like } from '../geometry/vector.ts'
+import { blankVec3, MAX_SIZE, readDirection, readPoint, type Vec3, type Vec3Like } from '../geometry/vector.ts'
 import { type BonePose, bodyAt, boneOf } from '../query/body.ts'
 import { ALL_LAYERS, addRay, type Cast, closeCast, type Hit, openCast } from '../query/cast.ts'
 import { type Flight, flyToPresent } from '../query/flight.ts'
@@ -76,9 +76,6 @@ function refuse(room: Room, call: string): undefined {
     `${call} met nothing, because its time, place, direction or radius is not finite, or its direction is zero.`,
   )
 }
-
-/** A radius or a speed this large spans any world, and its square is still finite. */
-const MAX_SIZE = 1e100
 
 function open(
   room: Room,

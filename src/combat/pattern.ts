@@ -51,11 +51,10 @@ export function scatterPellets(axis: Vec3, pellets: number, widest: number, patt
   for (let pellet = 0; pellet < pellets; pellet++) {
     const slope = widest * Math.sqrt((pellet + outward) / pellets)
     const scale = 1 / Math.sqrt(1 + slope * slope)
-    directions[pellet] = [
-      (axis[0] + slope * (cos * across[0] + sin * upward[0])) * scale,
-      (axis[1] + slope * (cos * across[1] + sin * upward[1])) * scale,
-      (axis[2] + slope * (cos * across[2] + sin * upward[2])) * scale,
-    ]
+    // Not a literal: a busy tick's results outlive a collection, and the engine would then make all of them old.
+    const direction = axis.slice() as Vec3
+    for (let at = 0; at < 3; at++) direction[at] = (axis[at] + slope * (cos * across[at] + sin * upward[at])) * scale
+    directions[pellet] = direction
     const nextCos = cos * GOLDEN_COS - sin * GOLDEN_SIN
     sin = sin * GOLDEN_COS + cos * GOLDEN_SIN
     cos = nextCos

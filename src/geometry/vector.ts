@@ -80,3 +80,6 @@ export function turn(out: Vec3, vector: Vec3, rotation: Quat, way: 1 | -1): void
   out[1] = y + w * ty + (qz * tx - qx * tz)
   out[2] = z + w * tz + (qx * ty - qy * tx)
 }
+
+/** A length or a speed this large spans any world, and its square is still finite. */
+export const MAX_SIZE = 1e100

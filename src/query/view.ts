@@ -1,4 +1,5 @@
 import type { EchoTiming, PingStat } from '../components/PingStat.ts'
+import { MAX_SIZE } from '../geometry/vector.ts'
 import type { Viewing } from './body.ts'
 import type { Sight } from './sight.ts'
 
@@ -127,7 +128,7 @@ function decideView(ping: PingStat, viewer: number, timing: Timing, sight: Sight
     maxShift: 0,
   }
   if (sight === undefined) return view
-  view.maxShift = sight.shift || sight.picture ? Math.max(0, numberOr(sight.maxShift, 0)) : 0
+  view.maxShift = sight.shift || sight.picture ? Math.min(Math.max(0, numberOr(sight.maxShift, 0)), MAX_SIZE) : 0
   view.shift = view.maxShift > 0 ? sight.shift : undefined
 
   const isOnCredit = sight.allowanceMs === undefined && view.echo === sight.echo

@@ -71,6 +71,15 @@ describe('a body that has just been removed', () => {
   })
 })
 
+test('a shift with no cap moves a target as far as it says', () => {
+  const { spawn, spawnShooter, runTo, shoot } = createGame()
+  const shooter = spawnShooter()
+  const target = spawn([0, 30, 10])
+  runTo(100)
+  const sight = { shift: (_entity, _time, out) => out.set([0, -30, 0]), maxShift: Infinity }
+  expect(shoot(shooter, AHEAD, ORIGIN, sight).hits[0].entity).toBe(target)
+})
+
 describe('calling back in', () => {
   test('a query inside a shift leaves the shot its hit', () => {
     const { rewind, spawn, spawnShooter, runTo, shoot } = createGame()
