@@ -44,10 +44,11 @@ export function testCandidate(scene: Scene, cast: Cast, index: number): void {
   if (cast.rayCount === 1 && cast.entries[index] > cast.rays[0].range) return
   // The game may have respawned or removed it since the broad phase.
   if (history.slots.bornAt[slot] > older.serial || (history.slots.entity[slot] < 0 && !cast.meetsRemoved)) return
-  // First, because it may call the game, whose own query would overwrite the scratch.
-  const body = findBody(cast.body, history, cast.moment, slot, cast, cast.beam)
-  const liveCount = findLiveRays(cast, slot)
+  let liveCount = findLiveRays(cast, slot)
   if (liveCount === 0) return
+  const body = findBody(cast.body, history, cast.moment, slot, cast, cast.beam)
+  // That may have called the game, whose own query would overwrite the scratch.
+  if (cast.picture !== undefined || cast.shift !== undefined) liveCount = findLiveRays(cast, slot)
 
   const { entity } = body
   const { reaches, hitboxesOn } = body.rig
