@@ -30,6 +30,8 @@ let score = createScore()
 const PHASES = 16
 /** How many bots, over all rooms, draw and keep score. The rest are extras. */
 const SCORERS = 16
+/** They are fewer where they would draw more than this many players between them. */
+const MOST_DRAWN = 1600
 const VERDICT_WAIT_MS = 2000
 
 const sockets = new Set<Socket>()
@@ -76,7 +78,7 @@ export function hostBots<Scorer extends Bot>(
       bots.push(bot)
       return bot
     }
-    const scorers = seeds.splice(0, Math.ceil(SCORERS / scenario.rooms))
+    const scorers = seeds.splice(0, Math.ceil(Math.min(SCORERS, MOST_DRAWN / scenario.players) / scenario.rooms))
     const [guide] = await Promise.all(scorers.map((seed) => joinScorer(address, scenario, seed).then(seated)))
     await Promise.all(seeds.map((seed) => joinExtra(address, scenario, seed, guide).then(seated)))
   }

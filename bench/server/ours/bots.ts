@@ -37,9 +37,13 @@ hostBots(
       replica: { read: () => true, draw() {} },
     })
     const serverEids = Array.from({ length: scenario.players }, (_, index) => index + 1)
+    let eids: number[] = []
     const play = createExtra(guide.state, seed, {
       input: client.input,
-      look: () => serverEids.flatMap((eid) => guide.client.toClient(eid) ?? []),
+      look() {
+        if (eids.length < serverEids.length) eids = serverEids.flatMap((eid) => guide.client.toClient(eid) ?? [])
+        return eids
+      },
       fire: client.fire,
     })
     await client.connect(transportTo(address, scenario))
