@@ -22,11 +22,13 @@ export interface Body {
   readonly shift: Float64Array
   /** Holds the pose that `showPose` was given. */
   drawn: Float32Array
+  /** Whether its picture has found that the beam passes it by. */
+  isMissed: boolean
 }
 
 /**
- * Changes a recorded body to what one client drew of it at `moment`. It may leave alone one that cannot come near
- * `beam`.
+ * Changes a recorded body to what one client drew of it at `moment`. One that cannot come near `beam` it may just mark
+ * as missed.
  */
 export type Picture = (body: Body, moment: Moment, beam?: Beam) => void
 
@@ -60,6 +62,7 @@ export const createBody = (): Body => ({
   blend: NaN,
   shift: new Float64Array(3),
   drawn: NO_POSE,
+  isMissed: false,
 })
 
 /** Lets go of a room's frames and rigs. */
@@ -87,6 +90,7 @@ export function findBody(
   body.to = newer.poses
   body.toOffset = newer.offsets[slot]
   body.blend = moment.blend
+  body.isMissed = false
   body.shift[0] = body.shift[1] = body.shift[2] = 0
   if (viewing === undefined || body.entity < 0) return body
   // A pose writer that asks for a view gets the records, or it would call itself without end.

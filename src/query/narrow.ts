@@ -47,7 +47,8 @@ export function testCandidate(scene: Scene, cast: Cast, index: number): void {
   let liveCount = findLiveRays(cast, slot)
   if (liveCount === 0) return
   const body = findBody(cast.body, history, cast.moment, slot, cast, cast.beam)
-  // That may have called the game, whose own query would overwrite the scratch.
+  if (body.isMissed) return
+  // Finding it may have called the game, whose own query would overwrite the scratch.
   if (cast.picture !== undefined || cast.shift !== undefined) liveCount = findLiveRays(cast, slot)
 
   const { entity } = body

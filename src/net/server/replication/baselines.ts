@@ -67,8 +67,9 @@ export interface Baselines {
   /** For the slots that full packets leave out: a claim that grows, and the serial since which each has waited. */
   urgency: Float32Array
   waitingSince: Int32Array
-  /** The most frames by which its picture of an entity has lately been behind. */
-  lagFrames: number
+  /** Lately, the most frames from one of its snapshots to the next, and that an entity waited for room in one. */
+  gapFrames: number
+  waitFrames: number
 }
 
 /** A connection that has been sent nothing. */
@@ -90,7 +91,8 @@ export const createBaselines = (): Baselines => ({
   point: new Float64Array(3).fill(NaN),
   urgency: new Float32Array(0),
   waitingSince: new Int32Array(0),
-  lagFrames: 0,
+  gapFrames: 0,
+  waitFrames: 0,
 })
 
 /** Makes room for `words` words of slots. */

@@ -23,7 +23,7 @@ import { hasBit } from './bitset.ts'
 import { type Capture, captureFrame, createCapture } from './capture.ts'
 import { accessTo, createEntities, type Entities, liveSlotOf, readViewer } from './entities.ts'
 import { createInterest } from './interest.ts'
-import { createPainter, lagFramesOf, pictureOf } from './picture.ts'
+import { createPainter, pictureOf } from './picture.ts'
 import { createDue, listDue, writeDue } from './snapshot.ts'
 import { raiseUrgency, trimDue } from './trim.ts'
 import { findWanted } from './visibility.ts'
@@ -47,7 +47,7 @@ export type Warn = (topic: string, sentence: string) => void
 
 type Settings = Pick<ServerSettings, 'protocol' | 'components' | 'interest' | 'relevant' | 'priority' | 'replicator'>
 
-/** The share of a client's `lagFrames` that is left after a snapshot. */
+/** The share of a client's `gapFrames` and `waitFrames` that is left after a snapshot. */
 const LAG_FADE = 0.98
 
 /** Replicates a room's entities to each connection that it is asked to write for. */
@@ -103,8 +103,12 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     if (isFull) raiseUrgency(due, capture, client, connection, settings.priority)
     const waited = isFull ? trimDue(due, versions, client, out.length) : 0
     if (client.newest > 0) {
-      const lag = lagFramesOf(versions.serial - client.serial, waited)
-      client.lagFrames = Math.min(Math.max(lag, LAG_FADE * client.lagFrames), versions.serial - versions.expired)
+      const keptFrames = versions.serial - versions.expired
+      client.gapFrames = Math.max(
+        Math.min(versions.serial - client.serial, 2 * keptFrames),
+        LAG_FADE * client.gapFrames,
+      )
+      client.waitFrames = Math.max(Math.min(waited, keptFrames), LAG_FADE * client.waitFrames)
     }
     noteSnapshot(client, versions, snapshot, snapTime(capture.time), due.count, isFull)
     return writeDue(due, versions, client, out)

@@ -12,7 +12,7 @@ import { blendField, drawFields, holdsGroup, progressAt, type Sample, shareOf, s
 import { type Layout, LIFE, refreshColumns } from '../../state/layout.ts'
 import type { Baselines } from './baselines.ts'
 import { type Capture, RAW_SERIAL } from './capture.ts'
-import { createSamples, type Found, findSamples, type Receipt, type Samples } from './samples.ts'
+import { createSamples, type Found, findSamples, newestOf, type Receipt, type Samples } from './samples.ts'
 import { BEGAN, ENDED, RIG } from './versions.ts'
 
 /** What making pictures takes, for all clients. */
@@ -48,12 +48,19 @@ export function pictureOf(
 ): Pick<Sight, 'picture' | 'maxShift'> {
   const { largestSize, longestStep } = painter.capture
   const receipt = { client, had, newest: 0 }
-  const maxShift = POSE_PER_SIZE * largestSize + longestStep * client.lagFrames
+  const maxShift = POSE_PER_SIZE * largestSize + longestStep * lagFramesOf(painter.capture, receipt)
   return { picture: (body, moment, beam) => paint(painter, receipt, body, moment, beam, maxShift), maxShift }
 }
 
-/** How many frames behind a client's picture can be, if its snapshots are `gap` apart and an entity `waited` for room. */
-export const lagFramesOf = (gap: number, waited: number): number => Math.max(gap / 2, waited * (1 + MOST_LOST))
+/** How many frames behind a client's picture can be. Each snapshot that it lacks may have made an entity wait again. */
+function lagFramesOf({ versions }: Capture, receipt: Receipt): number {
+  const { client, had } = receipt
+  let lost = 0
+  if (client.waitFrames * (1 + MOST_LOST) > client.gapFrames / 2)
+    for (let snapshot = newestOf(receipt); snapshot >= client.oldest && lost < MOST_LOST; snapshot--)
+      if (!had(snapshot)) lost++
+  return Math.min(Math.max(client.gapFrames / 2, client.waitFrames * (1 + lost)), versions.serial - versions.expired)
+}
 
 function paint(
   painter: Painter,
@@ -81,7 +88,8 @@ function paint(
 
   const gap = measureShift(body, capture, moment, raw, samples, progress)
   const reach = gap + POSE_PER_SIZE * capture.slots.size[slot]
-  if (beam && !mayMeet(beam, blendBounds(moment, body.slot), reach - maxShift)) return
+  body.isMissed = beam !== undefined && !mayMeet(beam, blendBounds(moment, body.slot), reach - maxShift)
+  if (body.isMissed) return
   let limit = Infinity
   if (disowned > 0) {
     limit = SHIFT_PER_EXTENT * measureExtent(body.rig, body.from, body.fromOffset)
@@ -120,7 +128,8 @@ function poseFromFields(
     if (passing) {
       if (!poseAsDrawn(painter, body, rig, raw, progress)) return false
       boundPose(drawnBounds, 0, rig)
-      if (!mayMeet(passing, drawnBounds, -maxShift)) return false
+      body.isMissed = !mayMeet(passing, drawnBounds, -maxShift)
+      if (body.isMissed) return false
     }
     // A writer that gives the recorded bones from the recorded fields reads nothing else that has changed since.
     loadRow(layout, body.entity, shown, raw, body.slot * layout.absent.length)

@@ -95,7 +95,8 @@ export function findSamples(out: Samples, receipt: Receipt, versions: Versions, 
   return out.from.version !== ABSENT
 }
 
-function newestOf({ client, had }: Receipt): number {
+/** The newest snapshot that the client had. */
+export function newestOf({ client, had }: Receipt): number {
   let snapshot = client.newest
   while (snapshot >= client.oldest && !had(snapshot)) snapshot--
   return snapshot
