@@ -28,6 +28,8 @@ const POSTS = { Tick: PILLARS[0], Jitter: PILLARS[1], Packet: PILLARS[2], Lerp: 
 const WEAPON = { ...RIFLE, damage: 7, magazine: 3, layers: LAYER.player }
 /** Bots leave a player in peace who has not fired for this long. */
 const GRUDGE_MS = 4000
+/** A bot that turned back at once would run into shots that were aimed at where it had been. */
+const TURN_PAUSE_MS = 400
 const AIM_ERROR_RADIANS = 0.04
 const UP = new Vector3(0, 1, 0)
 
@@ -51,11 +53,12 @@ export function playBot(arena: Arena, bot: Bot): void {
   const enemy = enemyOf(arena, eye)
   const threat = enemy === undefined ? new Vector3(SPAWNS[0][0], eye.y, SPAWNS[0][1]) : eyeOf(components, enemy)
   const hasArrived = Math.hypot(bot.goal.x - eye.x, bot.goal.z - eye.z) < 0.4
-  if (timeMs > bot.goalUntil || (hasArrived && !bot.isHiding)) chooseGoal(arena, bot, threat)
+  if (hasArrived && !bot.isHiding) bot.goalUntil = Math.min(bot.goalUntil, timeMs + TURN_PAUSE_MS)
+  if (timeMs > bot.goalUntil) chooseGoal(arena, bot, threat)
 
   const aim = anglesTo(eye, threat.clone().setY(threat.y - 0.4))
   const way = bot.goal.clone().sub(eye).setY(0).applyAxisAngle(UP, -aim.yaw)
-  way.setLength(hasArrived && bot.isHiding ? 0 : 1)
+  way.setLength(hasArrived ? 0 : 1)
   move(components, bot.eid, { ...NO_INPUT, ...aim, forward: -way.z, right: way.x }, timeMs)
 
   // Each takes its own time to react, or all would answer a first shot with one volley.
@@ -95,7 +98,7 @@ function chooseGoal({ profiles, timeMs }: Arena, bot: Bot, threat: Vector3): voi
   bot.isHiding = !bot.isHiding && bot.random(0, 1) < (isHurt ? 0.7 : 0.15)
   bot.goal = middle.addScaledVector(away, 2.2)
   // The time limit also frees a bot that has run into something.
-  bot.goalUntil = timeMs + (bot.isHiding ? 1800 : 2500)
+  bot.goalUntil = timeMs + (bot.isHiding ? 1800 : 3000)
   if (bot.isHiding) return
   bot.side = -bot.side
   bot.goal.addScaledVector(away.cross(UP), bot.side * bot.random(3, 5.5))

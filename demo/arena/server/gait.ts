@@ -31,9 +31,9 @@ export function animate({ components, rewind, timeMs }: Arena, eid: number, { hu
   else if (speed < STRIDES.walk.from) playClip(Animation, eid, 'idle')
   else playClip(Animation, eid, gait, { speed: (isBacking ? -speed : speed) / STRIDES[gait].covers })
 
-  // The mannequin has no clips for a reload or a flinch, so parts of its jump and its landing stand in.
+  // The mannequin has no clips for a reload or a flinch, so the first frame of its jump and its landing stand in.
   const isReloading = timeMs < rewind.components.Weapon.reloadedAt[eid]
-  playClip(Animation, eid, isReloading ? 'jump' : null, { layer: 'arms' })
+  playClip(Animation, eid, isReloading ? 'jump' : null, { layer: 'arms', speed: 0 })
   if (timeMs - hurtAt > FLINCH_MS) playClip(Animation, eid, null, { layer: 'hurt' })
   advanceAnimation(Animation, eid, TICK_MS)
 }

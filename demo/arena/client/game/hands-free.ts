@@ -17,7 +17,7 @@ export interface HandsFree {
 const TURN_MS = 70
 const ON_TARGET_RADIANS = 0.002
 /** In metres a second across the screen. A target that stands still can be hit with no rewind, and shows nothing. */
-const LEAST_CROSSING_SPEED = 3
+const LEAST_CROSSING_SPEED = 4.2
 
 /** A hands-free mode that follows nobody yet. */
 export const createHandsFree = (): HandsFree => ({

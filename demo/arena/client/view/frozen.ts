@@ -22,8 +22,8 @@ const START = {
   leastDistance: 3.4,
   radii: 4.5,
   leastHeight: 0.9,
-  turns: [0.35, -0.35, 0, 0.9, -0.9, 2.8, -2.8, 1.6, -1.6],
-  slope: 0.17,
+  turns: [0.3, -0.3, 0, 0.9, -0.9, 2.8, -2.8, 1.6, -1.6],
+  slope: 0.03,
 }
 const UP = new Vector3(0, 1, 0)
 
@@ -52,7 +52,9 @@ export function createFrozenView({ scene, camera }: Stage, canvas: HTMLElement, 
       const distance = Math.max(START.leastDistance, START.radii * radius)
       orbit.target.copy(center)
       const back = new Vector3(...shot.directions[0]).setY(0).normalize().negate().setY(START.slope).normalize()
-      const ways = START.turns.map((turn) => new Ray(orbit.target, back.clone().applyAxisAngle(UP, turn)))
+      // From the side of the figure seen, so that the shot's far end does not seem to cross the figure judged.
+      const side = new Vector3(...shot.origin).sub(center).cross(back).y > 0 ? -1 : 1
+      const ways = START.turns.map((turn) => new Ray(orbit.target, back.clone().applyAxisAngle(UP, side * turn)))
       const way =
         ways.find(({ direction }) => !walls.occluder(center.toArray(), direction.toArray(), distance + 0.5)) ?? ways[0]
       way.at(distance, camera.position)
