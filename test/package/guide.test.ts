@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:net'
 import { NodeIO } from '@gltf-transform/core'
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions'
+import { MeshoptDecoder } from 'meshoptimizer'
 import { beforeAll, expect, inject, onTestFinished, test, vi } from 'vitest'
 import { clipFiles, modelFile } from '../../demo/character/assets.ts'
 import { blocksOf, createProject, read } from './project.ts'
@@ -45,7 +46,8 @@ async function play(shared: string) {
 
 /** The mannequin with two of its clips, as one file. */
 async function heroFile() {
-  const io = new NodeIO().registerExtensions(ALL_EXTENSIONS)
+  const io = new NodeIO().registerExtensions(ALL_EXTENSIONS).registerDependencies({ 'meshopt.decoder': MeshoptDecoder })
+  await MeshoptDecoder.ready
   const hero = await io.readBinary(modelFile)
   const nodes = new Map(Array.from(hero.getRoot().listNodes(), (node) => [node.getName(), node]))
   const [buffer] = hero.getRoot().listBuffers()
@@ -64,6 +66,7 @@ async function heroFile() {
       clip.addSampler(sampler).addChannel(channel.setTargetNode(nodes.get(from.getTargetNode().getName())))
     }
   }
+  hero.disposeExtension('EXT_meshopt_compression')
   return io.writeBinary(hero)
 }
 
