@@ -1,6 +1,6 @@
 // A room's life on an HTTP server, its own or the game's.
 import { once } from 'node:events'
-import { createServer, type Server } from 'node:http'
+import { createServer, type RequestListener, type Server } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { rewindError } from '../check.ts'
@@ -9,6 +9,7 @@ import type { Host, ServerTransport } from '../net/transport.ts'
 import { networkOf } from './address.ts'
 import { type Admission, createPendingPool } from './admission.ts'
 import { mount, type Routes } from './mount.ts'
+import { Refusal } from './protocol.ts'
 import { bindError, DEFAULT_PORT, type ListenSettings } from './server-options.ts'
 
 /** How many sockets the room's own server keeps, apart from those of players. */
@@ -29,9 +30,12 @@ const exemptions = new WeakMap<Duplex, () => void>()
 /** Takes a socket that has become a channel out of the limit on sockets. The driver limits those. */
 export const exemptSocket = (socket: Duplex): void => exemptions.get(socket)?.()
 
+/** Answers for a room whose port is open before its routes are, so that no request hangs. Clients try again. */
+const answerBusy: RequestListener = (_, response) => response.writeHead(Refusal.busy).end()
+
 async function listenAlone({ settings, host }: Admission, undo: Undo): Promise<Server> {
   // Joining is a few short requests, so a socket that dawdles is not a player's.
-  const server = createServer({ requestTimeout: 10_000, connectionsCheckingInterval: 1000 })
+  const server = createServer({ requestTimeout: 10_000, connectionsCheckingInterval: 1000 }, answerBusy)
   const sockets = createFairPool(MAX_SOCKETS, 0)
   server.on('connection', (socket: Socket) => {
     if (exemptions.has(socket)) return
@@ -71,6 +75,7 @@ export function httpTransport(
     const admission: Admission = { host, settings, logins: createPendingPool() }
     server = settings.server ?? (await listenAlone(admission, undo))
     undo.push(mount(server, settings.path, await open(admission, undo)))
+    server.off('request', answerBusy)
   }
   async function release(): Promise<void> {
     server = opening = undefined

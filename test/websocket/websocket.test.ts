@@ -6,6 +6,7 @@ import { websocketClient } from 'bitecs-rewind/websocket/client'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { expect, onTestFinished, test } from 'vitest'
 import { WebSocket, WebSocketServer } from 'ws'
+import { httpTransport } from '../../src/transport/listen.ts'
 import { openGame } from '../geckos/game.ts'
 import { echo, openHttp, stopClock, until } from '../geckos/rooms.ts'
 import { failureOf, join, openRoom, rawSocket } from './rooms.ts'
@@ -164,4 +165,17 @@ test('a peer that has never read is queued no more than the system takes and 16 
 test('options are checked at once', () => {
   expect(() => websocketServer({ udpPort: 9208 })).toThrow('"udpPort" in the options of websocketServer is unknown')
   expect(() => websocketClient({ url: 'example.com' })).toThrow('"url" in the options of websocketClient')
+})
+
+test('a request that comes while a room is still opening is told that it is busy', async () => {
+  const statusOf = async () => (await fetch(`http://127.0.0.1:${transport.port}/health`)).status
+  let early: number
+  const transport = httpTransport('slowServer', { host: '127.0.0.1', port: 0, path: '' }, async () => {
+    early = await statusOf()
+    return {}
+  })
+  await transport.listen({})
+  const late = await statusOf()
+  await transport.close()
+  expect([early, late]).toEqual([429, 404])
 })
