@@ -80,7 +80,11 @@ const write = (file: string, blocks: string[]): void =>
 const index = Object.entries(ENTRY_POINTS).map(([name, source]) => {
   const file = `${name.replace('bitecs-rewind/', '').replace('/', '-')}.md`
   const items = modules.find(({ sources }) => sources?.[0].fullFileName.endsWith(source))?.children ?? []
-  const sorted = items.toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
+  // What two entry points export is declared in one, and only referred to in the other.
+  const declared = items.map((item) =>
+    item.isReference() ? (item.getTargetReflectionDeep() as DeclarationReflection) : item,
+  )
+  const sorted = declared.toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
   const functions = sorted.filter(({ signatures }) => signatures)
   write(file, [`# ${name}`, ...[...functions, ...sorted.filter(({ signatures }) => !signatures)].flatMap(sectionOf)])
   return `| [\`${name}\`](${file}) | ${functions.map((item) => `\`${item.name}\``).join(', ')} |`
