@@ -105,7 +105,7 @@ const hideHold: Trick = (packet) => {
   return 0
 }
 
-const lagSwitch = { rates: [1, 2, 9], isUnmeasured: true }
+const lagSwitch = { rates: [1, 2, 9] }
 const saver = { rates: [ONE_IN], oneIn: ONE_IN }
 
 /** The cheats that the match measures. */
@@ -115,12 +115,14 @@ export const CHEATS: Cheat[] = [
   { name: 'newer view', tricks: () => [lieOnShots(-LIE_MS)] },
   { name: 'lag switch, let go at once', tricks: () => [holdShots(0)], ...lagSwitch },
   { name: 'lag switch, let go slowly', tricks: () => [holdShots(100)], ...lagSwitch },
+  { name: 'the same, transport unmeasured', tricks: () => [holdShots(100)], ...lagSwitch, isUnmeasured: true },
+  { name: 'lag switch, let go over a second', tricks: () => [holdShots(1000)], ...lagSwitch },
   { name: 'one late shot in nine, the rest at nothing', tricks: () => [holdShots(0, ONE_IN), missBetween], ...saver },
   { name: 'one late shot in nine, the rest hits', tricks: () => [holdShots(0, ONE_IN)], ...saver },
   {
     name: 'long lag switch, and slow frames',
     tricks: () => [holdShots(0, 1, LONG_HOLD_MS), slowFrames()],
-    rates: [1, 2, 9],
+    ...lagSwitch,
   },
   {
     name: 'one shot in nine as late as can be',
