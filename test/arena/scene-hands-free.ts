@@ -18,6 +18,7 @@ async function freeze(page, outcome: string) {
   const colors = await until(page, `(colors => colors.red > 0 && colors)(${COUNT_COLORS})`)
   const card = await page.innerText('#report')
   await page.click('#report-close')
+  await untilMode(page, 'playing')
   return { colors, card }
 }
 

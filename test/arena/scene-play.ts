@@ -40,7 +40,7 @@ export default async function () {
   const seen = await Promise.all(
     [first, second].map((page) => until(page, `${PLAYERS_SEEN}.length && ${PLAYERS_SEEN}`)),
   )
-  await until(second, 'document.querySelectorAll("#scores tr").length === 6')
+  await until(second, 'document.querySelectorAll("#scores tr").length === 7')
   const names = await second.locator('#scores td:first-child').allTextContents()
   const images = await second.locator('img').count()
   await second.click('#cover')

@@ -6,7 +6,7 @@ import { createInspector } from './inspector.ts'
 import { createControls } from './ui/controls.ts'
 import { byId, isChecked } from './ui/dom.ts'
 import { createGraph } from './ui/graph.ts'
-import { showHit, showMessage, showNotes, updateHud } from './ui/hud.ts'
+import { correctHit, showHit, showMessage, showNotes, updateHud } from './ui/hud.ts'
 import { bindMenu } from './ui/menu.ts'
 import { createShotList, showTally } from './ui/readout.ts'
 import { bindSettings, restoreSettings, showRules } from './ui/settings.ts'
@@ -27,10 +27,10 @@ async function main(): Promise<void> {
   const game = createGame(mannequin, now, {
     onFire(shot) {
       live.fire(shot)
-      showHit(shot)
+      showHit(shot.hits)
     },
     onVerdict(shot) {
-      if (shot.verdict?.isMispredicted) showHit(shot)
+      if (shot.verdict?.isMispredicted) correctHit(shot)
       inspector.draw(shot)
     },
     onEvent: live.events,

@@ -9,13 +9,22 @@ const FEED = { lines: 4, ms: 6000 }
 
 const flash = (id: string, duration: number): void => void byId(id).animate({ opacity: [1, 1, 0] }, duration)
 
-/** Shows the hit marker as the shot leaves. Called again with a verdict that differs, it gives or takes back the hit. */
-export function showHit({ hits: seen, verdict }: Shot): void {
-  const hits = verdict?.hits ?? seen
-  if (hits.length > 0 === (verdict !== undefined && seen.length > 0)) return
-  byId('marker').className = hits.length === 0 ? 'lost' : hits.some(({ zone }) => zone === 'head') ? 'head' : ''
+/** Shows the hit marker and its sound, if there is a hit. */
+export function showHit(hits: { zone: string }[]): void {
+  if (hits.length === 0) return
+  byId('marker').className = hits.some(({ zone }) => zone === 'head') ? 'head' : ''
   flash('marker', 180)
-  if (hits.length > 0) play('hit')
+  play('hit')
+}
+
+/** Takes back a hit that the server did not give, or shows one that only the server saw. */
+export function correctHit({ hits, verdict }: Shot): void {
+  const judged = verdict?.hits ?? []
+  if (hits.length === 0) showHit(judged)
+  else if (judged.length === 0) {
+    byId('marker').className = 'lost'
+    flash('marker', 180)
+  }
 }
 
 /** Says in the view whatever is not as usual, since a key can change it unseen. */
