@@ -80,16 +80,22 @@ function patch(text: string, hunk: string) {
   return text.replace(without('+'), without('-'))
 }
 
-const headshots = { shown: Array(8).fill('head'), confirmed: Array(8).fill('head'), mispredicted: 0 }
+/** Not every shot at a head hits one: a runner's arm may swing in front of it. */
+function expectHeadshots({ shown, confirmed, mispredicted }) {
+  expect([confirmed, mispredicted]).toEqual([shown, 0])
+  expect(confirmed.filter((zone) => zone === 'head').length).toBeGreaterThanOrEqual(4)
+}
 
 test("the guide's game shows headshots at once, and the server confirms them", async () => {
-  expect(await play(example('shared.ts'))).toEqual({ ...headshots, headTravel: 0 })
+  const tally = await play(example('shared.ts'))
+  expectHeadshots(tally)
+  expect(tally.headTravel).toBe(0)
 })
 
 test('with the commands and the changes of its last step, so it does on running characters', async () => {
   project.write('hero.glb', await heroFile())
   await run(project.folder, ['sh', '-ec', blocksOf(GUIDE, 'sh').at(-1)])
   const tally = await play(blocksOf(GUIDE, 'diff')[0].split('\n@@\n').reduce(patch, example('shared.ts')))
-  expect(tally).toMatchObject(headshots)
+  expectHeadshots(tally)
   expect(tally.headTravel).toBeGreaterThan(0.02)
 })
