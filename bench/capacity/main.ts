@@ -13,7 +13,7 @@ const SETTLE_SECONDS = 3
 const { values } = parseArgs({
   options: {
     transports: { type: 'string', default: 'websocket,webrtc' },
-    rooms: { type: 'string', default: '8x16,16x16,24x16,32x16,48x16' },
+    rooms: { type: 'string', default: '8x16,12x16,16x16,24x16,32x16,48x16' },
     seconds: { type: 'string', default: '4' },
   },
 })
