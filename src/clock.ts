@@ -104,10 +104,13 @@ export interface TickTime {
   dueAt: number | undefined
   /** Whether the tick under way has been given its time, and `MovementCommit` has yet to run. */
   isStamped: boolean
-  /** Of a loop of the game's own: when its last tick ran, how long after the one before, and when two last ran at once. */
+  /** Of a loop of the game's own: when its last tick ran, when it woke for that, and how long since it woke before. */
   ranAt: number
-  gapMs: number
-  bunchedAt: number
+  wokeAt: number
+  sleptMs: number
+  ticksSinceWaking: number
+  /** How many times it has made up its lateness with several ticks, since it last failed to. */
+  proofs: number
 }
 
 /** The state before the first tick. */
@@ -115,8 +118,10 @@ export const createTickTime = (): TickTime => ({
   dueAt: undefined,
   isStamped: false,
   ranAt: -Infinity,
-  gapMs: Infinity,
-  bunchedAt: -Infinity,
+  wokeAt: -Infinity,
+  sleptMs: Infinity,
+  ticksSinceWaking: 0,
+  proofs: 0,
 })
 
 /** A game's `now` may answer with a tick's due time during that tick, so it may step back this far and be right. */

@@ -5,8 +5,8 @@ import { enterSystem } from './order.ts'
 /** A loop that is later than this has stalled, and skips the ticks that it missed. */
 export const longestCatchUpMs = (tickMs: number): number => Math.max(100, 3 * tickMs)
 
-/** A loop of the game's own counts as one that makes up its ticks for this long after it last did. */
-const REMEMBER_BUNCH_MS = 5000
+/** A loop of the game's own is taken to have a fixed step once it has made up its lateness this many times running. */
+const PROOFS_OF_FIXED_STEP = 10
 
 /**
  * Notes the moment that this tick's movement describes. It reads no bone, since those are still last tick's, and
@@ -30,21 +30,25 @@ export function stampTick(room: Room): number {
 }
 
 /**
- * The time of a tick in a loop of the game's own: now, unless that loop wakes late and runs several ticks at once. Each
- * of those moves the game on by a whole step, so they are recorded a step apart.
+ * The time of a tick in a loop of the game's own: now, unless that loop wakes late and runs just as many ticks as it
+ * missed. Each of those moves the game on by a whole step, so they are recorded a step apart.
  */
 function guessDueTime({ options, tickTime, pendingTime }: Room): number {
   const now = options.now()
   if (!Number.isFinite(now)) throw rewindError(`the option "now" returned ${now}. It must return milliseconds.`)
   const tickMs = 1000 / options.tickRate
-  const gapMs = now - tickTime.ranAt
-  const isBunched = gapMs < tickMs / 2
-  const wasLate = tickTime.gapMs > tickMs && tickTime.gapMs < 2 * longestCatchUpMs(tickMs)
-  if (isBunched && wasLate) tickTime.bunchedAt = now
-  // What the last bunch did not make up, the loop has dropped.
-  const last = !isBunched && tickTime.ranAt - pendingTime > tickMs ? tickTime.ranAt : pendingTime
+  const isWaking = now - tickTime.ranAt >= tickMs / 2
+  if (isWaking) {
+    const hasMadeUp = Math.abs(tickTime.sleptMs - tickTime.ticksSinceWaking * tickMs) < tickMs
+    tickTime.proofs = hasMadeUp ? tickTime.proofs + Number(tickTime.ticksSinceWaking > 1) : 0
+    tickTime.sleptMs = now - tickTime.wokeAt
+    tickTime.wokeAt = now
+    tickTime.ticksSinceWaking = 0
+  }
+  // What the last waking did not make up, the loop has dropped.
+  const last = isWaking && tickTime.ranAt - pendingTime > tickMs ? tickTime.ranAt : pendingTime
+  tickTime.ticksSinceWaking++
   tickTime.ranAt = now
-  tickTime.gapMs = gapMs
-  const isMakingUp = now - tickTime.bunchedAt < REMEMBER_BUNCH_MS && now - last < 2 * longestCatchUpMs(tickMs)
+  const isMakingUp = tickTime.proofs >= PROOFS_OF_FIXED_STEP && now - last < 2 * longestCatchUpMs(tickMs)
   return isMakingUp ? Math.min(now, last + tickMs) : now
 }

@@ -75,7 +75,7 @@ describe('between two records', () => {
   test('uneven ticks are blended by their times', () => {
     const { spawn, tick, rewind } = createGame()
     const eid = spawn((ms) => [ms / 100, 0, 10])
-    for (const ms of [0, 3, 90, 90, 99]) tick(ms)
+    for (const ms of [0, 3, 90, 90, 101]) tick(ms)
     expect([2, 50, 90, 95].map((ms) => rewind.boneAt(ms, eid, 'root')?.position[0])).toEqual(near(0.02, 0.5, 0.9, 0.95))
   })
 

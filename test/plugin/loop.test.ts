@@ -98,16 +98,18 @@ describe("a loop of the game's own", () => {
     return times
   }
 
-  test('that runs three ticks at each waking has them recorded a step apart, from its second bunch on', () => {
-    const wakes = [0, 60, 61, 62, 120, 121, 122, 180, 181, 182]
-    expect(stamps(wakes).slice(4)).toEqual([82, 102, 122, 142, 162, 182])
+  const BUNCHES = [0, ...Array.from({ length: 36 }, (_, tick) => 60 + 60 * Math.floor(tick / 3) + (tick % 3))]
+
+  test('that runs three ticks at each waking has them recorded a step apart, after ten such bunches', () => {
+    expect(stamps(BUNCHES).slice(-7)).toEqual([602, 622, 642, 662, 682, 702, 722])
   })
 
   test('that drops the ticks of a stall is back on the clock with its next tick', () => {
-    expect(stamps([0, 40, 40, 60, 140, 160, 180, 1000]).slice(-3)).toEqual([160, 180, 1000])
+    expect(stamps([...BUNCHES, 820, 840, 860, 2000]).slice(-3)).toEqual([840, 860, 2000])
   })
 
-  test('that never bunches is recorded at its own uneven times', () => {
-    expect(stamps([0, 16, 50, 65, 140, 160])).toEqual([0, 16, 50, 65, 140, 160])
+  test('with a variable step is recorded at its own uneven times, even where two ticks come together', () => {
+    const wakes = [0, 16, 50, 52, 65, 140, 140, 160, 163, 230, 231, 270, 300]
+    expect(stamps(wakes)).toEqual(wakes)
   })
 })
