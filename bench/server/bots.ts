@@ -32,6 +32,7 @@ const PHASES = 16
 const SCORERS = 16
 /** They are fewer where they would draw more than this many players between them. */
 const MOST_DRAWN = 1600
+const JOINING_FRAME_RATE = 10
 const VERDICT_WAIT_MS = 2000
 
 const sockets = new Set<Socket>()
@@ -93,8 +94,11 @@ export function hostBots<Scorer extends Bot>(
   }
   offer({
     async join(addresses, scenario) {
-      stop = runTicks(TICK_RATE * PHASES, playPhase)
+      // At full speed, those who are in could leave no time for those who are still joining.
+      stop = runTicks(JOINING_FRAME_RATE * PHASES, playPhase)
       for (const address of addresses) await fill(address, scenario, bots.length)
+      stop()
+      stop = runTicks(TICK_RATE * PHASES, playPhase)
     },
     async measure(seconds) {
       const [startMs, before] = [performance.now(), totals()]
