@@ -106,7 +106,7 @@ export function createNetClient<Components extends string, Inputs extends string
     try {
       showEffects(effects, time)
     } finally {
-      finishDraw(mirror)
+      finishDraw(mirror, time)
     }
   }
 

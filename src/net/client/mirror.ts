@@ -11,9 +11,9 @@ export interface Mirror {
   readonly world: World
   readonly timelines: Timelines
   readonly byEid: Map<number, Timeline>
-  /** The entities that came in the last draw, and those that went. These stay in the world until `finishDraw`. */
+  /** The entities that came in the last draw, and those that went. These stay in the world until `finishDraw` of `until`. */
   readonly entered: Set<number>
-  readonly gone: Map<number, { serverEid: number | undefined; life: number }>
+  readonly gone: Map<number, { serverEid: number | undefined; life: number; until: number }>
   readonly tag: object
   readonly stopObserving: () => void
 }
@@ -47,11 +47,20 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
     while (timeline !== own && index >= 0 && samples[index].time > time) index--
     if (index < 0 || samples[index].values[LIFE] === 0) index = drawnEarly(samples, index, time, arrival)
     if (index < 0) continue
+    if (timeline === own) keepReplaced(mirror, own, time)
     const isLast = index === samples.length - 1
     const to = samples[isLast ? index : index + 1]
     show(mirror, timeline, samples[index], to, isLast ? 0 : progressAt(samples[index], to, time))
     if (isLast && timeline !== own && retire(timelines, timeline)) timelines.awake.delete(timeline)
   }
+}
+
+/** The own entity is drawn at its newest. The last holder of its id stays until the view reaches its end, for its events. */
+function keepReplaced(mirror: Mirror, own: Timeline, time: number): void {
+  const { samples, life } = own
+  if (own.eid === undefined || samples[samples.length - 1].values[LIFE] === life) return
+  const end = samples[samples.findLastIndex(({ values }) => values[LIFE] === life) + 1]
+  if (end.time > time) replaceEntity(mirror, own, 0, end.time)
 }
 
 /** The own entity's first sample from where it teleported or spawned to, if it did so after `time`. */
@@ -83,9 +92,9 @@ function drawnEarly(samples: Sample[], index: number, time: number, arrival: Sam
   return (arrival && sentAt <= arrival.time) || (cutAt <= time && sentAt - cutAt < FRESH_CUT_MS) ? next : index
 }
 
-/** Removes the entities that went in the last draw. Until then, events can still name them. */
-export function finishDraw({ world, entered, gone }: Mirror): void {
-  for (const eid of gone.keys()) removeEntity(world, eid)
+/** Removes the entities that have gone by `viewTime`. Until then, events can still name them. */
+export function finishDraw({ world, entered, gone }: Mirror, viewTime: number): void {
+  for (const [eid, { until }] of gone) if (until <= snapTime(viewTime)) removeEntity(world, eid)
   if (entered.size > 0) entered.clear()
 }
 
@@ -135,9 +144,14 @@ function show(mirror: Mirror, timeline: Timeline, from: Sample, to: Sample, prog
   if (members !== timeline.members) setMembers(mirror, timeline, eid, members)
 }
 
-function replaceEntity({ world, byEid, entered, gone, tag }: Mirror, timeline: Timeline, life: number): void {
+function replaceEntity(
+  { world, byEid, entered, gone, tag }: Mirror,
+  timeline: Timeline,
+  life: number,
+  until = -Infinity,
+): void {
   if (timeline.eid !== undefined) {
-    gone.set(timeline.eid, { serverEid: timeline.serverEid, life: timeline.life })
+    gone.set(timeline.eid, { serverEid: timeline.serverEid, life: timeline.life, until })
     byEid.delete(timeline.eid)
     timeline.eid = undefined
   }

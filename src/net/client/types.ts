@@ -9,7 +9,7 @@ export interface Verdict {
   /** The number that `fire` returned. */
   shot: number
   status: 'hit' | 'miss' | 'rejected'
-  /** Why it was rejected: one of the plugin's reasons, or `'unbound'` if the player had no entity. */
+  /** Why it was rejected: one of the plugin's reasons, or `'unbound'` if the player no longer has the entity that fired. */
   reason?: string
   /**
    * One entry for each entity and zone, with the pellets' damage summed, and only for entities that this client was

@@ -15,8 +15,12 @@ export interface EventHost {
   connections(): readonly Connection[]
   /** The present holder of a replicated id: 0 under a game's own replicator, and undefined if it is not replicated. */
   lifeOf(eid: number): number | undefined
-  /** Whether a client may know of that holder, and is in the audience `to` of it. */
-  mayKnow(connection: Connection, eid: number, to: EventKind['to']): boolean
+  /** Works out what a client may know of now, in place of a snapshot. */
+  look(connection: Connection): void
+  /** Whether a client may know of that holder. */
+  mayKnow(connection: Connection, eid: number): boolean
+  /** Whether a client owns it, or is on its team. */
+  isAmong(connection: Connection, eid: number, to: 'owner' | 'team'): boolean
   /** Removes a client that has fallen too far behind. */
   onBacklog(connection: Connection): void
 }
@@ -31,6 +35,8 @@ interface Emitted {
   readonly kind: EventKind
   readonly entities: (Named | undefined)[]
   readonly steps: number[]
+  /** Its entity's owner or team when it was emitted: those whom `to` lets hear it or, for 'others', keeps it from. */
+  readonly insiders: Connection[]
   /** A further test of who is told, given the entities that they may know of. */
   readonly isFor: ((connection: Connection, entities: (EntityRef | undefined)[]) => boolean) | undefined
   /** Of the last record before it, and then of the first after it, which is its own. */
@@ -47,6 +53,8 @@ interface Outgoing extends WireEvent {
 interface Outbox {
   /** Those that wait for the next snapshot, which settles what the client may know. */
   readonly undecided: Emitted[]
+  /** When that was last settled. */
+  decidedAt: number
   /** About what those will take. */
   expectedBytes: number
   /** Oldest first. */
@@ -71,6 +79,8 @@ export interface EventSender {
 /** An event that is not reliable rides in successive snapshots until the chance of losing all is below this. */
 const ACCEPTED_LOSS = 0.002
 const MOST_COPIES = 3
+/** With no snapshot for this long, as in an outage, what a client may know is worked out without one. */
+const LONGEST_UNDECIDED_MS = 100
 /** The most reliable events that a client may leave unacknowledged. Their serials must stay within 15 bits. */
 const MAX_UNACKNOWLEDGED = 16_384
 
@@ -110,7 +120,7 @@ export function emitEvent(
     const life =
       Number.isInteger(serverEid) && serverEid >= 0 && serverEid < 2 ** 24 ? host.lifeOf(serverEid) : undefined
     if (life !== undefined) {
-      const knownTo = host.connections().filter((each) => host.mayKnow(each, serverEid, index === 0 ? kind.to : 'all'))
+      const knownTo = host.connections().filter((each) => host.mayKnow(each, serverEid))
       return { serverEid, life, knownTo }
     }
     // A field may well name something that no client has, such as a killer who has left.
@@ -119,7 +129,10 @@ export function emitEvent(
       `the event "${name}"'s "${field}" is ${serverEid}, which is no replicated entity. Emit after replicate, and before removeEntity.`,
     )
   })
-  sender.emitted.push({ kind, entities, steps, isFor, time: host.rewind.time })
+  const circle = kind.to === 'team' ? 'team' : 'owner'
+  const insiders =
+    eid === undefined || kind.to === 'all' ? [] : host.connections().filter((each) => host.isAmong(each, eid, circle))
+  sender.emitted.push({ kind, entities, steps, insiders, isFor, time: host.rewind.time })
 }
 
 function checkFields({ name, entities, numbers }: EventKind, values: object): void {
@@ -141,6 +154,7 @@ export function withEvents(sender: EventSender, inner: Replicator, leastStateByt
     },
     write(connection, snapshot, out) {
       const outbox = sender.outboxes.get(connection)
+      if (outbox) outbox.decidedAt = sender.host.rewind.time
       const isIdle = !outbox || outbox.undecided.length + outbox.queue.length === 0
       const wanted = isIdle ? 0 : listDue(sender.host, connection, outbox) + outbox.expectedBytes
       // Events take no more than half of a packet from the state, but all that it leaves.
@@ -192,51 +206,58 @@ function postEvents(sender: EventSender, time: number): void {
   if (emitted.length === 0 && outboxes.size === 0) return
   const events =
     emitted.length > 0 ? emitted.splice(0, emitted.findLastIndex((event) => event.time !== time) + 1) : NO_EVENTS
+  for (const event of events) event.time = time
   for (const connection of host.connections()) {
     const outbox = outboxes.get(connection) ?? addOutbox(sender, connection)
-    const { undecided } = outbox
-    if (undecided.length > 0 && time - undecided[0].time > LATE_MS) {
-      // No snapshot has been sent for a while, and what the client may know by the next says nothing of these ticks.
-      for (const event of undecided.splice(0)) decide(host, connection, outbox, event, false)
-      prune(host, connection, outbox)
-    }
-    for (const event of events) undecided.push(event)
+    for (const event of events) if (isInAudience(event, connection)) outbox.undecided.push(event)
   }
-  for (const event of events) {
-    event.time = time
+  for (const event of events)
     for (const connection of event.entities[0]?.knownTo ?? host.connections()) {
       const outbox = outboxes.get(connection)
-      if (outbox) outbox.expectedBytes += event.kind.usualBytes
+      if (outbox && isInAudience(event, connection)) outbox.expectedBytes += event.kind.usualBytes
     }
+  for (const connection of host.connections()) {
+    const outbox = outboxes.get(connection)
+    if (!outbox || time - outbox.decidedAt <= LONGEST_UNDECIDED_MS) continue
+    outbox.decidedAt = time
+    host.look(connection)
+    for (const event of outbox.undecided.splice(0)) decide(host, connection, outbox, event)
+    outbox.expectedBytes = 0
+    prune(host, connection, outbox)
   }
 }
 
+const isInAudience = ({ kind: { to }, insiders }: Emitted, connection: Connection): boolean =>
+  to === 'all' || insiders.includes(connection) !== (to === 'others')
+
 const NO_EVENTS: readonly Emitted[] = []
 
-function addOutbox({ outboxes }: EventSender, connection: Connection): Outbox {
+function addOutbox({ outboxes, host }: EventSender, connection: Connection): Outbox {
   const serials = { reliable: 0, other: 0 }
-  const outbox = { undecided: [], expectedBytes: 0, queue: [], carried: new Map(), serials, newestAcked: 0 }
+  const outbox = {
+    undecided: [],
+    decidedAt: host.rewind.time,
+    expectedBytes: 0,
+    queue: [],
+    carried: new Map(),
+    serials,
+    newestAcked: 0,
+  }
   outboxes.set(connection, outbox)
   return outbox
 }
 
 /** Queues an event for a client, if it may be told. An entity that has gone is judged as it was at the event. */
-function decide(
-  host: EventHost,
-  connection: Connection,
-  outbox: Outbox,
-  event: Emitted,
-  isPrompt: boolean,
-): Outgoing | undefined {
+function decide(host: EventHost, connection: Connection, outbox: Outbox, event: Emitted): Outgoing | undefined {
   const { kind, steps } = event
-  const isKnown = ({ serverEid, life, knownTo }: Named, to: EventKind['to']): boolean =>
-    isPrompt && host.lifeOf(serverEid) === life ? host.mayKnow(connection, serverEid, to) : knownTo.includes(connection)
+  const isKnown = ({ serverEid, life, knownTo }: Named): boolean =>
+    host.lifeOf(serverEid) === life ? host.mayKnow(connection, serverEid) : knownTo.includes(connection)
   const subject = event.entities[0]
-  if (subject && !isKnown(subject, kind.to)) return undefined
+  if (subject && !isKnown(subject)) return undefined
   const entities =
     event.entities.length === 1
       ? event.entities
-      : event.entities.map((named, index) => (named && (index === 0 || isKnown(named, 'all')) ? named : undefined))
+      : event.entities.map((named, index) => (named && (index === 0 || isKnown(named)) ? named : undefined))
   if (event.isFor?.(connection, entities) === false) return undefined
   const serial = kind.reliable ? outbox.serials.reliable++ : outbox.serials.other++
   const time = Math.floor(snapTime(event.time))
@@ -287,7 +308,7 @@ const writer = /* @__PURE__ */ createWriter(2 * MAX_PACKET_BYTES)
 /** Adds the new events to those that `listDue` ranked, and writes what fits in `room` bytes. */
 function writeDue({ host }: EventSender, connection: Connection, outbox: Outbox, snapshot: number, room: number): void {
   for (const event of outbox.undecided) {
-    const outgoing = decide(host, connection, outbox, event, true)
+    const outgoing = decide(host, connection, outbox, event)
     if (outgoing) (event.kind.reliable ? reliableDue : othersDue).push(outgoing)
   }
   outbox.undecided.length = outbox.expectedBytes = 0

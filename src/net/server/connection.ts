@@ -80,12 +80,16 @@ function bind(driver: Driver, session: Session, eid: number): void {
   unbind(driver, session)
   driver.owners.set(eid, session)
   session.entity = eid
+  session.reboundAfter = Math.min(session.reboundAfter, session.snapshot)
   carryPingRow(driver, session)
 }
 
 /** Parts a session from its entity. Its waiting shots must not be credited to the next holder of the id. */
 export function unbind({ owners, rewind }: Driver, session: Session): void {
-  if (session.entity !== undefined) owners.delete(session.entity)
+  if (session.entity !== undefined) {
+    owners.delete(session.entity)
+    session.reboundAfter = Infinity
+  }
   session.entity = undefined
   carryPing(roomOf(rewind), session.pingRow, undefined)
   for (const shot of session.shots) shot.shooter = undefined

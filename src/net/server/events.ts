@@ -6,12 +6,23 @@ import { type EventHost, emitEvent } from '../events/sender.ts'
 import type { Driver } from './driver.ts'
 import { liveSlotOf, replicate } from './replication/entities.ts'
 import { endSession } from './session.ts'
+import type { Connection } from './types.ts'
 
 /** What events need to know of a driver, which may not be made yet. */
 export function eventHostOf(
   { rewind, settings }: Pick<Driver, 'rewind' | 'settings'>,
   driver: () => Driver,
 ): EventHost {
+  let isAsking = false
+  /** The game's own answer: the fog shows whatever is new. An event that `relevant` emits must not ask it again. */
+  function isRelevant(connection: Connection, eid: number): boolean {
+    if (!settings.relevant) return true
+    if (isAsking) return false
+    isAsking = true
+    const answer = Boolean(settings.relevant(connection, eid))
+    isAsking = false
+    return answer
+  }
   return {
     rewind,
     connections: () => driver().connections,
@@ -20,13 +31,14 @@ export function eventHostOf(
       const { entities } = driver().replication
       return entities.slots.life[liveSlotOf(entities, eid)]
     },
-    mayKnow(connection, eid, to) {
-      const { isAmong, lifeSentTo } = driver().replication
-      const isKnown = settings.replicator
-        ? connection.entity === eid || !settings.relevant || Boolean(settings.relevant(connection, eid))
-        : lifeSentTo(connection, eid) !== 0
-      return isKnown && (to === 'others' ? !isAmong(connection, eid, 'owner') : isAmong(connection, eid, to))
+    look(connection) {
+      if (!settings.replicator) driver().replication.look(connection)
     },
+    mayKnow: (connection, eid) =>
+      settings.replicator
+        ? connection.entity === eid || isRelevant(connection, eid)
+        : driver().replication.mayKnow(connection, eid, isRelevant),
+    isAmong: (connection, eid, to) => driver().replication.isAmong(connection, eid, to),
     onBacklog(connection) {
       for (const session of driver().sessions) if (session.connection === connection) endSession(session, 'backlog')
     },

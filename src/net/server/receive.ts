@@ -258,7 +258,8 @@ function readShots(driver: Driver, session: Session, lastInput: number, highBits
     session.shots.push({
       number: ++session.shotsReceived,
       input: Math.min(lastInput - shot.inputsSince, session.inputQueue.received),
-      shooter: session.entity,
+      // One that left before the client knew of its new entity was the last one's, and must cost the new one nothing.
+      shooter: shot.had.newest > session.reboundAfter ? session.entity : undefined,
       origin: [...shot.origin],
       direction: [...shot.direction],
       sighting,

@@ -43,6 +43,8 @@ export interface Session {
   /** Whether the channel has closed, and the player's place is being held. */
   isCutOff: boolean
   entity: number | undefined
+  /** The last snapshot before it was given that entity in place of another. */
+  reboundAfter: number
   rule: TimeRule
   /** Set when the session is to end, which it does at the next `TickDispatch`. */
   ending: { reason: LeaveReason; detail: string } | undefined
@@ -113,6 +115,7 @@ export function createSession(
     token,
     isCutOff: false,
     entity: undefined,
+    reboundAfter: -1,
     rule: 'echo',
     ending: undefined,
     lastChunk: undefined,

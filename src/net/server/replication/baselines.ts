@@ -41,8 +41,9 @@ const ITEM_LENGTH = 2
 /** One connection's side of replication. */
 export interface Baselines {
   slots: Int32Array
-  /** The slots that it could know of at its last snapshot. */
+  /** The slots that it could know of when that was last worked out, and the count of births then. */
   wanted: Int32Array
+  births: number
   /** The slots last sent as an entity, and not as a removal. */
   shown: Int32Array
   /** The slots on which the client may be behind. */
@@ -76,6 +77,7 @@ export interface Baselines {
 export const createBaselines = (): Baselines => ({
   slots: new Int32Array(0),
   wanted: new Int32Array(0),
+  births: 0,
   shown: new Int32Array(0),
   awake: new Int32Array(0),
   snapshots: new Float64Array(SNAPSHOT_WINDOW * SNAPSHOT_LENGTH),

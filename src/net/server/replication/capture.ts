@@ -49,6 +49,8 @@ export interface CaptureSources {
 export interface Capture extends CaptureSources, Readings {
   readonly versions: Versions
   time: number
+  /** The count of births that it has taken in. */
+  births: number
   /** The words that a set of slots takes. */
   words: number
   /** `LEVELS` for each slot: the version in force for each level of access, and when that began. */
@@ -107,6 +109,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   ...sources,
   versions: createVersions(sources.layout.ends),
   time: -Infinity,
+  births: 0,
   words: 0,
   raw: new Float64Array(0),
   steps: new Int32Array(0),
@@ -173,6 +176,7 @@ export function captureFrame(capture: Capture, frame: Frame): void {
     if (capture.changes[read[index]] !== 0) addVersions(capture, read[index], frame)
   noteBodies(capture, frame, count)
   capture.time = frame.time
+  capture.births = entities.births
 }
 
 /** Takes in spawns, removals and cuts, and lists the slots whose fields are to be read. Returns how many. */

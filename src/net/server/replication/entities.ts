@@ -20,6 +20,8 @@ export interface Entities {
     eid: Int32Array
     /** Counts the holders of the id. Negated while it is not replicated. */
     life: Int32Array
+    /** The count of `births` with its own. */
+    birth: Float64Array
     /** 1 if its life, its components or `isEverywhere` changed since the last capture. */
     isStale: Uint8Array
     /** 1 if its next record is a cut. */
@@ -33,6 +35,8 @@ export interface Entities {
   removed: Int32Array
   slotCount: number
   count: number
+  /** How many entities have ever been replicated. */
+  births: number
   /** How often a living entity's team or owner has changed. */
   handovers: number
   readonly stopObserving: (() => void)[]
@@ -66,6 +70,7 @@ export function createEntities(world: World, { components }: Layout): Entities {
     slots: {
       eid: new Int32Array(FIRST_CAPACITY),
       life: new Int32Array(FIRST_CAPACITY),
+      birth: new Float64Array(FIRST_CAPACITY),
       isStale: new Uint8Array(FIRST_CAPACITY),
       isCut: new Uint8Array(FIRST_CAPACITY),
       isEverywhere: new Uint8Array(FIRST_CAPACITY),
@@ -75,6 +80,7 @@ export function createEntities(world: World, { components }: Layout): Entities {
     removed: new Int32Array(FIRST_CAPACITY / 32),
     slotCount: 0,
     count: 0,
+    births: 0,
     handovers: 0,
     stopObserving: [
       observe(world, onRemove(tag), onRemoved),
@@ -135,6 +141,7 @@ function beginLife(entities: Entities, eid: number): number {
   slotByEid.set(eid, slot)
   slots.eid[slot] = eid
   slots.life[slot] = (-slots.life[slot] % MAX_LIFE) + 1
+  slots.birth[slot] = ++entities.births
   slots.isStale[slot] = 1
   slots.isCut[slot] = slots.isEverywhere[slot] = slots.owner[slot] = 0
   slots.team[slot] = NO_TEAM

@@ -26,7 +26,7 @@ import { createInterest } from './interest.ts'
 import { createPainter, pictureOf } from './picture.ts'
 import { createDue, listDue, writeDue } from './snapshot.ts'
 import { raiseUrgency, trimDue } from './trim.ts'
-import { findWanted } from './visibility.ts'
+import { findWanted, isInRange } from './visibility.ts'
 
 /** The bundled replicator, and what the rest of the driver asks of it. */
 export interface Replication extends Required<Omit<Replicator, 'capture'>> {
@@ -36,6 +36,10 @@ export interface Replication extends Required<Omit<Replicator, 'capture'>> {
   outOfRange: number
   /** Which holder of `eid` this connection may know of, as of its last snapshot; 0 if none. */
   lifeSentTo(connection: Connection, eid: number): number
+  /** Works out what a client may know of now, as each snapshot does. */
+  look(connection: Connection): void
+  /** Whether a client may know of an entity. One that is too new to have been looked for is put to `relevant`, if in range. */
+  mayKnow(connection: Connection, eid: number, relevant: (connection: Connection, eid: number) => boolean): boolean
   /** Whether a connection is among those that something of an entity is `to`. */
   isAmong(connection: Connection, eid: number, to: Audience): boolean
   /** Stops following the world. */
@@ -89,14 +93,18 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
   const due = createDue()
   const viewer = { id: 0, slot: 0, team: 0 }
 
-  function write(connection: Connection, snapshot: number, out: Uint8Array): number {
-    const { versions } = capture
+  function look(connection: Connection): Baselines {
     const words = capture.sets.live.length
     const client = clients.get(connection) ?? createBaselines()
     if (client.newest === 0) clients.set(connection, client)
     if (client.awake.length < words) growBaselines(client, words)
-
     findWanted(capture, client, connection, settings.relevant)
+    return client
+  }
+
+  function write(connection: Connection, snapshot: number, out: Uint8Array): number {
+    const { versions } = capture
+    const client = look(connection)
     applyAcks(client)
     listDue(due, capture, client, snapshot)
     const isFull = due.bits > 8 * out.length
@@ -137,6 +145,16 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       return client.serial === capture.versions.serial || client.slots[slot * SLOT_LENGTH + SENT_LIFE] === life
         ? life
         : 0
+    },
+    look,
+    mayKnow(connection, eid, relevant) {
+      const slot = liveSlotOf(entities, eid)
+      const client = clients.get(connection)
+      if (!client || slot < 0) return false
+      if (connection.entity === eid) return true
+      return entities.slots.birth[slot] <= client.births
+        ? hasBit(client.wanted, slot)
+        : isInRange(capture, client, slot) && relevant(connection, eid)
     },
     isAmong(connection, eid, to) {
       const slot = liveSlotOf(entities, eid)

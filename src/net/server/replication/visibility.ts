@@ -1,4 +1,5 @@
 // Which entities a client may know of: those that `interest` finds, less those that `relevant` hides.
+import { hasComponent } from 'bitecs'
 import type { Connection, NetServerOptions } from '../types.ts'
 import type { Baselines } from './baselines.ts'
 import { hasBit, lowestSlot, setBit } from './bitset.ts'
@@ -29,6 +30,7 @@ export function findWanted(
   readViewer(viewer, entities, connection)
   const hasNewRights = viewer.slot !== slot || viewer.team !== team || client.handovers !== entities.handovers
   client.handovers = entities.handovers
+  client.births = capture.births
 
   wanted.set(interest ? sets.everywhere : sets.live)
   const count = interest ? addNear(capture, interest, client, connection) : entities.count
@@ -48,6 +50,15 @@ export function findWanted(
     }
     awake[word] |= (behind & wanted[word]) | (wanted[word] ^ shown[word])
   }
+}
+
+/** Whether `interest` would let a client know of an entity that it has yet to look for, going by the game's columns. */
+export function isInRange({ entities, layout, interest }: Capture, { point }: Baselines, slot: number): boolean {
+  const { position, axes } = layout
+  const eid = entities.slots.eid[slot]
+  if (!interest || !position || entities.slots.isEverywhere[slot] === 1) return true
+  if (!hasComponent(entities.world, eid, position.component)) return true
+  return Math.hypot(...position.columns.map((column, field) => column[eid] - point[axes[field]])) <= interest.radius
 }
 
 /** Adds the slots near the client's viewpoint, and its own. Returns about how many they are. */

@@ -1,0 +1,103 @@
+// Events and shots while entities begin and end, and players change body or team.
+import { entityExists, removeEntity } from 'bitecs'
+import { describe, expect, test } from 'vitest'
+import { createGame } from './game.ts'
+
+const namesOf = ({ events }) => events.map(({ name }) => name)
+const countsOf = ({ events }) => events.map(({ count }) => count)
+
+describe('an event', () => {
+  test.each([0, 17])('goes to the team that its entity had when it was emitted, %d ms before a change', async (ms) => {
+    const game = await createGame({ sendRate: 20, viewDelayMs: 150 })
+    const players = [await game.join(), await game.join(), await game.join()]
+    const [turncoat, mate, enemy] = players
+    game.server.replicate(mate.eid, { team: 1 })
+    game.server.replicate(enemy.eid, { team: 2 })
+    for (let round = 0; round < 3; round++) {
+      game.server.replicate(turncoat.eid, { team: 1 })
+      game.server.emit('ping', turncoat.eid)
+      await game.run(ms)
+      game.server.replicate(turncoat.eid, { team: 2 })
+      await game.run(517 - ms)
+    }
+    expect(players.map(({ events }) => events.length)).toEqual([3, 3, 0])
+  })
+
+  test('goes to the owner that its entity had when it was emitted', async () => {
+    const game = await createGame()
+    const [first, second] = [await game.join(), await game.join()]
+    game.next(() => {
+      game.server.emit('ammo', first.eid, { count: 1 })
+      second.connection.bind(first.eid)
+    })
+    await game.run(500)
+    expect([first, second].map(namesOf)).toEqual([['ammo'], []])
+  })
+
+  test('of an entity that lives between two snapshots reaches those who could have known of it', async () => {
+    const relevant = (_, eid) => game.components.Position.y[eid] === 0
+    const game = await createGame({ interest: { radius: 20 }, relevant })
+    const player = await game.join()
+    for (const [count, place] of [[5], [50], [5, 1], [-5]].entries()) {
+      game.next(() => {
+        const rocket = game.spawn(...place)
+        game.server.emit('kill', rocket, { count })
+        removeEntity(game.world, rocket)
+      })
+      await game.run(400)
+    }
+    expect(countsOf(player)).toEqual([0, 3])
+  })
+
+  test('in an outage goes by what the player may know then, not before it', async () => {
+    const game = await createGame({ resumeMs: 30_000, interest: { radius: 20 } })
+    const [leaver, comer] = [game.spawn(5), game.spawn(50)]
+    const channels = []
+    const player = await game.join(undefined, { wrap: (each) => channels.push(each) && each })
+    player.isHidden = true
+    channels[0].onClose = undefined
+    channels[0].close()
+    await game.run(500)
+    game.components.Position.x[leaver] = 50
+    game.components.Position.x[comer] = 5
+    const spawned = game.spawn(5)
+    await game.run(500)
+    for (const [count, eid] of [leaver, comer, spawned].entries()) game.server.emit('kill', eid, { count })
+    await game.run(1000)
+    expect(player.connection.isAway).toBe(true)
+    player.isHidden = false
+    for (let ms = 0; ms < 5000; ms += 500) await game.run(500)
+    expect(countsOf(player)).toEqual([1, 2])
+  })
+
+  test("names a player's last body, when the new one has taken its id", async () => {
+    const game = await createGame()
+    const player = await game.join()
+    const last = player.client.entity
+    game.next(() => {
+      game.server.emit('kill', player.eid, { count: 0 })
+      removeEntity(game.world, player.eid)
+      player.connection.bind(game.spawn(10))
+    })
+    await game.run(500)
+    expect(player.connection.entity).toBe(player.eid)
+    expect(player.events).toMatchObject([{ name: 'kill', entity: last }])
+    expect(entityExists(player.world, last)).toBe(false)
+  })
+})
+
+test.each([0.5, 30])('a shot of the last body costs a new one, %d m away, no round and no wait', async (x) => {
+  const weapons = { damage: 100, range: 100, cooldownMs: 1500, magazine: 1 }
+  const game = await createGame({ weapons })
+  const player = await game.join()
+  player.client.fire({ origin: [0, 1.6, 0], direction: [0, 0, 1] })
+  game.next(() => {
+    removeEntity(game.world, player.eid)
+    player.connection.bind(game.spawn(x))
+    game.rewind.equip(player.connection.entity, weapons)
+  })
+  await game.run(300)
+  player.client.fire({ origin: [x, 1.6, 0], direction: [0, 0, 1] })
+  await game.run(300)
+  expect(player.verdicts.map(({ status, reason }) => reason ?? status)).toEqual(['unbound', 'miss'])
+})
