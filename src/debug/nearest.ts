@@ -17,11 +17,13 @@ export interface Approach {
   stretch: Stretch
   moment: Moment
   leastGap: number
+  /** False for what could only stop the bullet: a removed body, or cover that is on none of the weapon's layers. */
+  isTarget: boolean
 }
 
 /** Every approach that may be a hit or the nearest miss, likeliest first. */
 export function findApproaches(scene: Scene, cast: Cast, stretches: Stretch[], maxShift: number): Approach[] {
-  const { history } = scene
+  const { history, hitbox } = scene
   const approaches: Approach[] = []
   const [center, half] = [blankVec3(), blankVec3()]
   // Some hitbox is known to be no further than this.
@@ -41,8 +43,10 @@ export function findApproaches(scene: Scene, cast: Cast, stretches: Stretch[], m
       const gap =
         Math.sqrt(vec3.squaredLength(vec3.scaleAndAdd(center, center, stretch.direction, -along))) - cast.radius
       const reach = Math.sqrt(vec3.squaredLength(half)) + maxShift
-      if (history.slots.entity[slot] >= 0) mostGap = Math.min(mostGap, Math.max(0, gap + reach))
-      if (gap - reach <= mostGap) approaches.push({ slot, stretch, moment, leastGap: gap - reach })
+      const eid = history.slots.entity[slot]
+      const isTarget = eid >= 0 && (hitbox.layers[eid] & cast.layers) !== 0
+      if (isTarget) mostGap = Math.min(mostGap, Math.max(0, gap + reach))
+      if (gap - reach <= mostGap) approaches.push({ slot, stretch, moment, leastGap: gap - reach, isTarget })
     }
   }
   return approaches.sort((a, b) => a.leastGap - b.leastGap)
@@ -55,9 +59,9 @@ export function findNearest(
   bodyOf: (moment: Moment, slot: number) => Body | undefined,
 ): NearMiss | undefined {
   let nearest: NearMiss | undefined
-  for (const { slot, stretch, moment, leastGap } of approaches) {
+  for (const { slot, stretch, moment, leastGap, isTarget } of approaches) {
     if (nearest && leastGap > nearest.gap) break
-    const body = bodyOf(moment, slot)
+    const body = isTarget && bodyOf(moment, slot)
     if (!body) continue
     const { entity } = body
     for (const { shape, boneOffset, bone, zone } of body.rig.hitboxes) {

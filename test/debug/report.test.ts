@@ -70,6 +70,12 @@ describe('a report says in one line', () => {
     expect(lineOf({ weapon })).toBe(`shot by entity 1: miss; ${words}; ${TIMING}`)
   })
 
+  test('how near a miss came to a target, and not to the cover that it ended on', () => {
+    const range = openRange({ weapon: { layers: 1 } })
+    range.spawn(3, () => [0, 0.4, 12], { cover: true, layers: 2 })
+    expect(describeReport(range.shoot(AHEAD, { origin: [0, 0.4, 0] }))).toContain('miss; 0.15 from entity 2 head')
+  })
+
   test('that cover was in the way, or a body that had just been removed', () => {
     const [covered, crowded] = [openRange({ weapon: { layers: 1 } }), openRange()]
     covered.spawn(3, () => [0, 0, 5], { cover: true, layers: 2 })
