@@ -154,7 +154,8 @@ describe('a duel', () => {
     expect([game.shots.length, ...rounds()]).toEqual([2, 20, 20])
     room.play(12_000)
     expect(game.shots.length).toBeGreaterThan(25)
-    expect(game.shots.filter(({ verdict }) => verdict?.status === 'rejected')).toEqual([])
+    // The bots answer, so one may leave as the player dies.
+    expect(game.shots.flatMap(({ verdict }) => verdict?.reason ?? []).filter((why) => why !== 'dead')).toEqual([])
   })
 
   test('a player who studies a frozen shot is not hurt, and cannot hurt', async () => {

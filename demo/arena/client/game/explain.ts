@@ -27,8 +27,7 @@ export function outcomeOf(shot: Shot): { kind: 'hit' | 'lost' | 'miss'; text: st
 /** In a sentence or two. Each name is set apart, so that one written from right to left leaves the rest in order. */
 export function explain(shot: Shot, { verdict, cause, nearest, names }: NamedReport): string {
   const who = ({ entity }: { entity: number }): string => `\u2068${names[entity] ?? 'someone who has left'}\u2069`
-  const part = (hit: { entity: number; zone: string }): string =>
-    hit.zone === 'door' ? 'the door' : `${who(hit)}’s ${hit.zone}`
+  const part = (hit: { entity: number; zone: string }): string => `${who(hit)}’s ${hit.zone}`
   const [[hit], [denied]] = [verdict.hits, verdict.denied]
   const damage = Math.round(verdict.hits.reduce((sum, each) => sum + each.damage, 0))
 
