@@ -76,7 +76,7 @@ function project(bone: string, [a, b, c]: number[]): number[] {
 /** Draws a capsule as a thick line, and a sphere or a box as a dot. */
 function drawHitbox(hitbox: RigHitbox): void {
   const [from, to] = hitbox.shape === 'capsule' ? [hitbox.from, hitbox.to] : [hitbox.center, hitbox.center]
-  const radius = hitbox.shape === 'box' ? Math.max(...hitbox.halfExtents) : hitbox.radius
+  const radius = hitbox.shape === 'box' ? Math.min(...hitbox.halfExtents) : hitbox.radius
   const color = hitbox.zone === 'head' ? 'peru' : 'steelblue'
   drawLine(color, 2 * radius, project(hitbox.bone, from), project(hitbox.bone, to))
 }
