@@ -8,7 +8,7 @@ export const isShooterGone = ({ weapon }: Combat, { view, holder }: Shot): boole
   weapon.holder[view.viewer] !== holder
 
 /** When a shot that is heard of at `time` was fired, counted as the moment whose news had reached its shooter. */
-const knownUpTo = ({ options }: Combat, { rttMs }: View, time: number): number =>
+const knownUpTo = ({ options }: Combat, { rttMs }: Pick<View, 'rttMs'>, time: number): number =>
   time - Math.min(rttMs, options.maxRewindMs)
 
 /** Whether a shot left before its shooter could know that their last life had ended. Such shots come in for one round trip. */
@@ -20,5 +20,5 @@ export const isFromTheDead = (combat: Combat, view: View): boolean =>
   combat.hitbox.dead[view.viewer] !== 0 && !isDyingShot(combat, view)
 
 /** Whether a shot left before its shooter could know of their respawn. */
-export const isFromLastLife = (combat: Combat, view: View): boolean =>
+export const isFromLastLife = (combat: Combat, view: Pick<View, 'viewer' | 'arrival' | 'rttMs'>): boolean =>
   knownUpTo(combat, view, view.arrival) < combat.weapon.respawnedAt[view.viewer]

@@ -23,9 +23,8 @@ const PROVEN_EYE = 0
 const PROVEN_BODY = REGION_LENGTH
 /** How much wider to try the next proof, as a time at full speed. */
 const SLACK_MS = 2 * REGION_LENGTH
-/** When the body was last sent, and when a search for blockers last failed. */
-const SENT_AT = SLACK_MS + 1
-const EXPOSED_AT = SENT_AT + 1
+/** When a search for blockers last failed. */
+const EXPOSED_AT = SLACK_MS + 1
 /** How many fixed solids last hid it as a screen, or `ALONE` for one that is no screen; and then those solids. */
 const BLOCKER_COUNT = EXPOSED_AT + 1
 const BLOCKERS = BLOCKER_COUNT + 1
@@ -45,9 +44,6 @@ const SLACK_OVERHEAD = 0.3
 /** Heights that differ by less than this share of a region's radius differ by rounding. */
 const ROUNDING = 1e-6
 
-/** No shot is waited for longer than this, however slow its link. */
-const LONGEST_SHOT_MS = 1000
-
 /** Everywhere that the body could be until the viewer's next snapshot. */
 const target = createRegion()
 
@@ -60,15 +56,7 @@ export function isHidden(fog: Fog, viewer: Viewer, eid: number): boolean {
   if (isBlocked(fog, viewer, slot, pair)) return true
   const { pairs } = viewer
   pairs[pair + PROVEN_EYE + RADIUS] = -Infinity
-  pairs[pair + SENT_AT] = fog.time
   return false
-}
-
-/** Whether the fog let an entity through so lately that shots at it can still arrive. */
-export function wasJustSent(fog: Fog, viewer: Viewer, eid: number): boolean {
-  const end = viewer.pairEnds[slotOf(fog.scene.history, eid)]
-  const sentAt = end ? viewer.pairs[end - PAIR_LENGTH + SENT_AT] : -Infinity
-  return fog.time - sentAt <= Math.min(viewer.leadMs + viewer.gapMs + viewer.backlogMs, LONGEST_SHOT_MS)
 }
 
 function addPair(viewer: Viewer, slot: number): number {

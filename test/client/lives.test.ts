@@ -101,3 +101,67 @@ test.each([0.5, 30])('a shot of the last body costs a new one, %d m away, no rou
   await game.run(300)
   expect(player.verdicts.map(({ status, reason }) => reason ?? status)).toEqual(['unbound', 'miss'])
 })
+
+test.each(['move', 'damage'])(
+  'a last round and a reload that a stall held past a respawn in the %s step cost nothing',
+  async (step) => {
+    const weapons = { damage: 100, range: 100, cooldownMs: 100, magazine: 1, reloadMs: 3000 }
+    const game = await createGame({ weapons, onMessage: ({ entity }) => game.rewind.reload(entity) })
+    const player = await game.join()
+    const fire = () => player.client.fire({ origin: [player.sees(player.eid), 1.6, 0], direction: [0, 0, 1] })
+    player.link.set({ loss: 1 })
+    fire()
+    player.client.send('reload')
+    game[step] = () => {
+      game[step] = () => {}
+      game.components.Position.x[player.eid] = 30
+      game.rewind.respawn(player.eid)
+    }
+    await game.run(400)
+    player.link.set({ loss: 0 })
+    // In the very frame that shows the new life.
+    player.render = () => {
+      if (player.sees(player.eid) < 30) return
+      player.render = () => {}
+      fire()
+    }
+    await game.run(1000)
+    expect(player.verdicts.map(({ status, reason }) => reason ?? status)).toEqual(['dead', 'miss'])
+  },
+)
+
+test.each([
+  ['interest', { interest: { radius: 20 } }],
+  ['relevant', { relevant: (connection, eid) => !connection.identity.hidden?.has(eid) }],
+])('a hit on what %s has hidden since it was drawn is told, and a later one is not', async (_, options) => {
+  const game = await createGame({ weapons: { damage: 10, range: 100, cooldownMs: 0 }, ...options })
+  const target = game.spawn(0, 0, 19)
+  const player = await game.join()
+  const fire = () => player.client.fire({ origin: [0, 1.2, 0], direction: [0, 0, 1] })
+  const statuses = []
+  game.damage = () => statuses.push(...game.rewind.results.map(({ status }) => status))
+  game.components.Position.z[target] = 23
+  player.hidden = new Set([target])
+  await game.run(100)
+  fire()
+  await game.run(200)
+  fire()
+  await game.run(300)
+  expect(statuses).toEqual(['hit', 'hit'])
+  expect(player.verdicts.map(({ status }) => status)).toEqual(['hit', 'miss'])
+})
+
+test("a player whose new body takes another entity's id is never handed that entity", async () => {
+  const game = await createGame({ sendRate: 60 })
+  const other = game.spawn(-30)
+  const player = await game.join()
+  const places = new Set()
+  player.render = () => places.add(player.components.Position.x[player.client.entity])
+  game.next(() => {
+    removeEntity(game.world, other)
+    player.connection.bind(game.spawn(30))
+  })
+  await game.run(500)
+  expect(player.connection.entity).toBe(other)
+  expect([...places]).toEqual([0, 30])
+})

@@ -80,7 +80,7 @@ function bind(driver: Driver, session: Session, eid: number): void {
   unbind(driver, session)
   driver.owners.set(eid, session)
   session.entity = eid
-  session.reboundAfter = Math.min(session.reboundAfter, session.snapshot)
+  session.isEntityNew = true
   carryPingRow(driver, session)
 }
 

@@ -34,8 +34,8 @@ export interface Driver {
   readonly replicator: Replicator
   readonly events: EventSender
   readonly fog: ServerFog | undefined
-  /** Which holder of an id a connection was sent: 0 if none, and undefined under the game's own replicator. */
-  lifeSentTo(connection: Connection, eid: number): number | undefined
+  /** Which holder of an id a connection was sent, or drew at that time: 0 if none, and undefined under the game's own replicator. */
+  lifeSentTo(connection: Connection, eid: number, drawnTime: number): number | undefined
   readonly tickMs: number
   readonly ticksPerSnapshot: number
   readonly mostBytesPerSecond: number
@@ -142,7 +142,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     replicator: withEvents(events, replicator, leastStateBytes),
     events,
     fog,
-    lifeSentTo: settings.replicator ? () => undefined : (fog ?? replication).lifeSentTo,
+    lifeSentTo: settings.replicator ? () => undefined : replication.lifeSentTo,
     tickMs: 1000 / tickRate,
     ticksPerSnapshot,
     mostBytesPerSecond: Math.min(settings.bytesPerSecond ?? Infinity, (MAX_PACKET_BYTES * tickRate) / ticksPerSnapshot),

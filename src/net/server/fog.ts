@@ -12,7 +12,7 @@ import {
   placeEye,
   type Viewer,
 } from '../../fog/fog.ts'
-import { isHidden, wasJustSent } from '../../fog/hidden.ts'
+import { isHidden } from '../../fog/hidden.ts'
 import type { FogSettings } from '../../fog/options.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
 import type { Rewind } from '../../plugin.ts'
@@ -31,8 +31,6 @@ export interface ServerFog {
   update(): void
   /** The game's own `relevant`, less what the fog hides. */
   relevant(connection: Connection, eid: number): boolean
-  /** The replication's answer, but for one that the fog hid so lately that the client's shots at it are still arriving. */
-  lifeSentTo(connection: Connection, eid: number): number
 }
 
 /** A link's times are not known until this many round trips were measured. */
@@ -109,14 +107,6 @@ export function createServerFog(
       const slot = liveSlotOf(entities, eid)
       const isExempt = entities.slots.isEverywhere[slot] === 1 || accessTo(entities, current.rights, slot) >= exemptFrom
       return isExempt || !isHidden(fog, current.viewer, eid)
-    },
-    lifeSentTo(connection, eid) {
-      const { entities, lifeSentTo } = driverOf().replication
-      const viewer = watchers.get(connection)?.viewer
-      const slot = liveSlotOf(entities, eid)
-      return viewer && slot >= 0 && wasJustSent(fog, viewer, eid)
-        ? entities.slots.life[slot]
-        : lifeSentTo(connection, eid)
     },
   }
 }

@@ -18,6 +18,7 @@ import {
 import type { Driver } from './driver.ts'
 import { paceOf } from './pacer.ts'
 import { ACKED_BY, isAway, SENT_BYTES, SENT_TIME, type Session, sentRowOf } from './session.ts'
+import { noteLife } from './shots.ts'
 
 /** Packets shrink to this before there are fewer of them, because a client needs snapshots to blend between. */
 const LEAST_BUDGET_BYTES = 200
@@ -103,6 +104,7 @@ function writeNewVerdicts({ tickAt }: Driver, session: Session): number {
 function writeSnapshot(driver: Driver, session: Session): number {
   const budget = Math.min(Math.max(Math.round(-session.owedBytes), LEAST_BUDGET_BYTES), MAX_PACKET_BYTES)
   countLoss(session)
+  noteLife(driver, session)
   const row = sentRowOf(session, ++session.snapshot)
   session.sent[row + SENT_TIME] = driver.rewind.time
   session.sent[row + ACKED_BY] = Infinity
@@ -136,7 +138,7 @@ function fillHeader(driver: Driver, session: Session): void {
   header.rttMs = Math.min(Math.round(ping.rtt[index]), 0xfffe) | 0
   header.viewDelayCutMs = session.adaptiveDelay ? ping.viewDelayCut[index] | 0 : 0
   header.isAway = isAway(driver, session)
-  header.entity = session.entity
+  header.entity = session.isEntityNew ? undefined : session.entity
   header.receivedInput = session.inputQueue.received
   header.appliedInput = session.inputQueue.applied
   header.shotsReceived = session.shotsReceived

@@ -43,8 +43,13 @@ export interface Session {
   /** Whether the channel has closed, and the player's place is being held. */
   isCutOff: boolean
   entity: number | undefined
-  /** The last snapshot before it was given that entity in place of another. */
+  /** Whether no record has held that entity yet. Until one does, its id stands for its last holder in the snapshots. */
+  isEntityNew: boolean
+  /** The last snapshot before it was told of that entity in place of another. */
   reboundAfter: number
+  /** The first frame of the life of its own that it was last sent, and the last snapshot before that life. */
+  bornAt: number
+  bornAfter: number
   rule: TimeRule
   /** Set when the session is to end, which it does at the next `TickDispatch`. */
   ending: { reason: LeaveReason; detail: string } | undefined
@@ -115,7 +120,10 @@ export function createSession(
     token,
     isCutOff: false,
     entity: undefined,
+    isEntityNew: false,
     reboundAfter: -1,
+    bornAt: -1,
+    bornAfter: -1,
     rule: 'echo',
     ending: undefined,
     lastChunk: undefined,

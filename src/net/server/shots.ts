@@ -1,11 +1,14 @@
 // Hands shots to the plugin once their input has been applied, and tells each shooter the outcome.
+import { roomOf } from '../../api/create.ts'
+import { isFromLastLife } from '../../combat/lives.ts'
 import type { ShotHit } from '../../combat/shot.ts'
+import { slotOf } from '../../components/BoneHistory.ts'
 import { nextMessageLength, queueLine } from '../wire/stream.ts'
 import type { WireVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
 import { isPast } from './inputs.ts'
-import { endSession, type Session } from './session.ts'
-import { sightOf } from './sighting.ts'
+import { endSession, type Session, type WaitingShot } from './session.ts'
+import { ARRIVAL, HAD_NEWEST, sightOf } from './sighting.ts'
 
 /** Fire is unbroken when this many inputs in a row wait, each with a shot. */
 const UNBROKEN_INPUTS = 4
@@ -45,10 +48,37 @@ export function fireNextShot(driver: Driver, session: Session): boolean {
   shots.shift()
   const { shooter, origin, direction } = shot
   if (shooter === undefined) queueVerdict(session, [shot.number, 'rejected', 'unbound', []])
+  else if (isStray(driver, session, shot, shooter)) queueVerdict(session, [shot.number, 'rejected', 'dead', []])
   else if (driver.rewind.fire(shooter, { origin, direction }, sight))
     driver.judging.set(keyOf(shooter, shot.number), session)
   else queueVerdict(session, [shot.number, 'rejected', 'queue-full', []])
   return true
+}
+
+/** Notes if the snapshot about to be written is the first of a new entity or a new life of the player's. */
+export function noteLife({ rewind, settings, replication }: Driver, session: Session): void {
+  if (session.entity === undefined) return
+  if (session.isEntityNew && (settings.replicator || replication.isRecorded(session.entity))) {
+    session.isEntityNew = false
+    session.reboundAfter = Math.min(session.reboundAfter, session.snapshot)
+  }
+  const { history } = roomOf(rewind)
+  const bornAt = history.slots.bornAt[slotOf(history, session.entity)]
+  if (bornAt === session.bornAt || bornAt >= history.nextSerial) return
+  session.bornAt = bornAt
+  session.bornAfter = session.snapshot
+}
+
+/** Whether a shot left before its shooter knew of a respawn, and comes so late that the plugin would charge the new life. */
+function isStray({ rewind }: Driver, session: Session, { sighting }: WaitingShot, viewer: number): boolean {
+  const room = roomOf(rewind)
+  const { history, weapon, ping } = room
+  if (!(room.specs[viewer] && weapon.respawnedAt[viewer] > -Infinity)) return false
+  const slot = slotOf(history, viewer)
+  const isKnown = history.slots.bornAt[slot] === session.bornAt && sighting[HAD_NEWEST] > session.bornAfter
+  return (
+    slot !== 0 && !isKnown && !isFromLastLife(room, { viewer, arrival: sighting[ARRIVAL], rttMs: ping.rtt[viewer] })
+  )
 }
 
 /** Queues a verdict for each of this tick's results that answers a client's shot. */
@@ -67,7 +97,7 @@ export function queueVerdicts(driver: Driver): void {
 function hitsKnownTo(driver: Driver, session: Session, hits: ShotHit[]): WireVerdict[3] {
   const known: (ShotHit & { life: number })[] = []
   for (const hit of hits) {
-    const life = driver.lifeSentTo(session.connection, hit.entity)
+    const life = driver.lifeSentTo(session.connection, hit.entity, hit.time)
     const earlier = known.find(({ entity, zone }) => entity === hit.entity && zone === hit.zone)
     if (earlier) earlier.damage += hit.damage
     else if (life !== 0) known.push({ ...hit, life: life ?? 0 })

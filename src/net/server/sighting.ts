@@ -13,7 +13,7 @@ export const ECHO = 1
 /** The latest echo of the packets before. */
 const FLOOR = 2
 /** The receipts of the snapshots that it was drawn from. */
-const HAD_NEWEST = 3
+export const HAD_NEWEST = 3
 const HAD_MASK = 4
 /** The count of packets that had arrived before its own. */
 const PACKETS_BEFORE = 5

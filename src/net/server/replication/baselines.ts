@@ -16,7 +16,7 @@ const BASELINE_SERIAL = 2
 export const SENT = 3
 export const SENT_BEGAN = 4
 export const SENT_FIRST = 5
-/** The life of the entity last sent, or 0, and the first snapshot that carried that. */
+/** The life of the entity last sent, negated once its removal is, and the first snapshot that carried that. */
 export const SENT_LIFE = 6
 export const SHOWN_FIRST = 7
 export const SLOT_LENGTH = 8
@@ -160,8 +160,9 @@ export function noteItem(client: Baselines, rows: Int32Array, slot: number, vers
   slots[at + SENT] = version
   slots[at + SENT_BEGAN] = rows[version + BEGAN]
   slots[at + SENT_FIRST] = newest
-  if (slots[at + SENT_LIFE] === rows[version + VALUES + LIFE]) return
-  slots[at + SENT_LIFE] = rows[version + VALUES + LIFE]
+  const life = rows[version + VALUES + LIFE]
+  if (Math.max(slots[at + SENT_LIFE], 0) === life) return
+  slots[at + SENT_LIFE] = life || -slots[at + SENT_LIFE]
   slots[at + SHOWN_FIRST] = newest
   setBit(client.shown, slot, version !== ABSENT)
   if (version !== ABSENT) return

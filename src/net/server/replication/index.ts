@@ -17,6 +17,7 @@ import {
   noteAck,
   noteSnapshot,
   SENT_LIFE,
+  SHOWN_FIRST,
   SLOT_LENGTH,
 } from './baselines.ts'
 import { hasBit } from './bitset.ts'
@@ -24,6 +25,7 @@ import { type Capture, captureFrame, createCapture } from './capture.ts'
 import { accessTo, createEntities, type Entities, liveSlotOf, readViewer } from './entities.ts'
 import { createInterest } from './interest.ts'
 import { createPainter, pictureOf } from './picture.ts'
+import { timeOf } from './samples.ts'
 import { createDue, listDue, writeDue } from './snapshot.ts'
 import { raiseUrgency, trimDue } from './trim.ts'
 import { findWanted, isInRange } from './visibility.ts'
@@ -34,8 +36,10 @@ export interface Replication extends Required<Omit<Replicator, 'capture'>> {
   readonly entities: Entities
   /** How many values were outside their range, or not numbers. */
   outOfRange: number
-  /** Which holder of `eid` this connection may know of, as of its last snapshot; 0 if none. */
-  lifeSentTo(connection: Connection, eid: number): number
+  /** The life under which a client may know of an entity, or still drew it at `drawnTime`; else 0. */
+  lifeSentTo(connection: Connection, eid: number, drawnTime?: number): number
+  /** Whether the newest record holds this entity, and not an earlier holder of its id. */
+  isRecorded(eid: number): boolean
   /** Works out what a client may know of now, as each snapshot does. */
   look(connection: Connection): void
   /** Whether a client may know of an entity. One that is too new to have been looked for is put to `relevant`, if in range. */
@@ -136,16 +140,19 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       return client ? pictureOf(painter, client, had) : {}
     },
     forget: (connection) => void clients.delete(connection),
-    lifeSentTo(connection, eid) {
+    lifeSentTo(connection, eid, drawnTime = Infinity) {
       const slot = entities.slotByEid.get(eid) ?? -1
       const client = clients.get(connection)
-      if (!client || !hasBit(client.wanted, slot)) return 0
-      // The id may have gone to another entity since the last snapshot, and nothing is known yet of that one.
+      if (!client || slot < 0) return 0
       const life = capture.slots.life[slot]
-      return client.serial === capture.versions.serial || client.slots[slot * SLOT_LENGTH + SENT_LIFE] === life
-        ? life
-        : 0
+      const at = slot * SLOT_LENGTH
+      const sentLife = client.slots[at + SENT_LIFE]
+      if (!hasBit(client.wanted, slot))
+        return sentLife === -life && timeOf(client, client.slots[at + SHOWN_FIRST]) > drawnTime ? life : 0
+      // The id may have gone to another entity since the last snapshot, and nothing is known yet of that one.
+      return client.serial === capture.versions.serial || sentLife === life ? life : 0
     },
+    isRecorded: (eid) => entities.slots.birth[liveSlotOf(entities, eid)] <= capture.births,
     look,
     mayKnow(connection, eid, relevant) {
       const slot = liveSlotOf(entities, eid)

@@ -102,7 +102,8 @@ export function newestOf({ client, had }: Receipt): number {
   return snapshot
 }
 
-function timeOf(client: Baselines, snapshot: number): number {
+/** The time of a snapshot, or NaN if it is no longer kept. */
+export function timeOf(client: Baselines, snapshot: number): number {
   const entry = entryOf(client, snapshot)
   return entry < 0 ? NaN : client.snapshots[entry + TIME]
 }
