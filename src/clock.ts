@@ -98,6 +98,9 @@ function popTimer(timers: Timer[]): Timer {
   return soonest
 }
 
+/** A tick that is later than this follows a stall of the server. A loop then skips the ticks that it missed. */
+export const stallMsOf = (tickMs: number): number => Math.max(100, 3 * tickMs)
+
 /** What a room knows of the time of its tick. */
 export interface TickTime {
   /** When the tick that `runTicks` is running was due. */

@@ -2,9 +2,8 @@ import * as v from 'valibot'
 import { roomOf } from './api/create.ts'
 import type { RewindCore } from './api/types.ts'
 import { between, callback, check, fields, rewindError } from './check.ts'
-import { type Clock, createRealClock } from './clock.ts'
+import { type Clock, createRealClock, stallMsOf } from './clock.ts'
 import { MAX_TICK_RATE } from './components/BoneHistory.ts'
-import { longestCatchUpMs } from './systems/MovementCommit.ts'
 
 /** The options of `runTicks`. */
 export interface LoopOptions {
@@ -44,7 +43,7 @@ export function runTicks(
   const schedule = (): void => clock.at(startMs + count * tickMs + (clock.now() - now()), run)
   function run(): void {
     if (!isRunning) return
-    if (now() - (startMs + count * tickMs) > longestCatchUpMs(tickMs)) [startMs, count] = [now(), 0]
+    if (now() - (startMs + count * tickMs) > stallMsOf(tickMs)) [startMs, count] = [now(), 0]
     const dueAt = startMs + count++ * tickMs
     schedule()
     if (room) room.tickTime.dueAt = dueAt

@@ -10,12 +10,14 @@ import { checkOptions, type ResolvedOptions, type RewindOptions } from './option
 /** The four systems, in their order. */
 export const SYSTEM_ORDER = ['MovementCommit', 'SnapshotCommit', 'RewindQuery', 'HitscanConfirm'] as const
 
-/** Records the replicated fields in the same step as the bones. The net driver adds one. */
-export interface FieldRecorder {
-  /** Called with each frame as soon as it is whole. */
+/** What a net driver has the plugin call. */
+export interface DriverHooks {
+  /** Records the replicated fields under a frame, as soon as its bones are recorded. */
   record(frame: Frame): void
   /** Makes an entity's next record a cut. False if it is not replicated. */
   cut(eid: number): boolean
+  /** Fires the shots whose inputs this tick has applied, as `RewindQuery` begins. */
+  fireShots(): void
 }
 
 /** All the state of one `createRewind`. */
@@ -29,9 +31,8 @@ export interface Room extends Combat {
   pendingTime: number
   /** The least time between two frames. The net driver raises it, because it tells snapshots apart by their time. */
   leastStepMs: number
-  fieldRecorders: FieldRecorder[]
-  /** Called as `RewindQuery` begins. The net driver adds one, to fire the shots whose inputs this tick has applied. */
-  shotSources: (() => void)[]
+  /** Replaced, never changed, so that a hook may close its driver. */
+  drivers: DriverHooks[]
 }
 
 /** A room with no entities and no history. */
@@ -50,8 +51,7 @@ export function createRoom(given: RewindOptions): Room {
     tickTime: createTickTime(),
     pendingTime: -Infinity,
     leastStepMs: 0,
-    fieldRecorders: [],
-    shotSources: [],
+    drivers: [],
     ...createShooting(),
   }
 }

@@ -18,7 +18,7 @@ import type { RewindCore, System } from './types.ts'
 
 const rooms = new WeakMap<RewindCore['components'], Room>()
 
-/** The state behind a `rewind`, for the library's other entry points. */
+/** The state behind a `rewind`. The other entry points go through `driver.ts` and `watch.ts` instead. */
 export function roomOf(rewind: RewindCore): Room {
   const room = rooms.get(rewind?.components)
   if (room) return room
@@ -26,8 +26,8 @@ export function roomOf(rewind: RewindCore): Room {
 }
 
 /**
- * Lag compensation that is tied to no bitecs world, for games on bitecs 0.3. The game calls `untrack` whenever it
- * removes an entity.
+ * Lag compensation that is tied to no bitecs world, for any other game, as one on bitecs 0.3. The game calls
+ * `untrack` whenever it removes an entity.
  */
 export function createRewindCore(options: RewindOptions): RewindCore {
   const room = createRoom(options)

@@ -105,7 +105,7 @@ export function teleport(room: Room, eid: number): void {
   const slot = slotOf(room.history, eid)
   let isKnown = slot !== 0
   if (isKnown) room.history.slots.cut[slot] = 1
-  for (const recorder of room.fieldRecorders) isKnown = recorder.cut(eid) || isKnown
+  for (const driver of room.drivers) isKnown = driver.cut(eid) || isKnown
   if (isKnown) return
   throw rewindError(`teleport got entity ${eid}, which is not tracked or replicated. Call track first, or replicate.`)
 }

@@ -1,9 +1,7 @@
 import { rewindError } from '../check.ts'
+import { stallMsOf } from '../clock.ts'
 import type { Room } from '../room.ts'
 import { enterSystem } from './order.ts'
-
-/** A loop that is later than this has stalled, and skips the ticks that it missed. */
-export const longestCatchUpMs = (tickMs: number): number => Math.max(100, 3 * tickMs)
 
 /** A loop of the game's own is taken to have a fixed step once it has made up its lateness this many times running. */
 const PROOFS_OF_FIXED_STEP = 10
@@ -49,6 +47,6 @@ function guessDueTime({ options, tickTime, pendingTime }: Room): number {
   const last = isWaking && tickTime.ranAt - pendingTime > tickMs ? tickTime.ranAt : pendingTime
   tickTime.ticksSinceWaking++
   tickTime.ranAt = now
-  const isMakingUp = tickTime.proofs >= PROOFS_OF_FIXED_STEP && now - last < 2 * longestCatchUpMs(tickMs)
+  const isMakingUp = tickTime.proofs >= PROOFS_OF_FIXED_STEP && now - last < 2 * stallMsOf(tickMs)
   return isMakingUp ? Math.min(now, last + tickMs) : now
 }

@@ -10,7 +10,7 @@ import { enterSystem } from './order.ts'
 /** For each queued shot: checks it, finds the moment that its shooter saw, and gathers the entities near its rays. */
 export function RewindQuery(room: Room): void {
   enterSystem(room, 'RewindQuery', 'SnapshotCommit')
-  for (const fireShots of room.shotSources) fireShots()
+  for (const driver of room.drivers) driver.fireShots()
   if (room.queue.length === 0 && room.aimed.length === 0) return
   // Shots are left in `aimed` only if the game's own code broke off the last tick.
   const shots = room.aimed.length === 0 ? room.queue : room.aimed.concat(room.queue)

@@ -47,7 +47,7 @@ export function SnapshotCommit(room: Room): void {
   }
   indexFrame(history, frame, previous)
   addFrame(history, frame)
-  for (const recorder of room.fieldRecorders) recorder.record(frame)
+  for (const driver of room.drivers) driver.record(frame)
 }
 
 /** Has the game write a pose, and bounds it. A bad one is reported, and leaves the entity out of this frame. */

@@ -191,7 +191,7 @@ describe('a recorder', () => {
     const occluder = wallAt(50)
     const range = openRange({ options: { occluder }, record: null })
     const before = { ...roomOf(range.rewind) }
-    expect([before.observer, before.onArrival, before.onTurn]).toEqual([undefined, undefined, undefined])
+    expect(before).toHaveProperty('watcher', undefined)
     const recorder = recordShots(range.rewind)
     recorder.stop()
     expect(roomOf(range.rewind)).toEqual(before)

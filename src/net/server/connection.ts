@@ -1,8 +1,6 @@
 // The face that a session shows to the game.
 
 import { addComponent } from 'bitecs'
-import { roomOf } from '../../api/create.ts'
-import { carryPing } from '../../api/ping.ts'
 import { check, oneOf, rewindError } from '../../check.ts'
 import { blankVec3, readPoint, type Vec3 } from '../../geometry/vector.ts'
 import { allowanceOf, type View } from '../../query/view.ts'
@@ -85,20 +83,20 @@ function bind(driver: Driver, session: Session, eid: number): void {
 }
 
 /** Parts a session from its entity. Its waiting shots must not be credited to the next holder of the id. */
-export function unbind({ owners, rewind }: Driver, session: Session): void {
+export function unbind({ owners, plugin }: Driver, session: Session): void {
   if (session.entity !== undefined) {
     owners.delete(session.entity)
     session.reboundAfter = Infinity
   }
   session.entity = undefined
-  carryPing(roomOf(rewind), session.pingRow, undefined)
+  plugin.carryPing(session.pingRow, undefined)
   for (const shot of session.shots) shot.shooter = undefined
 }
 
 /** Puts a session's row of `PingStat` on its entity. `untrack` takes it off again, so each tick asks. */
-export function carryPingRow({ rewind }: Driver, { entity, pingRow }: Session): void {
+export function carryPingRow({ rewind, plugin }: Driver, { entity, pingRow }: Session): void {
   if (entity === undefined || pingRow.ping === rewind.components.PingStat) return
-  carryPing(roomOf(rewind), pingRow, entity)
+  plugin.carryPing(pingRow, entity)
   addComponent(rewind.world, entity, rewind.components.PingStat)
 }
 

@@ -1,7 +1,6 @@
 // The state of one net server, and how it tells the game of trouble.
-import { roomOf } from '../../api/create.ts'
+import { type DriverApi, driverApiOf } from '../../api/driver.ts'
 import type { Rewind } from '../../plugin.ts'
-import { reportError } from '../../room.ts'
 import { createEventSender, type EventSender, withEvents } from '../events/sender.ts'
 import { createEventKinds } from '../events/wire.ts'
 import { guardEach, type ReportFault } from '../faults.ts'
@@ -12,7 +11,6 @@ import { type ClientPacket, createClientPacket } from '../wire/client-packet.ts'
 import { type Greeting, WIRE_VERSION } from '../wire/control.ts'
 import { createDrops, type Drops } from '../wire/drops.ts'
 import { maxRecordBits } from '../wire/record.ts'
-import { DISTINCT_MS } from '../wire/serial.ts'
 import { eventHostOf } from './events.ts'
 import { createServerFog, type ServerFog } from './fog.ts'
 import { createHandshakes, type Handshakes } from './handshakes.ts'
@@ -25,6 +23,7 @@ import type { Connection, LeaveReason, Replicator } from './types.ts'
 /** What all of a server's connections share. */
 export interface Driver {
   readonly rewind: Rewind
+  readonly plugin: DriverApi
   /** Its callbacks are guarded, as are the hooks of `replicator` but `write`: they report what they throw. */
   readonly settings: ServerSettings
   readonly report: ReportFault
@@ -105,17 +104,17 @@ const HOOKS = { capture: undefined, acknowledge: undefined, drawn: {}, forget: u
 
 /** A driver with no players. */
 export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
+  const plugin = driverApiOf(rewind)
   const report: ReportFault = (name, error) =>
-    reportError(roomOf(rewind), `the net server's call of "${name}" threw, and it went on without it.`, error)
+    plugin.reportError(`the net server's call of "${name}" threw, and it went on without it.`, error)
   const settings = { ...given, ...guardEach(report, given, CALLBACKS) }
   const { protocol } = settings
   const { tickRate, viewDelayMs, now } = rewind.options
-  // Ticks that catch up may all read the same time from the clock.
-  roomOf(rewind).leastStepMs = DISTINCT_MS
+
   const wantedRate = settings.sendRate ?? Math.max((1000 * SNAPSHOTS_PER_VIEW_DELAY) / viewDelayMs, LEAST_SEND_RATE)
   const ticksPerSnapshot = Math.max(Math.round(tickRate / wantedRate), 1)
 
-  const fog = settings.fog && createServerFog(rewind, settings, settings.fog, () => driver)
+  const fog = settings.fog && createServerFog(plugin.scene, settings, settings.fog, () => driver)
   const relevant = fog?.relevant ?? settings.relevant
   const replication = createReplication(rewind, { ...settings, relevant }, (topic, sentence) =>
     warn(driver, topic, sentence),
@@ -135,6 +134,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
   const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol), token: '' }
   const driver: Driver = {
     rewind,
+    plugin,
     settings,
     report,
     inputLayout,
@@ -184,9 +184,6 @@ export function warn(driver: Driver, topic: string, sentence: string): void {
   onWarning(`bitecs-rewind: ${sentence}`)
   driver.runningStep = runningStep
 }
-
-/** A gap between ticks longer than this is a stall of the server. */
-export const stallMsOf = ({ tickMs }: Driver): number => Math.max(100, 3 * tickMs)
 
 /** Notes that the server has woken from a stall, which a datagram or a tick may be the first to find. */
 export function noteStall(driver: Driver, now: number): void {

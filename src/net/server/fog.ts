@@ -1,6 +1,6 @@
 // Ties the fog of war to a net server: it says how far ahead of its snapshots each client can get.
+
 import { hasComponent } from 'bitecs'
-import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
 import {
   beginFog,
@@ -15,7 +15,7 @@ import {
 import { isHidden } from '../../fog/hidden.ts'
 import type { FogSettings } from '../../fog/options.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
-import type { Rewind } from '../../plugin.ts'
+import type { Scene } from '../../query/scene.ts'
 import { ACCESS_OF } from '../state/layout.ts'
 import { LOSS_WEIGHT } from '../wire/serial.ts'
 import { type Driver, warn } from './driver.ts'
@@ -52,7 +52,7 @@ interface Watcher {
 
 /** Makes the fog of the driver that `driverOf` will give, or throws if the other options leave no way to. */
 export function createServerFog(
-  rewind: Rewind,
+  scene: Scene,
   { protocol, relevant, replicator }: ServerSettings,
   settings: FogSettings,
   driverOf: () => Driver,
@@ -61,7 +61,7 @@ export function createServerFog(
     throw rewindError('the server has both "fog" and "replicator". A replicator chooses what it sends: drop one.')
   if (!Object.values(protocol.components).some((groups) => groups.some(({ blend }) => blend === 'position')))
     throw rewindError('"fog" needs to know where entities are. Give the protocol fields that blend as "position".')
-  const fog = createFog(roomOf(rewind), settings, {
+  const fog = createFog(scene, settings, {
     locate: (eid, out) => locate(driverOf(), eid, out),
     onSpeeding: (eid) =>
       warn(

@@ -1,5 +1,6 @@
 // A datagram is only stamped and copied as it arrives. The tick then reads them all in one go, which costs far less
 // than reading each on a wake of its own, with cold caches.
+import { stallMsOf } from '../../clock.ts'
 import { sampleEcho, sampleRtt } from '../../components/PingStat.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type ClientPacket, MAX_HOLD_MS, readClientPacket, type WireFrame } from '../wire/client-packet.ts'
@@ -7,7 +8,7 @@ import { KIND, readBye } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
 import { isFresh, newReceipts, RECEIPT_SPAN, recordArrival, restoreSerial, STEPS_PER_MS } from '../wire/serial.ts'
 import { acknowledgeChunks, hasChunks, receiveChunks } from '../wire/stream.ts'
-import { type Driver, noteStall, stallMsOf } from './driver.ts'
+import { type Driver, noteStall } from './driver.ts'
 import { queueInput } from './inputs.ts'
 import { adjustPace } from './pacer.ts'
 import { boundRoundTrip } from './round-trip.ts'
@@ -72,7 +73,7 @@ export function receiveDatagram(driver: Driver, session: Session, bytes: Uint8Ar
 /** Reads every datagram that waits, in the order of arrival. Of the game's code, only `acknowledge` runs in here. */
 export function readInbox(driver: Driver): void {
   const { inbox } = driver
-  const stallMs = stallMsOf(driver)
+  const stallMs = stallMsOf(driver.tickMs)
   let start = 0
   for (inbox.reading = 0; inbox.reading < inbox.count; inbox.reading++) {
     const session = inbox.senders[inbox.reading] as Session

@@ -1,11 +1,11 @@
 import { observe, onRemove, type World } from 'bitecs'
-import { roomOf } from '../../api/create.ts'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
 import type { Events } from '../events/declaration.ts'
 import { emitEvent } from '../events/sender.ts'
 import type { ServerTransport } from '../transport.ts'
 import { addDrops, createDrops, type Drops } from '../wire/drops.ts'
+import { DISTINCT_MS } from '../wire/serial.ts'
 import { encodeMessage, MAX_SERVER_MESSAGE } from '../wire/stream.ts'
 import { unbind } from './connection.ts'
 import { createDriver, type Driver } from './driver.ts'
@@ -27,9 +27,9 @@ export function createNetServer<Components extends string, Inputs extends string
     const session = driver.owners.get(eid)
     if (session) unbind(driver, session)
   })
-  const room = roomOf(rewind)
-  const handShots = (): void => runStep(driver, 'RewindQuery', dispatchShots)
-  room.shotSources = [...room.shotSources, handShots]
+  const fireShots = (): void => runStep(driver, 'RewindQuery', dispatchShots)
+  // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.
+  const detach = driver.plugin.attach({ record: replication.record, cut: replication.cut, fireShots }, DISTINCT_MS)
   const transports = new Set<ServerTransport>()
 
   return {
@@ -82,7 +82,7 @@ export function createNetServer<Components extends string, Inputs extends string
       // From inside a tick, or a callback, the players leave once that is over.
       if (driver.runningStep || driver.sentTicks < driver.ticks) await undefined
       runStep(driver, 'close', closeDriver)
-      room.shotSources = room.shotSources.filter((source) => source !== handShots)
+      detach()
       stopUnbinding()
       replication.close()
       await Promise.all(open.map((transport) => transport.close()))

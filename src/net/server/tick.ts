@@ -1,13 +1,13 @@
 // The driver's steps in a tick: who joins and leaves, what the game is handed, and what is sent.
-import { roomOf } from '../../api/create.ts'
+
 import { rewindError } from '../../check.ts'
-import { stampTick } from '../../systems/MovementCommit.ts'
+import { stallMsOf } from '../../clock.ts'
 import { closeChannel } from '../faults.ts'
 import type { Channel, Host } from '../transport.ts'
 import { addDrops } from '../wire/drops.ts'
 import { resendChunks } from '../wire/stream.ts'
 import { carryPingRow, SessionConnection, unbind } from './connection.ts'
-import { type Driver, JOIN_FAILED, noteStall, stallMsOf, warn } from './driver.ts'
+import { type Driver, JOIN_FAILED, noteStall, warn } from './driver.ts'
 import {
   type Admit,
   beginHandshake,
@@ -56,9 +56,9 @@ export function runStep(driver: Driver, name: string, step: (driver: Driver) => 
 /** The work of `TickDispatch`. */
 export function dispatchTick(driver: Driver): void {
   readInbox(driver)
-  const now = stampTick(roomOf(driver.rewind))
+  const now = driver.plugin.stampTick()
   const gapMs = now - driver.tickAt
-  const isStall = gapMs > stallMsOf(driver)
+  const isStall = gapMs > stallMsOf(driver.tickMs)
   if (isStall) noteStall(driver, now)
   driver.tickAt = now
   driver.ticks++
@@ -170,11 +170,7 @@ function removeSession(driver: Driver, session: Session, ending: { reason: Leave
 /** The work of `PostTickDispatch`. */
 export function postDispatchTick(driver: Driver): void {
   const { time } = driver.rewind
-  if (
-    driver.sentTicks === driver.ticks ||
-    !(time >= driver.tickAt) ||
-    roomOf(driver.rewind).lastSystem !== 'HitscanConfirm'
-  )
+  if (driver.sentTicks === driver.ticks || !(time >= driver.tickAt) || !driver.plugin.hasConfirmed())
     throw rewindError(
       'PostTickDispatch ran out of order. The order is TickDispatch, MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch.',
     )

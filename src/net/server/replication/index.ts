@@ -1,9 +1,6 @@
-// The bundled replication. `capture.ts` records the fields with the bones; `visibility.ts`, `snapshot.ts` and `trim.ts`
-// build a client's packet from its `baselines.ts`; and `picture.ts` works back from those to what the client drew.
-import { roomOf } from '../../../api/create.ts'
 import { rewindError } from '../../../check.ts'
 import type { Rewind } from '../../../plugin.ts'
-import type { FieldRecorder } from '../../../room.ts'
+import type { DriverHooks } from '../../../room.ts'
 import type { Audience } from '../../protocol.ts'
 import { snapTime } from '../../state/draw.ts'
 import { ACCESS_OF, createLayout, type Layout, nameOfField } from '../../state/layout.ts'
@@ -21,7 +18,7 @@ import {
   SLOT_LENGTH,
 } from './baselines.ts'
 import { hasBit } from './bitset.ts'
-import { type Capture, captureFrame, createCapture } from './capture.ts'
+import { captureFrame, createCapture } from './capture.ts'
 import { accessTo, createEntities, type Entities, liveSlotOf, readViewer } from './entities.ts'
 import { createInterest } from './interest.ts'
 import { createPainter, pictureOf } from './picture.ts'
@@ -31,7 +28,7 @@ import { raiseUrgency, trimDue } from './trim.ts'
 import { findWanted, isInRange } from './visibility.ts'
 
 /** The bundled replicator, and what the rest of the driver asks of it. */
-export interface Replication extends Required<Omit<Replicator, 'capture'>> {
+export interface Replication extends Required<Omit<Replicator, 'capture'>>, Pick<DriverHooks, 'record' | 'cut'> {
   readonly layout: Layout
   readonly entities: Entities
   /** How many values were outside their range, or not numbers. */
@@ -89,10 +86,6 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       `the pose writer of entity ${eid} reads something that is not replicated: its fields alone put the bone ${JSON.stringify(bone)} ${distance.toPrecision(2)} from where it was recorded. Clients cannot draw that pose, so shots meet the recorded one. Replicate all that the writer reads.`,
     ),
   )
-  const recorder = createRecorder(capture, settings.replicator === undefined)
-  const room = roomOf(rewind)
-  room.fieldRecorders = [...room.fieldRecorders, recorder]
-
   const clients = new Map<Connection, Baselines>()
   const due = createDue()
   const viewer = { id: 0, slot: 0, team: 0 }
@@ -130,6 +123,14 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     layout,
     entities,
     outOfRange: 0,
+    record(frame) {
+      if (settings.replicator === undefined) captureFrame(capture, frame)
+    },
+    cut(eid) {
+      const slot = liveSlotOf(entities, eid)
+      if (slot >= 0) entities.slots.isCut[slot] = 1
+      return slot >= 0
+    },
     write,
     acknowledge(connection, snapshot) {
       const client = clients.get(connection)
@@ -171,7 +172,6 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       )
     },
     close() {
-      room.fieldRecorders = room.fieldRecorders.filter((other) => other !== recorder)
       for (const stop of entities.stopObserving) stop()
     },
   }
@@ -184,14 +184,3 @@ function checkInterest({ interest, replicator }: Settings, { position }: Layout)
   if (interest && !position)
     throw rewindError('"interest" needs to know where entities are. Give the protocol fields that blend as "position".')
 }
-
-const createRecorder = (capture: Capture, isInUse: boolean): FieldRecorder => ({
-  record(frame) {
-    if (isInUse) captureFrame(capture, frame)
-  },
-  cut(eid) {
-    const slot = liveSlotOf(capture.entities, eid)
-    if (slot >= 0) capture.entities.slots.isCut[slot] = 1
-    return slot >= 0
-  },
-})
