@@ -19,6 +19,12 @@ export function printable(text: string): string {
 export const rewindError = (sentence: string, options?: ErrorOptions): Error =>
   new Error(`bitecs-rewind: ${printable(sentence)}`, options)
 
+/** Whether the `count`th fault goes to the console, if the game has no `onError`: the first ten, then every thousandth. */
+export const isLogged = (count: number): boolean => count <= 10 || count % 1000 === 0
+
+/** An error's message without the library's name or a full stop, to be part of another sentence. */
+export const clauseOf = ({ message }: Error): string => message.replace(/^bitecs-rewind: |\.$/g, '')
+
 /**
  * Returns `value` as `schema` reads it, defaults filled in, or throws an error that names the field and the remedy.
  * `what` names the whole, such as "the rig". A schema's messages finish the sentence "It must be …".
@@ -92,6 +98,7 @@ export const callback = <Signature>(): v.GenericSchema<Signature> =>
 export const finite = numberWhere(Number.isFinite, 'a finite number')
 export const positive = numberWhere((value) => value > 0 && value < Infinity, 'a finite number above 0')
 export const nonNegative = numberWhere((value) => value >= 0 && value < Infinity, 'a finite number, 0 or more')
+export const positiveOrInfinite = numberWhere((value) => value > 0, 'a number above 0, or Infinity')
 export const flag = v.boolean('true or false')
 export const name = v.pipe(v.string('a name in quotes'), v.nonEmpty('a name in quotes'))
 

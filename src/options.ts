@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { between, callback, check, fields, finite, nonNegative, numberWhere } from './check.ts'
+import { between, callback, check, fields, finite, nonNegative, numberWhere, positiveOrInfinite } from './check.ts'
 import { type Fairness, fairnessSchema } from './combat/fairness.ts'
 import { secretRandom } from './combat/pattern.ts'
 import type { CheckedShot } from './combat/state.ts'
@@ -57,10 +57,7 @@ const schema = fields({
   fudgeMs: v.optional(finite, 0),
   now: v.optional(callback<() => number>(), () => systemClock),
   occluder: v.optional(callback<Occluder>()),
-  originToleranceExtents: v.optional(
-    numberWhere((value) => value > 0, 'a number above 0, or Infinity'),
-    1.5,
-  ),
+  originToleranceExtents: v.optional(positiveOrInfinite, 1.5),
   cornerToleranceExtents: v.optional(
     numberWhere((value) => value >= 0, 'a number, 0 or more, or Infinity'),
     0.1,

@@ -1,4 +1,4 @@
-import { rewindError } from './check.ts'
+import { isLogged, rewindError } from './check.ts'
 import { createTickTime, type TickTime, withoutSetbacks } from './clock.ts'
 import { type Combat, createShooting } from './combat/state.ts'
 import { createBoneHistory } from './components/BoneHistory.ts'
@@ -59,7 +59,7 @@ export function createRoom(given: RewindOptions): Room {
 /** Tells the game of a fault without stopping the tick. */
 export function reportError({ options, counters }: Room, sentence: string, cause?: unknown): void {
   const count = ++counters.errors
-  const tell = options.onError ?? (count <= 10 || count % 1000 === 0 ? console.error : undefined)
+  const tell = options.onError ?? (isLogged(count) ? console.error : undefined)
   try {
     tell?.(rewindError(sentence, cause === undefined ? undefined : { cause }))
   } catch (error) {

@@ -2,14 +2,13 @@ import * as v from 'valibot'
 import { check, fields, flag, layerMask, numberWhere, rewindError, whole } from '../check.ts'
 import { rigOf, slotOf } from '../components/BoneHistory.ts'
 import { blankVec3, MAX_SIZE, readDirection, readPoint, type Vec3, type Vec3Like } from '../geometry/vector.ts'
-import { type BonePose, bodyAt, boneOf } from '../query/body.ts'
+import { type BonePose, bodyAt, boneNamed } from '../query/body.ts'
 import { ALL_LAYERS, addRay, type Cast, closeCast, type Hit, openCast } from '../query/cast.ts'
 import { type Flight, flyToPresent } from '../query/flight.ts'
 import { momentAt } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight, nearestHit } from '../query/queries.ts'
 import { freeRange } from '../query/scene.ts'
 import type { View } from '../query/view.ts'
-import { BONE_STRIDE } from '../rig/format.ts'
 import { type Room, reportError } from '../room.ts'
 
 /** Which entities a query can meet. */
@@ -207,10 +206,10 @@ export function boneAt(room: Room, when: number | View, eid: number, bone: strin
   if (slot === 0) return null
   const moment = momentAt(history, timeOf(when))
   const body = bodyAt(history, moment, slot, typeof when === 'number' ? undefined : when)
-  const index = body?.rig.source.bones.indexOf(bone) ?? -1
-  const pose = body && index >= 0 ? { ...boneOf(body, index * BONE_STRIDE), time: moment.time } : null
+  const pose = boneNamed(body, bone)
+  if (pose) return { ...pose, time: moment.time }
   const { bones } = rigOf(history, history.slots.rig[slot]).source
-  if (pose || history.rigs.some(({ source }) => source.bones.includes(bone))) return pose
+  if (history.rigs.some(({ source }) => source.bones.includes(bone))) return null
   throw rewindError(
     `boneAt got the bone ${JSON.stringify(bone)}, which entity ${eid} lacks. Its bones are: ${bones.join(', ')}.`,
   )

@@ -1,8 +1,8 @@
 // Shots that an outage bunched cannot be told from shots that a cheat saved up. So all are judged at once, while their
 // moment is in the history, but their hits count no closer together than the weapon fires.
+
 import { type BoneHistory, slotOf } from '../components/BoneHistory.ts'
-import { copyVec3 } from '../geometry/vector.ts'
-import { addRay, closeCast, type Hit, openCast } from '../query/cast.ts'
+import { aimRay, closeCast, type Hit, openCast } from '../query/cast.ts'
 import { presentFrame } from '../query/moment.ts'
 import { hitPerEntity } from '../query/queries.ts'
 import { isDyingShot, isFromLastLife, isShooterGone } from './lives.ts'
@@ -98,9 +98,7 @@ const isOlderThanWindow = ({ options }: Combat, { view }: Shot): boolean =>
 function isStillInLine(combat: Combat, { shot, result }: HeldResult, hit: ShotHit, laterMs: number): boolean {
   const cast = openCast(combat, result.time + laterMs)
   cast.radius = shot.weapon?.radius ?? 0
-  copyVec3(cast.beam.origin, shot.origin)
-  copyVec3(cast.beam.axis, result.directions[hit.pellet])
-  addRay(cast, shot.weapon?.range ?? 0)
+  aimRay(cast, shot.origin, result.directions[hit.pellet], shot.weapon?.range ?? 0)
   const isMet = hitPerEntity(combat, cast).some(({ entity }) => entity === hit.entity)
   closeCast(cast)
   return isMet

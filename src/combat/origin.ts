@@ -1,10 +1,11 @@
 // A client says where its shot starts. That must be near its body, and what it hits must be in that body's sight.
+
 import { vec3 } from 'gl-matrix'
 import { hasRecord, rigOf } from '../components/BoneHistory.ts'
 import { CONTINUES, type Frame } from '../components/Frame.ts'
 import { offsetFromCore } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, copyVec3, turn, type Vec3 } from '../geometry/vector.ts'
-import { ALL_LAYERS, addRay, closeCast, openCast } from '../query/cast.ts'
+import { ALL_LAYERS, aimRay, closeCast, openCast } from '../query/cast.ts'
 import { presentFrame } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight } from '../query/queries.ts'
 import { freeRange, sightLine } from '../query/scene.ts'
@@ -151,9 +152,7 @@ function reaches(
   const cast = openCast(combat, view)
   cast.onlyCover = true
   cast.layers = weapon.passesCover ? weapon.layers : ALL_LAYERS
-  copyVec3(cast.beam.origin, start)
-  copyVec3(cast.beam.axis, direction)
-  addRay(cast, length)
+  aimRay(cast, start, direction, length)
   const cover = hitPerEntity(combat, cast, ({ material }) => !lookUp(weapon.penetration, material))
   closeCast(cast)
   return cover.every(({ entity }) => entity === target)

@@ -9,9 +9,9 @@ import {
   flag,
   layerMask,
   nonNegative,
-  numberWhere,
   oneOf,
   positive,
+  positiveOrInfinite,
   rewindError,
   triple,
   whole,
@@ -71,7 +71,7 @@ export interface WeaponOptions {
 /** The widest cone that a weapon may have. */
 export const MAX_SPREAD_DEGREES = 80
 /** An endless range is cut to this, so that an occluder can always work out where the ray ends. */
-const MAX_RANGE = 1e9
+export const MAX_RANGE = 1e9
 /** `Weapon.held` is a byte. */
 const MAX_WEAPONS = 256
 
@@ -112,7 +112,7 @@ const table = (item: v.GenericSchema<number>): v.GenericSchema<Record<string, nu
 
 const schema = fields({
   damage: finite,
-  range: numberWhere((value) => value > 0, 'a number above 0, or Infinity'),
+  range: positiveOrInfinite,
   cooldownMs: nonNegative,
   zones: v.optional(table(nonNegative), {}),
   materials: v.optional(table(nonNegative), {}),

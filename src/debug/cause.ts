@@ -1,22 +1,20 @@
 // Why a shot that was aimed at someone missed: each suspect is left out in turn, and the line is tested again.
+
 import { vec3 } from 'gl-matrix'
+import { MAX_RANGE } from '../combat/weapon.ts'
 import { slotOf } from '../components/BoneHistory.ts'
-import { copyVec3, type Vec3 } from '../geometry/vector.ts'
-import { bodyAt, boneOf } from '../query/body.ts'
-import { ALL_LAYERS, addRay, closeCast, type Hit, openCast } from '../query/cast.ts'
+import type { Vec3 } from '../geometry/vector.ts'
+import { bodyAt, boneNamed } from '../query/body.ts'
+import { ALL_LAYERS, aimRay, closeCast, type Hit, openCast } from '../query/cast.ts'
 import { momentAt } from '../query/moment.ts'
 import { hitPerEntity } from '../query/queries.ts'
 import type { View } from '../query/view.ts'
-import { BONE_STRIDE } from '../rig/format.ts'
 import type { Judged } from './notes.ts'
-import type { MissCause } from './report.ts'
+import type { MissCause, ReportTiming } from './report.ts'
 import { seenAt } from './seen.ts'
 
-/** As far as any weapon reaches. */
-const FAR = 1e9
-
 /** What kept a hitscan shot from an entity that was in its line, if anything did. */
-export function findCause(judged: Judged, timing: Parameters<typeof seenAt>[0]): MissCause | undefined {
+export function findCause(judged: Judged, timing: ReportTiming): MissCause | undefined {
   const { combat, shot, result } = judged
   const { cast, weapon, view } = shot
   if (result.status !== 'miss' || result.denied.length > 0 || !cast || !weapon || weapon.projectile) return undefined
@@ -26,9 +24,7 @@ export function findCause(judged: Judged, timing: Parameters<typeof seenAt>[0]):
   const firstOn = (when: number | View, direction: Vec3, range: number, layers = weapon.layers): Hit | undefined => {
     const probe = openCast(scene, when)
     Object.assign(probe, { ignore: view.viewer, layers, radius: weapon.radius })
-    copyVec3(probe.beam.origin, shot.origin)
-    copyVec3(probe.beam.axis, direction)
-    addRay(probe, range)
+    aimRay(probe, shot.origin, direction, range)
     try {
       return hitPerEntity(scene, probe).find(({ entity }) => !result.walls.some((wall) => wall.entity === entity))
     } catch {
@@ -51,7 +47,7 @@ export function findCause(judged: Judged, timing: Parameters<typeof seenAt>[0]):
     if (hit) return { ...blame('time', hit), moved: movedSince(judged, hit) }
   }
   for (const { direction, range, nearest } of rays) {
-    const hit = firstOn(view, direction, FAR)
+    const hit = firstOn(view, direction, MAX_RANGE)
     if (!hit) continue
     if (hit.distance > weapon.range && range < weapon.range) continue
     if (hit.distance > weapon.range) return blame('range', hit)
@@ -68,8 +64,7 @@ export function findCause(judged: Judged, timing: Parameters<typeof seenAt>[0]):
 function movedSince({ combat: { history }, result }: Judged, { entity, bone, time }: Hit): number | undefined {
   const [then, judged] = [time, result.time].map((when) => {
     const body = bodyAt(history, momentAt(history, when), slotOf(history, entity))
-    const index = body?.rig.source.bones.indexOf(bone) ?? -1
-    return body && index >= 0 ? boneOf(body, index * BONE_STRIDE).position : undefined
+    return boneNamed(body, bone)?.position
   })
   return then && judged && vec3.distance(then, judged)
 }

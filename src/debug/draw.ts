@@ -1,6 +1,6 @@
 import { vec3 } from 'gl-matrix'
 import * as v from 'valibot'
-import { check, fields, numberWhere, positive } from '../check.ts'
+import { check, fields, positive, positiveOrInfinite } from '../check.ts'
 import type { Quat, Vec3 } from '../geometry/vector.ts'
 import { shapeOf } from '../rig/compile.ts'
 import { BONE_STRIDE } from '../rig/format.ts'
@@ -38,8 +38,7 @@ const MARK_SHARE = 0.5
 
 /** Turns a report, or its summary, into line lists. */
 export function drawReport(report: ShotSummary, options: DrawOptions = {}): Drawing {
-  const duration = numberWhere((value) => value > 0, 'a number above 0, or Infinity')
-  const schema = fields({ durationMs: v.optional(duration, 4000), thickness: v.optional(positive, 2) })
+  const schema = fields({ durationMs: v.optional(positiveOrInfinite, 4000), thickness: v.optional(positive, 2) })
   const style = check('the options of drawReport', schema, options)
   const points: Record<LineList['kind'], Vec3[]> = {
     present: report.candidates.flatMap(({ present }) => (present ? drawPosture(report, present) : [])),

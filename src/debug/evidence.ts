@@ -7,8 +7,8 @@ import type { Scene } from '../query/scene.ts'
 import type { Rig } from '../rig/format.ts'
 import type { Judged, Notes } from './notes.ts'
 import { pointAlong } from './path.ts'
-import { shortFloat } from './plain.ts'
-import { numberRig } from './posture.ts'
+import { indexIn, shortFloat } from './plain.ts'
+
 import type { Body, BodyRecord, Evidence, ShotSummary } from './report.ts'
 import { seenAt } from './seen.ts'
 import { distinctWalls } from './walls.ts'
@@ -98,7 +98,7 @@ function copyDrawn({ drawn }: Notes, entity: number, rigs: Rig[]): Body['drawn']
     [...answers].map(([time, answer]) =>
       'shift' in answer
         ? { time, ...answer }
-        : { time, rig: numberRig(rigs, answer.rig), pose: Array.from(answer.pose, shortFloat) },
+        : { time, rig: indexIn(rigs, answer.rig), pose: Array.from(answer.pose, shortFloat) },
     )
   )
 }
@@ -121,7 +121,7 @@ function copyBody(
     for (let at = frame.offsets[slot]; pose.length < rig.pose.length; at++) pose.push(shortFloat(frame.poses[at]))
     records.push({
       frame: index,
-      rig: numberRig(rigs, rig.source),
+      rig: indexIn(rigs, rig.source),
       continues: (flags & CONTINUES) !== 0 && records.at(-1)?.frame === index - 1,
       invulnerable: (flags & INVULNERABLE) !== 0,
       dead: (flags & DEAD) !== 0,

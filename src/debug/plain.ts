@@ -26,3 +26,7 @@ export function shortFloat(value: number): number {
   }
   return exact
 }
+
+/** An item's index in a list, to which it is added if it is new. A report holds each rig once, and names it so. */
+export const indexIn = <Item>(list: Item[], item: Item): number =>
+  list.includes(item) ? list.indexOf(item) : list.push(item) - 1

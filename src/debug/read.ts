@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { check, rewindError } from '../check.ts'
+import { check, clauseOf, rewindError } from '../check.ts'
 import { checkWeapon } from '../combat/weapon.ts'
 import { parseJson } from '../json.ts'
 import { BONE_STRIDE, checkRig } from '../rig/format.ts'
@@ -37,7 +37,7 @@ function explained<Value>(where: string, read: () => Value): Value {
   try {
     return read()
   } catch (cause) {
-    throw rewindError(`${where}: ${(cause as Error).message.replace(/^bitecs-rewind: |\.$/g, '')}.`, { cause })
+    throw rewindError(`${where}: ${clauseOf(cause as Error)}.`, { cause })
   }
 }
 

@@ -1,3 +1,4 @@
+import { indexIn } from './plain.ts'
 import type { Posture, ShotSummary } from './report.ts'
 
 /** With rigs of 24 bones, this many take about half of what one message of the net driver holds. */
@@ -6,9 +7,9 @@ const MAX_CANDIDATES = 8
 /** A report without its evidence, and with its first eight candidates only: enough to describe it and to draw it. */
 export function summarizeReport(report: ShotSummary): ShotSummary {
   const { evidence: _, ...summary }: ShotSummary & { evidence?: unknown } = report
-  const worn: number[] = []
+  const used: number[] = []
   const renumber = ({ rig, pose }: Posture): Posture => ({
-    rig: worn.includes(rig) ? worn.indexOf(rig) : worn.push(rig) - 1,
+    rig: indexIn(used, rig),
     pose,
   })
   const candidates = report.candidates.slice(0, MAX_CANDIDATES).map(({ rewound, present, ...rest }) => ({
@@ -16,5 +17,5 @@ export function summarizeReport(report: ShotSummary): ShotSummary {
     rewound: renumber(rewound),
     ...(present && { present: renumber(present) }),
   }))
-  return { ...summary, candidates, rigs: worn.map((rig) => report.rigs[rig]) }
+  return { ...summary, candidates, rigs: used.map((rig) => report.rigs[rig]) }
 }

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
-import { rewindError } from '../check.ts'
+import { clauseOf, rewindError } from '../check.ts'
 
 /** A file's path, given as such or as a URL. */
 export const pathOf = (file: string | URL): string => (file instanceof URL ? fileURLToPath(file) : file)
@@ -38,6 +38,6 @@ function explain(error: NodeJS.ErrnoException, source: string | URL | Uint8Array
     return isSource ? 'there is no such file' : `it needs the file ${JSON.stringify(error.path)}, which is missing`
   if (error.code === 'EISDIR') return 'it is a folder'
   if (error instanceof SyntaxError) return 'it is cut off, or is not a .glb or .gltf file'
-  const detail = error.message.replace(/^bitecs-rewind: |\.$/g, '')
+  const detail = clauseOf(error)
   return error instanceof TypeError || error instanceof RangeError ? `it is damaged (${detail})` : detail
 }

@@ -1,9 +1,11 @@
 // One entity's bones as a query meets them: blended from the records, or posed as a client drew them.
+
 import { quat } from 'gl-matrix'
 import { type BoneHistory, hasRecord, rigOf } from '../components/BoneHistory.ts'
 import type { Beam } from '../geometry/box.ts'
 import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledRig } from '../rig/compile.ts'
+import { BONE_STRIDE } from '../rig/format.ts'
 import { readRotation } from '../rig/pose.ts'
 import { frameAhead, type Moment } from './moment.ts'
 import type { Shift } from './sight.ts'
@@ -177,3 +179,9 @@ export const boneOf = (body: Body, boneOffset: number): Omit<BonePose, 'time'> =
   position: bonePosition(blankVec3(), body, boneOffset),
   rotation: boneRotation(blankQuat(), body, boneOffset),
 })
+
+/** The same for the bone of this name, if there is a body and its rig has one. */
+export function boneNamed(body: Body | undefined, name: string): Omit<BonePose, 'time'> | undefined {
+  const index = body?.rig.source.bones.indexOf(name) ?? -1
+  return body && index >= 0 ? boneOf(body, index * BONE_STRIDE) : undefined
+}

@@ -130,6 +130,13 @@ export function addRay(cast: Cast, range: number, direction = cast.beam.axis): R
   return ray
 }
 
+/** Aims a cast along one line, and adds the ray on it. */
+export function aimRay(cast: Cast, origin: Vec3, direction: Vec3, range: number): void {
+  copyVec3(cast.beam.origin, origin)
+  copyVec3(cast.beam.axis, direction)
+  addRay(cast, range)
+}
+
 /** Orders one ray's hits. Of those that a sphere touches from its start, the nearest to its centre comes first. */
 export const byApproach = ({ beam: { origin } }: Cast, a: Hit, b: Hit): number =>
   (a.distance === 0 && b.distance === 0 && vec3.distance(a.point, origin) - vec3.distance(b.point, origin)) ||

@@ -1,4 +1,5 @@
 // The player's own projectiles, from the click until the server's take over.
+
 import { addComponent, entityExists, hasComponent, removeEntity, type World } from 'bitecs'
 import { vec3 } from 'gl-matrix'
 import { rewindError } from '../check.ts'
@@ -6,7 +7,7 @@ import type { WeaponSpec } from '../combat/weapon.ts'
 import { type Beam, createBeam } from '../geometry/box.ts'
 import { blankVec3, type Vec3 } from '../geometry/vector.ts'
 import type { Layout } from '../net/state/layout.ts'
-import { addRay, closeCast, openCast } from '../query/cast.ts'
+import { aimRay, closeCast, openCast } from '../query/cast.ts'
 import { nearestHit } from '../query/queries.ts'
 import { freeRange, type Scene } from '../query/scene.ts'
 import { type Picture, recordPicture } from './targets.ts'
@@ -110,10 +111,8 @@ function isStopped({ spec, stretch, distance }: StandIn, scene: Scene, recordTim
   const { origin, axis, range } = stretch
   if (distance >= spec.range || freeRange(scene, origin, axis, range) < range) return true
   const cast = openCast(scene, recordTime)
-  vec3.copy(cast.beam.origin, origin)
-  vec3.copy(cast.beam.axis, axis)
   Object.assign(cast, { radius: spec.radius, layers: spec.layers, meetsCover: !spec.passesCover, ignore: own })
-  addRay(cast, range)
+  aimRay(cast, origin, axis, range)
   const hit = nearestHit(scene, cast)
   closeCast(cast)
   return hit !== null

@@ -8,7 +8,7 @@ import { presentFrame } from '../query/moment.ts'
 import type { Occluder } from '../query/scene.ts'
 import type { PoseWriter, Rig, RigJson } from '../rig/format.ts'
 import { createRoom, type Room } from '../room.ts'
-import { SnapshotCommit } from '../systems/SnapshotCommit.ts'
+import { recordFrame } from '../systems/SnapshotCommit.ts'
 
 /** Entities that share a rig, as the server gave them to `defineRig` and `track`. */
 export interface Targets extends TrackOptions {
@@ -62,10 +62,9 @@ export function recordPicture(picture: Picture, beams: Beam[]): number {
   }
   for (const eid of before.keys()) if (!tracked.has(eid)) untrack(room, eid)
   picture.tracked = tracked
-  // Nothing moves in this room, so it has no other step.
-  room.lastSystem = 'MovementCommit'
+  // This room has no clock, so each frame's serial stands for its time.
   room.pendingTime = room.history.nextSerial
-  SnapshotCommit(room)
+  recordFrame(room)
   for (const [eid, kind] of tracked) measureReach(picture, eid, kind)
   return room.pendingTime
 }

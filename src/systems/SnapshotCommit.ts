@@ -12,6 +12,11 @@ import { enterSystem } from './order.ts'
 /** Makes the tick's one record, under the time that `MovementCommit` noted: the bones, then the replicated fields. */
 export function SnapshotCommit(room: Room): void {
   enterSystem(room, 'SnapshotCommit', 'MovementCommit')
+  recordFrame(room)
+}
+
+/** Records a frame under `room.pendingTime`, whatever system ran last. */
+export function recordFrame(room: Room): void {
   const { history, hitbox, options } = room
   const { slots, slotCount } = history
   const previous = presentFrame(history)

@@ -1,6 +1,6 @@
 import type { World } from 'bitecs'
 import * as v from 'valibot'
-import { rewindError } from '../../check.ts'
+import { isLogged, rewindError } from '../../check.ts'
 import { withoutSetbacks } from '../../clock.ts'
 import type { Events } from '../events/declaration.ts'
 import { createEventReceiver, isOverrun, receiveEvents } from '../events/receiver.ts'
@@ -28,7 +28,7 @@ import { createPrediction, offerShot, predictFrame } from './prediction.ts'
 import { type ClientSession, type DrawnFrame, queueMessage, type ReadState, spendInputCredit } from './session.ts'
 import { createTimelines, readSnapshot } from './timelines.ts'
 import type { NetClient, NetClientOptions } from './types.ts'
-import { advanceView } from './view-clock.ts'
+import { advanceView, PAGE_STALL_MS } from './view-clock.ts'
 
 /** More than any round trip's worth; past it the link is dead, and older ones are of no use. */
 const MAX_PENDING_INPUTS = 512
@@ -36,8 +36,6 @@ const MAX_PENDING_SHOTS = 1024
 const LONE_SHOT_MS = 50
 /** A page that is not drawing keeps this much more than the view delay. */
 const UNDRAWN_MS = 1000
-/** A gap between frames this long is the page's own stall, and no silence of the server's. */
-const STALL_MS = 1000
 
 /** Makes the client's side of the net driver, which shows the server's entities in `world`. */
 export function createNetClient<Components extends string, Inputs extends string, Declared extends Events>(
@@ -120,7 +118,8 @@ export function createNetClient<Components extends string, Inputs extends string
     const { session } = driver
     const now = settings.now()
     if (prediction && driver.state === 'connected') shoot(prediction, client.entity, now)
-    if (now - driver.updatedAt > STALL_MS) driver.heardAt = now
+    // The page's own stall is no silence of the server's.
+    if (now - driver.updatedAt > PAGE_STALL_MS) driver.heardAt = now
     driver.updatedAt = now
     watchChannel(driver)
     if (session && driver.state === 'connected') {
@@ -247,14 +246,13 @@ export function createNetClient<Components extends string, Inputs extends string
   return client
 }
 
-/** With no `onError`, the first ten faults and then every thousandth go to the console, as on the server. */
 function createReport(onError: ClientSettings['onError']): ReportFault {
   let count = 0
   const tell = onError && guard((_, error) => console.error(error), 'onError', onError)
   return (name, cause) => {
     const error = rewindError(`the net client's call of "${name}" threw, and it went on without it.`, { cause })
     if (tell) tell(error)
-    else if (++count <= 10 || count % 1000 === 0) console.error(error)
+    else if (isLogged(++count)) console.error(error)
   }
 }
 

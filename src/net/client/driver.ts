@@ -1,18 +1,9 @@
 // A client's life: the handshake, each datagram that arrives, coming back on a new channel, and the end.
+
 import { closeChannel, type ReportFault, sendOn } from '../faults.ts'
-import { fingerprintOf } from '../protocol.ts'
 import type { InputLayout } from '../state/input.ts'
 import { type Channel, type ClientTransport, ConnectError, MAX_PACKET_BYTES } from '../transport.ts'
-import {
-  type Bye,
-  KIND,
-  mismatchOf,
-  readBye,
-  readGreeting,
-  WIRE_VERSION,
-  writeBye,
-  writeHello,
-} from '../wire/control.ts'
+import { type Bye, helloOf, KIND, mismatchOf, readBye, readGreeting, writeBye, writeHello } from '../wire/control.ts'
 import { createDrops, type DropReason, type Drops } from '../wire/drops.ts'
 import { readStreamPacket } from '../wire/server-packet.ts'
 import { chunkCountOf, hasChunks, takeLastChunks } from '../wire/stream.ts'
@@ -108,7 +99,8 @@ function listenTo(driver: ClientDriver, channel: Channel): void {
     const reason = readDatagram(driver, channel, bytes)
     if (reason) driver.drops[reason]++
     const { bye, session } = driver
-    if (bye && (bye.lastChunk === undefined || !session || hasChunks(session.messages, bye.lastChunk))) disconnect(driver, 'lost')
+    if (bye && (bye.lastChunk === undefined || !session || hasChunks(session.messages, bye.lastChunk)))
+      disconnect(driver, 'lost')
   }
   channel.onClose = () => {
     if (driver.channel !== channel || driver.channelState === 'closed') return
@@ -122,7 +114,8 @@ function listenTo(driver: ClientDriver, channel: Channel): void {
 
 function readDatagram(driver: ClientDriver, channel: Channel, bytes: Uint8Array): DropReason | undefined {
   if (bytes.length > MAX_PACKET_BYTES) return 'oversized'
-  if (bytes[0] === KIND.greeting) return driver.channelState === 'greeting' ? answerGreeting(driver, channel, bytes) : undefined
+  if (bytes[0] === KIND.greeting)
+    return driver.channelState === 'greeting' ? answerGreeting(driver, channel, bytes) : undefined
   const bye = readBye(bytes)
   if (bye) {
     // A server with too many handshakes turns some away, and a player who is coming back tries again.
@@ -152,7 +145,7 @@ function answerGreeting(driver: ClientDriver, channel: Channel, bytes: Uint8Arra
   if (!greeting) return 'malformed'
   const { protocol } = driver.settings
   const token = driver.state === 'connected' ? (driver.session?.greeting.token ?? '') : ''
-  const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol), token }
+  const hello = helloOf(protocol, token)
   const mismatch = mismatchOf(greeting, hello)
   driver.session ??= mismatch ? undefined : createClientSession(driver.inputLayout, greeting)
   sendOn(channel, writeHello(hello), driver.report)

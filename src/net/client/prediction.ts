@@ -1,4 +1,5 @@
 // Moves the player's own entity at once, by the game's own movement, and hides the server's corrections.
+
 import { hasComponent } from 'bitecs'
 import * as v from 'valibot'
 import { callback, fields, nonNegative } from '../../check.ts'
@@ -7,6 +8,7 @@ import { catchUpTicks } from '../state/input.ts'
 import type { Group, Layout } from '../state/layout.ts'
 import { type Mirror, newestCut, writeNewest } from './mirror.ts'
 import type { NetClient } from './types.ts'
+import { PAGE_STALL_MS } from './view-clock.ts'
 
 /** How a client predicts its own entity. Each function runs inside `update`. */
 export interface PredictOptions<Inputs extends string = string> {
@@ -58,9 +60,6 @@ export interface Prediction {
   spareMs: number
 }
 
-/** After a gap this long between frames, as in a hidden tab, nobody was playing: nothing is made up or eased. */
-const AWAY_MS = 1000
-
 /** A prediction that has seen no frame. */
 export function createPrediction(mirror: Mirror, options: Prediction['options']): Prediction {
   const { layout } = mirror.timelines
@@ -83,15 +82,16 @@ export function createPrediction(mirror: Mirror, options: Prediction['options'])
 
 /** Lets the game fire at the frame on screen. Call it before the next is drawn. */
 export function offerShot({ options, frameAt }: Prediction, own: number | undefined, now: number): void {
-  if (own !== undefined && now - frameAt <= AWAY_MS) options.shoot?.(own)
+  if (own !== undefined && now - frameAt <= PAGE_STALL_MS) options.shoot?.(own)
 }
 
 /** Sends the inputs that are due, and takes the own entity from the server's newest state to the one to draw now. */
 export function predictFrame(prediction: Prediction, client: NetClient, snapshotTime: number, now: number): void {
   const { mirror, options, error, stride } = prediction
   const tickMs = 1000 / client.tickRate
-  const isBack = !(now - prediction.frameAt <= AWAY_MS)
-  const frameMs = isBack ? tickMs : Math.min(now - prediction.frameAt, catchUpTicks(tickMs) * tickMs)
+  // Nobody was playing during a stall, so nothing of it is made up or eased.
+  const hasStalled = !(now - prediction.frameAt <= PAGE_STALL_MS)
+  const frameMs = hasStalled ? tickMs : Math.min(now - prediction.frameAt, catchUpTicks(tickMs) * tickMs)
   const dueCount = Math.floor((prediction.spareMs + frameMs) / tickMs)
   prediction.spareMs += frameMs - dueCount * tickMs
   prediction.frameAt = now
@@ -104,13 +104,13 @@ export function predictFrame(prediction: Prediction, client: NetClient, snapshot
   }
   const groups = prediction.layout.groups.filter(({ component }) => hasComponent(mirror.world, own, component))
   const cut = newestCut(mirror, own)
-  const isCut = isBack || cut !== prediction.cut
-  const isNews = isCut || snapshotTime !== prediction.snapshotTime
+  const isCut = hasStalled || cut !== prediction.cut
+  const hasNewState = isCut || snapshotTime !== prediction.snapshotTime
   prediction.cut = cut
   prediction.snapshotTime = snapshotTime
   const timeOf = (pending: number): number => snapshotTime + (pending + 1) * tickMs
 
-  if (isNews) {
+  if (hasNewState) {
     amongObstacles(prediction, own, () => {
       for (const [index, input] of client.pendingInputs.entries()) options.move(own, input, timeOf(index), true)
     })

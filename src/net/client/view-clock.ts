@@ -18,6 +18,9 @@ export interface ViewClock {
   time: number
 }
 
+/** A longer gap between two frames is a stall of the page, as in a hidden tab. */
+export const PAGE_STALL_MS = 1000
+
 const WINDOW_MS = 700
 const LEAST_SAMPLES = 5
 const MOST_SAMPLES = 64

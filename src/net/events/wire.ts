@@ -23,8 +23,6 @@ export interface EventKind {
   /** The names of the entities that it carries. The first is the one that it happened to. */
   readonly entities: string[]
   readonly numbers: InputLayout
-  /** Each number travels in `bits` as its steps above `least`. */
-  readonly ranges: { least: number; bits: number }[]
   /** What one usually takes, and the most that one can. */
   readonly usualBytes: number
   readonly mostBytes: number
@@ -61,14 +59,10 @@ export const createEventKinds = (protocol: Protocol): EventKind[] =>
     const entities = ['entity', ...Object.keys(fields).filter((field) => fields[field] === 'entity')]
     const numeric = Object.entries(fields).flatMap(([field, range]) => (range === 'entity' ? [] : [[field, range]]))
     const numbers = createInputLayout({ input: Object.fromEntries(numeric) })
-    const ranges = numbers.map(({ min, max, precision }) => {
-      const least = Math.round(min / precision)
-      return { least, bits: Math.max(32 - Math.clz32(Math.round(max / precision) - least), 1) }
-    })
     const bytesBy = ({ header, entity }: typeof USUAL_BYTES): number =>
-      header + entity * entities.length + Math.ceil(ranges.reduce((sum, { bits }) => sum + bits, 0) / 8)
+      header + entity * entities.length + Math.ceil(numbers.reduce((sum, { bits }) => sum + bits, 0) / 8)
     const [usualBytes, mostBytes] = [bytesBy(USUAL_BYTES), bytesBy(MOST_BYTES)]
-    return { index, name, reliable, to, entities, numbers, ranges, usualBytes, mostBytes }
+    return { index, name, reliable, to, entities, numbers, usualBytes, mostBytes }
   })
 
 /** Appends an event after `before`, as a difference from it where it can. The first differs from the snapshot's `time`. */
@@ -84,7 +78,7 @@ export function writeEvent(writer: BitWriter, event: WireEvent, before: WireEven
     if (entity) writeCount(writer, entity.life)
   }
   for (let field = 0; field < steps.length; field++)
-    writeBits(writer, steps[field] - kind.ranges[field].least, kind.ranges[field].bits)
+    writeBits(writer, steps[field] - kind.numbers[field].leastSteps, kind.numbers[field].bits)
 }
 
 /** Ends a list of events. */
@@ -103,7 +97,7 @@ export function readEvents(reader: BitReader, kinds: EventKind[], snapshotTime: 
       const code = readCount(reader)
       return code === 0 ? undefined : { serverEid: code - 1, life: readCount(reader) }
     })
-    const steps = kind.ranges.map(({ least, bits }) => least + readBits(reader, bits))
+    const steps = kind.numbers.map(({ leastSteps, bits }) => leastSteps + readBits(reader, bits))
     if (time > snapshotTime || !isInRange(kind.numbers, steps)) reader.failed = true
     events.push({ kind, serial, time, entities, steps })
   }

@@ -1,14 +1,14 @@
 // The state of one net server, and how it tells the game of trouble.
+
 import { type DriverApi, driverApiOf } from '../../api/driver.ts'
 import type { Rewind } from '../../plugin.ts'
 import { createEventSender, type EventSender, withEvents } from '../events/sender.ts'
 import { createEventKinds } from '../events/wire.ts'
 import { guardEach, type ReportFault } from '../faults.ts'
-import { fingerprintOf } from '../protocol.ts'
 import { createInputLayout, type InputLayout } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type ClientPacket, createClientPacket } from '../wire/client-packet.ts'
-import { type Greeting, WIRE_VERSION } from '../wire/control.ts'
+import { type Greeting, helloOf } from '../wire/control.ts'
 import { createDrops, type Drops } from '../wire/drops.ts'
 import { maxRecordBits } from '../wire/record.ts'
 import { eventHostOf } from './events.ts'
@@ -131,7 +131,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
   const replicator = own ? { ...guardEach(report, own, HOOKS), write: own.write.bind(own) } : replication
   const inputLayout = createInputLayout(protocol)
   const silenceMs = SILENCE_MS + (1000 * ticksPerSnapshot) / tickRate
-  const hello = { version: WIRE_VERSION, name: protocol.name, fingerprint: fingerprintOf(protocol), token: '' }
+
   const driver: Driver = {
     rewind,
     plugin,
@@ -148,7 +148,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     mostBytesPerSecond: Math.min(settings.bytesPerSecond ?? Infinity, (MAX_PACKET_BYTES * tickRate) / ticksPerSnapshot),
     leastStateBytes: leastStateBytes + events.leastBytes,
     handshakes: createHandshakes(settings.maxPlayers),
-    greeting: { ...hello, tickRate, viewDelayMs, time: 0, resumeMs: settings.resumeMs, silenceMs },
+    greeting: { ...helloOf(protocol, ''), tickRate, viewDelayMs, time: 0, resumeMs: settings.resumeMs, silenceMs },
     inbox: createInbox(),
     packet: createClientPacket(inputLayout),
     sessions: [],

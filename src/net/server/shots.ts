@@ -1,10 +1,11 @@
 // Hands shots to the plugin once their input has been applied, and tells each shooter the outcome.
+
 import { roomOf } from '../../api/create.ts'
 import { isFromLastLife } from '../../combat/lives.ts'
 import type { ShotHit } from '../../combat/shot.ts'
 import { slotOf } from '../../components/BoneHistory.ts'
 import { nextMessageLength, queueLine } from '../wire/stream.ts'
-import type { WireVerdict } from '../wire/verdict.ts'
+import type { WireHit, WireVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
 import { isPast } from './inputs.ts'
 import { endSession, type Session, type WaitingShot } from './session.ts'
@@ -94,7 +95,7 @@ export function queueVerdicts(driver: Driver): void {
 }
 
 /** The hits on entities that the client was sent, one for each entity and zone. */
-function hitsKnownTo(driver: Driver, session: Session, hits: ShotHit[]): WireVerdict[3] {
+function hitsKnownTo(driver: Driver, session: Session, hits: ShotHit[]): WireHit[] {
   const known: (ShotHit & { life: number })[] = []
   for (const hit of hits) {
     const life = driver.lifeSentTo(session.connection, hit.entity, hit.time)

@@ -1,3 +1,4 @@
+import type { Vec3 } from '../../geometry/vector.ts'
 import type { InputLayout } from '../state/input.ts'
 import {
   type BitReader,
@@ -21,8 +22,6 @@ import { KIND, KIND_BITS } from './control.ts'
 import { RECEIPT_SPAN, type Receipts } from './serial.ts'
 import { type Chunk, NO_CHUNKS, readChunks, writeChunks } from './stream.ts'
 
-type Triple = [number, number, number]
-
 /** The frame that a shot or an input was made on. */
 export interface WireFrame {
   /** Its moment, counted as the packet's echo is. */
@@ -40,8 +39,8 @@ export interface WireInput extends WireFrame {
 export interface WireShot extends WireFrame {
   /** How many of the inputs up to `lastInput` came after it. */
   inputsSince: number
-  origin: Triple
-  direction: Triple
+  origin: Vec3
+  direction: Vec3
 }
 
 /** All that a client sends once it has joined. Once read, its counters have only their low bits. */

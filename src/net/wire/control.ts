@@ -1,3 +1,4 @@
+import { fingerprintOf, type Protocol } from '../protocol.ts'
 import {
   type BitReader,
   type BitWriter,
@@ -9,9 +10,9 @@ import {
   readBytes,
   readCount,
   readFloat,
-  writeCount,
   writeBits,
   writeBytes,
+  writeCount,
   writeFloat,
 } from './bits.ts'
 
@@ -80,10 +81,20 @@ const takeHello = (reader: BitReader): Omit<Hello, 'token'> => ({
   name: readText(reader),
 })
 
+/** What this release says of itself when it speaks `protocol`. */
+export const helloOf = (protocol: Protocol, token: string): Hello => ({
+  version: WIRE_VERSION,
+  name: protocol.name,
+  fingerprint: fingerprintOf(protocol),
+  token,
+})
+
 /** The client's answer to a greeting. */
-export const writeHello = (hello: Hello): Uint8Array => datagram(KIND.hello, (writer) => {
- putHello(writer, hello)
- writeText(writer, hello.token) })
+export const writeHello = (hello: Hello): Uint8Array =>
+  datagram(KIND.hello, (writer) => {
+    putHello(writer, hello)
+    writeText(writer, hello.token)
+  })
 
 /** Undefined if the bytes are no hello. Anything may follow it, so that a later version can still be named. */
 export function readHello(bytes: Uint8Array): Hello | undefined {
@@ -107,9 +118,14 @@ export function readGreeting(bytes: Uint8Array): Greeting | undefined {
   const reader = createReader(bytes.subarray(1))
   const hello = takeHello(reader)
   const [tickRate, viewDelayMs, time] = [readFloat(reader, 64), readFloat(reader, 64), readFloat(reader, 64)]
-  const resuming = hello.version === WIRE_VERSION ? { resumeMs: readCount(reader), silenceMs: readCount(reader), token: readText(reader) } : { resumeMs: 0, silenceMs: 0, token: '' }
+  const resuming =
+    hello.version === WIRE_VERSION
+      ? { resumeMs: readCount(reader), silenceMs: readCount(reader), token: readText(reader) }
+      : { resumeMs: 0, silenceMs: 0, token: '' }
   const isSane = tickRate > 0 && tickRate <= 1e4 && viewDelayMs >= 0 && viewDelayMs <= 6e4 && Math.abs(time) < 2 ** 46
-  return bytes[0] === KIND.greeting && !reader.failed && isSane ? { ...hello, tickRate, viewDelayMs, time, ...resuming } : undefined
+  return bytes[0] === KIND.greeting && !reader.failed && isSane
+    ? { ...hello, tickRate, viewDelayMs, time, ...resuming }
+    : undefined
 }
 
 /** Says why a channel is about to close. */

@@ -2,13 +2,13 @@ import * as v from 'valibot'
 
 const point = v.strictTuple([v.number(), v.number(), v.number()])
 
-/** A verdict as it travels: shot, status, reason, and for each hit the entity, its life, zone, damage, bone and point. */
-export const wireVerdict = v.tuple([
-  v.number(),
-  v.picklist(['hit', 'miss', 'rejected']),
-  v.string(),
-  v.array(v.tuple([v.number(), v.number(), v.string(), v.number(), v.string(), point])),
-])
+const hit = v.tuple([v.number(), v.number(), v.string(), v.number(), v.string(), point])
+
+/** A hit as it travels: the entity, its life, the zone, the damage, the bone and the point. */
+export type WireHit = v.InferOutput<typeof hit>
+
+/** A verdict as it travels: the shot, its status, the reason and the hits. */
+export const wireVerdict = v.tuple([v.number(), v.picklist(['hit', 'miss', 'rejected']), v.string(), v.array(hit)])
 
 /** What `wireVerdict` accepts. */
 export type WireVerdict = v.InferOutput<typeof wireVerdict>

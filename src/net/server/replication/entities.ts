@@ -154,12 +154,6 @@ export function unreplicate(entities: Entities, eid: number): void {
   if (liveSlotOf(entities, eid) >= 0) removeComponent(entities.world, eid, entities.tag)
 }
 
-/** The team of a replicated entity, or `NO_TEAM`. A connection's team is that of its entity. */
-export function teamOf(entities: Entities, eid: number | undefined): number {
-  const slot = liveSlotOf(entities, eid)
-  return slot < 0 ? NO_TEAM : entities.slots.team[slot]
-}
-
 /** Who is looking: a connection's id, the slot of its entity or −1, and its team. */
 export interface Viewer {
   id: number
