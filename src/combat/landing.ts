@@ -39,18 +39,18 @@ export function tryLanding(combat: Combat, shot: Shot, result: ShotResult): bool
 }
 
 /** Keeps a result back for `releaseResults`. */
-export function holdResult({ held, history }: Combat, shot: Shot, result: ShotResult): void {
+export function holdResult({ heldResults, history }: Combat, shot: Shot, result: ShotResult): void {
   const { serial, time } = presentFrame(history)
-  held.push({ shot, result, judgedIn: serial, judgedAt: time })
+  heldResults.push({ shot, result, judgedIn: serial, judgedAt: time })
 }
 
 /** Takes out the held results that are due. None overtakes an earlier one of its shooter's. */
 export function releaseResults(combat: Combat): HeldResult[] {
   const { serial } = presentFrame(combat.history)
-  const keepsOrder = combat.held.length <= MAX_HELD_IN_ORDER
+  const keepsOrder = combat.heldResults.length <= MAX_HELD_IN_ORDER
   const waiting = new Set<number>()
   const released: HeldResult[] = []
-  combat.held = combat.held.filter((held) => {
+  combat.heldResults = combat.heldResults.filter((held) => {
     const { shot } = held
     const isBehind = waiting.has(shot.holder) && (keepsOrder || (mayHurt(held.result) && shot.weapon?.cooldownMs !== 0))
     if (!isBehind && held.judgedIn < serial && mayHurt(held.result)) bringUpToDate(combat, held)

@@ -49,7 +49,7 @@ export interface Shooting extends Armory {
   unarmedQueued: number
   /** Shots between `RewindQuery` and `HitscanConfirm`. */
   aimed: Shot[]
-  held: HeldResult[]
+  heldResults: HeldResult[]
   results: ShotResult[]
   /** Each zone and material that a weapon has named, and those of them not yet looked for among the rigs. */
   names: { seen: Set<string>; unchecked: { kind: 'zone' | 'material'; name: string }[] }
@@ -78,7 +78,7 @@ export const createShooting = (): Shooting => ({
   queue: [],
   unarmedQueued: 0,
   aimed: [],
-  held: [],
+  heldResults: [],
   results: [],
   names: { seen: new Set(), unchecked: [] },
   counters: createCounters(),

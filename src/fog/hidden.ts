@@ -96,9 +96,9 @@ function isBlocked(fog: Fog, viewer: Viewer, slot: number, pair: number): boolea
 function isInside({ center, radius, low, high }: Region, pairs: Float64Array, at: number, up: number): boolean {
   const first = center[up === 2 ? 0 : up + 1] - pairs[at + FIRST]
   const second = center[up === 0 ? 2 : up - 1] - pairs[at + SECOND]
-  const room = pairs[at + RADIUS] - radius
+  const spare = pairs[at + RADIUS] - radius
   const isLevel = center[up] + low >= pairs[at + LOW] && center[up] + high <= pairs[at + HIGH]
-  return room >= 0 && first * first + second * second <= room * room && isLevel
+  return spare >= 0 && first * first + second * second <= spare * spare && isLevel
 }
 
 function keepRegion({ center, radius, low, high }: Region, pairs: Float64Array, at: number, up: number): void {

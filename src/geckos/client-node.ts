@@ -4,9 +4,9 @@ import { loopbackOf } from '../transport/protocol.ts'
 import { openNodeSocket } from '../websocket/node-socket.ts'
 import {
   type ClientPeer,
-  type ClientSettings,
   connectGeckos,
   type GeckosClientOptions,
+  type GeckosClientSettings,
   readClientSettings,
 } from './dial.ts'
 import { loadNative, type Native, nativeChannel, whenEnded } from './native.ts'
@@ -14,7 +14,7 @@ import { loadNative, type Native, nativeChannel, whenEnded } from './native.ts'
 export { sharedChannel } from './shared-client.ts'
 export type { GeckosClientOptions }
 
-function createPeer(native: Native, { url, iceServers }: ClientSettings): ClientPeer {
+function createPeer(native: Native, { url, iceServers }: GeckosClientSettings): ClientPeer {
   const peer = new native.PeerConnection('client', {
     bindAddress: loopbackOf(new URL(url).hostname),
     iceServers: iceServers.flatMap(({ urls, username, credential = '' }) => {

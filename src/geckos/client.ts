@@ -4,9 +4,9 @@ import { openBrowserSocket } from '../websocket/dial.ts'
 import { browserChannel } from './browser-channel.ts'
 import {
   type ClientPeer,
-  type ClientSettings,
   connectGeckos,
   type GeckosClientOptions,
+  type GeckosClientSettings,
   readClientSettings,
 } from './dial.ts'
 
@@ -25,7 +25,7 @@ function channelOn(peer: RTCPeerConnection, data: RTCDataChannel, onClosed: () =
   return channel
 }
 
-function createPeer({ iceServers }: ClientSettings, onClosed: () => void): ClientPeer {
+function createPeer({ iceServers }: GeckosClientSettings, onClosed: () => void): ClientPeer {
   const peer = new RTCPeerConnection({ iceServers })
   let channel: Channel | undefined
   return {

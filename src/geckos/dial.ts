@@ -7,7 +7,7 @@ import { type JoinOptions, type JoinSettings, joinFields, textWhere } from '../t
 import { type Attempt, connectWith } from '../transport/connect.ts'
 import { JOIN_PATH, Refusal } from '../transport/protocol.ts'
 import { dialWebSocket, type OpenSocket } from '../websocket/dial.ts'
-import type { Candidate, Offer } from './protocol.ts'
+import type { IceCandidate, Offer } from './protocol.ts'
 
 /** Which room to join, how hard to try, and by which transports. */
 export interface GeckosClientOptions extends JoinOptions {
@@ -18,7 +18,7 @@ export interface GeckosClientOptions extends JoinOptions {
 }
 
 /** The options with their defaults filled in. */
-export type ClientSettings = JoinSettings & Required<Pick<GeckosClientOptions, 'fallback' | 'iceServers'>>
+export type GeckosClientSettings = JoinSettings & Required<Pick<GeckosClientOptions, 'fallback' | 'iceServers'>>
 
 /** The client's end of a WebRTC connection, on one platform. */
 export interface ClientPeer {
@@ -26,14 +26,14 @@ export interface ClientPeer {
   readonly opened: Promise<Channel | undefined>
   /** Takes the server's description, and returns its own. */
   answer(offerSdp: string): Promise<string>
-  addCandidate(candidate: Candidate): void
+  addCandidate(candidate: IceCandidate): void
   /** Whether UDP has made it to the server and back. */
   hasPath(): boolean
   close(): void
 }
 
 /** `onClosed` is for when a channel that had opened is closed. */
-type CreatePeer = (settings: ClientSettings, onClosed: () => void) => ClientPeer
+type CreatePeer = (settings: GeckosClientSettings, onClosed: () => void) => ClientPeer
 
 /** What differs between browsers and Node. */
 export interface Platform {
@@ -59,7 +59,7 @@ const iceServer = fields({
 })
 
 /** Checks the options of `geckosClient`. A path in `url` is taken from `base`. */
-export function readClientSettings(options: GeckosClientOptions, base: string): ClientSettings {
+export function readClientSettings(options: GeckosClientOptions, base: string): GeckosClientSettings {
   const schema = fields({
     ...joinFields(base),
     fallback: v.optional(flag, true),
@@ -83,7 +83,7 @@ function sleep(ms: number, signal: AbortSignal): Promise<void> {
   })
 }
 
-const connectionsOf = ({ url }: ClientSettings): string => `${url}${JOIN_PATH}/connections`
+const connectionsOf = ({ url }: GeckosClientSettings): string => `${url}${JOIN_PATH}/connections`
 
 /** Makes one signalling request, and returns the text of its reply. */
 async function ask(attempt: Attempt, url: string, request: RequestInit): Promise<string> {
@@ -103,7 +103,7 @@ function hangUp(url: string): void {
 async function feedCandidates(peer: ClientPeer, url: string, reply: string, signal: AbortSignal): Promise<never> {
   const known = new Set<string>()
   for (let text = reply; ; ) {
-    const candidates: Candidate[] = text.startsWith('[') ? JSON.parse(text) : []
+    const candidates: IceCandidate[] = text.startsWith('[') ? JSON.parse(text) : []
     for (const each of candidates) {
       if (!known.has(each.candidate)) peer.addCandidate(each)
       known.add(each.candidate)
@@ -125,7 +125,7 @@ async function outwait(peer: ClientPeer, rttMs: number, signal: AbortSignal): Pr
 /** Takes up an offer. `fallBack` is there if both sides allow that. */
 async function takeOffer(
   createPeer: CreatePeer,
-  settings: ClientSettings,
+  settings: GeckosClientSettings,
   attempt: Attempt,
   offer: Offer,
   fallBack: (() => Promise<Channel>) | undefined,
@@ -168,7 +168,7 @@ async function takeOffer(
 
 async function dial(
   { createPeer, openSocket }: Platform,
-  settings: ClientSettings,
+  settings: GeckosClientSettings,
   attempt: Attempt,
 ): Promise<Channel> {
   const fallBack = (offerId?: string): Promise<Channel> => dialWebSocket(openSocket, settings, attempt, offerId)
@@ -186,5 +186,5 @@ async function dial(
 }
 
 /** Joins a room by the best transport that works. */
-export const connectGeckos = (platform: Platform, settings: ClientSettings): Promise<Channel> =>
+export const connectGeckos = (platform: Platform, settings: GeckosClientSettings): Promise<Channel> =>
   connectWith(settings, (attempt) => dial(platform, settings, attempt))

@@ -7,8 +7,8 @@ import { addressOf } from '../transport/address.ts'
 import { type Admission, type Login, logIn, refuse } from '../transport/admission.ts'
 import { loopbackOf, Refusal } from '../transport/protocol.ts'
 import { createPeer, type ServerPeer } from './peer.ts'
-import type { Candidate, Offer } from './protocol.ts'
-import type { ServerSettings } from './server-options.ts'
+import type { IceCandidate, Offer } from './protocol.ts'
+import type { GeckosServerSettings } from './server-options.ts'
 import { bindAddress } from './udp-port.ts'
 
 interface Handshake {
@@ -22,7 +22,7 @@ interface Handshake {
 export interface WebRtcRoom {
   readonly io: GeckosServer
   readonly admission: Admission
-  readonly settings: ServerSettings
+  readonly settings: GeckosServerSettings
   readonly udpPort: number
   /** By the id in their offer. */
   readonly peers: Map<string, ServerPeer>
@@ -45,13 +45,13 @@ function drop(room: WebRtcRoom, id: string): void {
   room.peers.get(id)?.channel.close()
 }
 
-const candidateAt = (ip: string, port: number): Candidate => ({
+const candidateAt = (ip: string, port: number): IceCandidate => ({
   candidate: `candidate:0 1 UDP 2122317823 ${ip} ${port} typ host`,
   sdpMid: '0',
 })
 
 /** The addresses at which a client is to reach the server. It gets them all each time, so a lost reply loses nothing. */
-export function candidatesFor(room: WebRtcRoom, id: string, { headers }: IncomingMessage): Candidate[] {
+export function candidatesFor(room: WebRtcRoom, id: string, { headers }: IncomingMessage): IceCandidate[] {
   const { publicAddress, host } = room.settings
   const peer = room.peers.get(id)
   // A client that knew an address before its answer was in could start DTLS with an unknown certificate, and hang.

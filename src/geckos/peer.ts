@@ -1,16 +1,16 @@
 import type { GeckosServer } from '@geckos.io/server'
 import type { Channel } from '../net/transport.ts'
 import type { Login } from '../transport/admission.ts'
-import { guard } from '../transport/channel.ts'
+import { closeOnThrow } from '../transport/channel.ts'
 import { nativeChannel, whenEnded } from './native.ts'
-import { type Candidate, minimalSdp } from './protocol.ts'
+import { type IceCandidate, minimalSdp } from './protocol.ts'
 
 /** The server's end of one WebRTC connection, from its offer to its close. */
 export interface ServerPeer {
   channel: Channel
   offerSdp: string
   /** The addresses gathered so far. The list grows if a STUN server replies. */
-  candidates: Candidate[]
+  candidates: IceCandidate[]
   isAnswered: boolean
   /** Takes the client's answer. Throws if it is not one. */
   setAnswer(sdp: string): void
@@ -36,7 +36,7 @@ export async function createPeer(io: GeckosServer, login: Login, events: PeerEve
   function open(): void {
     if (opened || !data.isOpen()) return
     opened = true
-    guard(channel, events.onOpen)
+    closeOnThrow(channel, events.onOpen)
   }
   data.onOpen(open)
   data.onMessage((message) => {
@@ -54,7 +54,7 @@ export async function createPeer(io: GeckosServer, login: Login, events: PeerEve
   return {
     channel,
     offerSdp: minimalSdp(peer.localDescription()?.sdp ?? ''),
-    candidates: additionalCandidates as Candidate[],
+    candidates: additionalCandidates as IceCandidate[],
     isAnswered: false,
     setAnswer: (sdp) => peer.setRemoteDescription(minimalSdp(sdp), 'answer'),
   }

@@ -14,7 +14,7 @@ export interface Offer {
 }
 
 /** An address at which the server takes UDP, as WebRTC spells it. */
-export interface Candidate {
+export interface IceCandidate {
   candidate: string
   sdpMid: string
 }

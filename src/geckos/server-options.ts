@@ -16,7 +16,7 @@ export interface GeckosServerOptions extends ListenOptions {
 }
 
 /** The options with their defaults filled in. */
-export type ServerSettings = v.InferOutput<typeof serverSchema>
+export type GeckosServerSettings = v.InferOutput<typeof serverSchema>
 
 const stunServer = fields({
   urls: textWhere((text) => /^stun:[\w.-]+(:\d+)?$/.test(text), 'a STUN server, such as "stun:example.com:3478"'),

@@ -8,7 +8,7 @@ import { type Authorize, DEFAULT_PORT } from '../transport/server-options.ts'
 import { webSocketRoutes } from '../websocket/routes.ts'
 import { closeAll, takeOver, type WebRtcRoom } from './handshakes.ts'
 import { loadNative, type Native } from './native.ts'
-import { type GeckosServerOptions, type ServerSettings, serverSchema } from './server-options.ts'
+import { type GeckosServerOptions, type GeckosServerSettings, serverSchema } from './server-options.ts'
 import { serveSignalling } from './signalling.ts'
 import { bindAddress, holdUdpPort } from './udp-port.ts'
 
@@ -23,7 +23,7 @@ export interface GeckosServer extends HttpTransport {
 
 async function openWebRtc(
   native: Native,
-  settings: ServerSettings,
+  settings: GeckosServerSettings,
   admission: Admission,
   undo: Undo,
 ): Promise<WebRtcRoom> {
@@ -52,7 +52,12 @@ async function openWebRtc(
   return room
 }
 
-function routesOf(room: WebRtcRoom | undefined, settings: ServerSettings, admission: Admission, undo: Undo): Routes {
+function routesOf(
+  room: WebRtcRoom | undefined,
+  settings: GeckosServerSettings,
+  admission: Admission,
+  undo: Undo,
+): Routes {
   const sockets = webSocketRoutes(admission, undo, room && ((id) => takeOver(room, id)))
   return {
     request: room ? (request, response) => serveSignalling(room, request, response) : sockets.request,

@@ -1,13 +1,13 @@
 import { printable, rewindError } from '../check.ts'
 import { groupBy } from '../rig/clips/group-by.ts'
-import { bonesNamed, findBone, lineOf, listNames, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
+import { ancestryOf, bonesNamed, findBone, listNames, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
 import { zoneOfName } from './names.ts'
 import type { Pose } from './poses.ts'
 import { findProps, type Piece } from './props.ts'
 import { areaOfAll, type Facet, heaviestBone, type Surface, skinSurface, subdivide } from './surface.ts'
 
 /** The triangles of a model that count as the character. */
-export interface Body {
+export interface BodyMesh {
   surfaces: Surface[]
   facets: Facet[]
   /** Each guess about what belongs, as a sentence. */
@@ -21,7 +21,7 @@ export interface Choice {
 }
 
 /** Decides which triangles are the character, and which bone carries each. */
-export function bodyOf(skeleton: Skeleton, surfaces: Surface[], rest: Pose, choice: Choice): Body {
+export function bodyOf(skeleton: Skeleton, surfaces: Surface[], rest: Pose, choice: Choice): BodyMesh {
   if (surfaces.length === 0) throw rewindError('the model has no triangles; give the file that holds the mesh.')
   const isFigure = isAFigure(skeleton)
   const carriers = rigidCarriers(skeleton, surfaces, isFigure)
@@ -64,12 +64,12 @@ function rigidCarriers({ bones, clips }: Skeleton, surfaces: Surface[], isFigure
     isFigure && zoneOfName(name) !== undefined && name !== bones[parent]?.name
   const isBone = bones.map((bone, index) => (hasJoints ? bone.joint : animated.has(index) || isNamedPart(bone)))
   const meshes = new Set(surfaces.map(({ node }) => node))
-  const chains = surfaces.map(({ node }) => lineOf(bones, node).filter((one) => meshes.has(one)))
+  const chains = surfaces.map(({ node }) => ancestryOf(bones, node).filter((one) => meshes.has(one)))
   const hanging = new Set(hasJoints ? [] : chains.filter((chain) => chain.length > 1).flat())
   return surfaces.map(({ node }) => {
     // A game may turn any part of a vehicle, so each mesh is a bone of its own.
     if (!isFigure) return node
-    const carrier = lineOf(bones, node).find((one) => isBone[one])
+    const carrier = ancestryOf(bones, node).find((one) => isBone[one])
     if (carrier === undefined) return hanging.has(node) ? node : -1
     return bones[carrier].name === '' ? node : carrier
   })

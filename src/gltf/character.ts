@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { check, fields, name } from '../check.ts'
 import { findClip, type Skeleton } from '../rig/clips/skeleton.ts'
-import { type Body, bodyOf } from './body.ts'
+import { type BodyMesh, bodyOf } from './body.ts'
 import type { GltfSource } from './document.ts'
 import { createPoser } from './poses.ts'
 import { readModel, type SkeletonOptions, skeletonOptions } from './skeleton.ts'
@@ -18,7 +18,7 @@ export interface CharacterOptions extends SkeletonOptions {
 }
 
 /** A model's skeleton, and the triangles that count as its body. */
-export interface Character extends Body {
+export interface Character extends BodyMesh {
   skeleton: Skeleton
 }
 

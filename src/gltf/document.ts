@@ -12,7 +12,7 @@ import {
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions'
 import { MeshoptDecoder } from 'meshoptimizer/decoder'
 import * as v from 'valibot'
-import { pathOf, readBytes, readError, refuseLookalikes } from './files.ts'
+import { pathOf, readError, readFileUpTo, refuseLookalikes } from './files.ts'
 import { checkJsonBytes, checkKeys, checkStatedSizes, MAX_MODEL_BYTES } from './limits.ts'
 
 /** The path or file URL of a `.glb` or `.gltf` file, or the bytes of a `.glb`. */
@@ -30,7 +30,7 @@ const MESHOPT = 'EXT_meshopt_compression'
 /** Reads the nodes, meshes and clips of glTF, or throws one sentence that names the cause. No image is opened. */
 export async function readDocument(source: GltfSource): Promise<Document> {
   try {
-    const bytes = source instanceof Uint8Array ? source : await readBytes(source, MAX_MODEL_BYTES)
+    const bytes = source instanceof Uint8Array ? source : await readFileUpTo(source, MAX_MODEL_BYTES)
     refuseLookalikes(bytes)
     const { text, binary } = chunksOf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
     const heapBytes = checkJsonBytes(text)
@@ -100,7 +100,7 @@ async function readBeside(source: GltfSource, uri: string, maxBytes: number): Pr
   // To open a pipe or a device could wait for ever.
   if (!(await stat(path)).isFile()) throw new Error(`${needs}, which is not a plain file`)
   try {
-    const bytes = await readBytes(path, maxBytes)
+    const bytes = await readFileUpTo(path, maxBytes)
     refuseLookalikes(bytes)
     return bytes
   } catch (error) {

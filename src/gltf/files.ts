@@ -12,7 +12,7 @@ export const labelOf = (source: string | URL | Uint8Array): string =>
   source instanceof Uint8Array ? 'the .glb data' : JSON.stringify(pathOf(source))
 
 /** The bytes of a file. A pipe states no size, so the reading itself stops at the limit too. */
-export async function readBytes(file: string | URL, maxBytes: number): Promise<Uint8Array> {
+export async function readFileUpTo(file: string | URL, maxBytes: number): Promise<Uint8Array> {
   const isSmall = (await stat(file)).size <= maxBytes
   const bytes = isSmall && (await buffer(createReadStream(file, { end: maxBytes, highWaterMark: 2 ** 20 })))
   if (!bytes || bytes.length > maxBytes) throw new Error(`it is over the limit of ${maxBytes / 1e6} MB`)

@@ -11,7 +11,7 @@ import { MAX_HITBOXES, nameInRig, partsOf } from './parts.ts'
 import { createPoser, type Pose } from './poses.ts'
 import type { ValuedRays } from './refine.ts'
 import { samplePart, setShapes, type Views, viewParts } from './samples.ts'
-import { bestShape, refineAll, type Sample, shortfallOf, withOneMore } from './shapes.ts'
+import { bestShape, refineAll, type SkinSample, shortfallOf, withOneMore } from './shapes.ts'
 import { skinSurface, vertexAt } from './surface.ts'
 
 /** What `fitRig` may be told. */
@@ -40,7 +40,7 @@ interface Fitting {
   /** The share of a gain in worth that counts towards a further shape. */
   claim: number
   /** The rays near the part, valued by what the other parts catch now. */
-  sample(raysAView?: number): Sample
+  sample(raysAView?: number): SkinSample
   /** Takes these shapes, and tells the other parts. */
   use(shapes: Shape[]): void
 }
@@ -110,7 +110,7 @@ function createFitting(views: Views, rest: Pose, placed: Shape[][], part: number
     parts: [...new Set([part, twin ?? part])],
     shapes: [],
     claim: views.parts[part].zone === 'head' ? HEAD_DISCOUNT : 1,
-    sample(raysAView = RAYS_A_VIEW.search): Sample {
+    sample(raysAView = RAYS_A_VIEW.search): SkinSample {
       const own = samplePart(views, part, raysAView)
       if (twin === undefined) return own
       return joinMirrored(own, twin === part ? own : samplePart(views, twin, raysAView), twinBone, bone, rest)

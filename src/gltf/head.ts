@@ -4,7 +4,7 @@ import type { Part } from './parts.ts'
 import type { Pose } from './poses.ts'
 import { gridOf, raysNear } from './rays.ts'
 import { fullWorth, joinRays, raysPast, raysWhere, type ValuedRays } from './refine.ts'
-import { bestOf, capsuleAndBox, refineAll, type Sample } from './shapes.ts'
+import { bestOf, capsuleAndBox, refineAll, type SkinSample } from './shapes.ts'
 import { areaOfAll, type Facet, type Surface, skinSurface, vertexAt } from './surface.ts'
 
 // A head that is well covered on average may still be poorly covered from one side, most often from straight ahead,
@@ -50,7 +50,7 @@ export function raysAtHead({ bone, facets }: Part, surfaces: Surface[], rest: Po
 }
 
 /** A head's shapes, made to cover every side. If it has one, the kind that then fits best may be the other. */
-export function fitToSides(shapes: Shape[], sample: Sample, sides: ValuedRays[]): Shape[] {
+export function fitToSides(shapes: Shape[], sample: SkinSample, sides: ValuedRays[]): Shape[] {
   const starts = shapes.length > 1 ? [shapes] : [shapes, ...capsuleAndBox(sample).map((shape) => [shape])]
   const choices = starts.map((start) => coverSides(start, sample.valued, sides))
   const closed = choices.filter((choice) => !sides.some((side) => isOpen(side, choice)))

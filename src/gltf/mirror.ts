@@ -4,7 +4,7 @@ import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.t
 import type { Pose } from './poses.ts'
 import { joinRays } from './refine.ts'
 import type { Views } from './samples.ts'
-import { meanOf, type Sample } from './shapes.ts'
+import { meanOf, type SkinSample } from './shapes.ts'
 import { areaOfAll } from './surface.ts'
 
 // A symmetric character should be as easy to hit from the left as from the right, whichever way its clips lean.
@@ -38,7 +38,7 @@ export function twinOf({ parts, points }: Views, part: number, among: number[], 
 }
 
 /** A sample on the bone `to`, joined with the mirror image of one on the bone `from`. It is worth as much as either. */
-export function joinMirrored(one: Sample, twin: Sample, from: number, to: number, rest: Pose): Sample {
+export function joinMirrored(one: SkinSample, twin: SkinSample, from: number, to: number, rest: Pose): SkinSample {
   const turn = reflection(rest, from, to)
   const { rays, values } = joinRays([one.valued, twin.valued])
   const vector = blankVec3()

@@ -1,6 +1,6 @@
 import { rewindError } from '../check.ts'
 import { groupBy } from '../rig/clips/group-by.ts'
-import { bonesNamed, lineOf, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
+import { ancestryOf, bonesNamed, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
 import { isFinger, isNeck, zoneOfName } from './names.ts'
 import { areaOfAll, type Facet } from './surface.ts'
 
@@ -24,7 +24,7 @@ export function partsOf(skeleton: Skeleton, facets: Facet[], limit: number): Par
   const zones = zonesOf(skeleton, facets)
   // Fingers count as their hand, and the jaw, eyes and hair as the head.
   const ownerOf = (bone: number): number => {
-    const line = lineOf(bones, bone)
+    const line = ancestryOf(bones, bone)
     return line.findLast((one) => zones[one] === 'head') ?? line.find((one) => !isFinger(bones[one].name)) ?? bone
   }
   const owners = new Map(carrying.map((bone) => [bone, ownerOf(bone)]))
@@ -69,9 +69,9 @@ function mergeSmallest(bones: NamedBone[], all: Part[], limit: number): Part[] {
   }
   /** For the hips, a foot that hangs from its IK target, or a loose wheel: the nearest in the tree, then the largest. */
   function nearest(part: Part): Part {
-    const line = new Set(lineOf(bones, part.bone))
+    const line = new Set(ancestryOf(bones, part.bone))
     const stepsTo = ({ bone, zone }: Part): number =>
-      zone === 'head' ? Infinity : lineOf(bones, bone).filter((one) => !line.has(one)).length
+      zone === 'head' ? Infinity : ancestryOf(bones, bone).filter((one) => !line.has(one)).length
     const others = [...parts.values()].filter((other) => other !== part)
     return leastBy(
       others.sort((a, b) => areaOf(b) - areaOf(a)),

@@ -1,5 +1,5 @@
 import { quat, type vec3 } from 'gl-matrix'
-import { blendLayers, createBlend } from '../rig/clips/blend.ts'
+import { blendLayers, createBlender } from '../rig/clips/blend.ts'
 import { chainMatrices, createChain, WORLD_STRIDE } from '../rig/clips/chain.ts'
 import { LOCAL_OFFSET, LOCAL_STRIDE, prepareChannels } from '../rig/clips/channels.ts'
 import type { Skeleton } from '../rig/clips/skeleton.ts'
@@ -38,18 +38,18 @@ export const POSES = { fitting: numbers(-31, 96), scoring: numbers(1000, 64) }
  * clips, is the rest pose with the joints bent a little.
  */
 export function createPoser({ bones, clips }: Skeleton, scale: number): (index: number) => Pose {
-  const blend = createBlend(prepareChannels(bones, [...bones.keys()], clips))
+  const blender = createBlender(prepareChannels(bones, [...bones.keys()], clips))
   const joints = [...bones.keys()].filter((bone) => bones[bone].joint)
   const limbs = joints.filter((bone) => zoneOfName(bones[bone].name))
   const bendable = limbs.length > 0 ? limbs : joints
 
   function localsOf(index: number): Float64Array {
-    if (index === 0) return blend.rest
+    if (index === 0) return blender.rest
     if (index > 0 && clips.length > 0) {
-      blendLayers(blend, Float64Array.of(Math.floor(spread(index, 2) * clips.length), spread(index, 3), 1))
-      return blend.locals
+      blendLayers(blender, Float64Array.of(Math.floor(spread(index, 2) * clips.length), spread(index, 3), 1))
+      return blender.locals
     }
-    const locals = blend.rest.slice()
+    const locals = blender.rest.slice()
     for (const bone of bendable) {
       const [x, y, z] = [0, 1, 2].map((axis) => (2 * spread(index, 20 + 3 * bone + axis) - 1) * BEND_DEGREES)
       const rotation = locals.subarray(bone * LOCAL_STRIDE + LOCAL_OFFSET.rotation)

@@ -1,6 +1,6 @@
 import { vec3 } from 'gl-matrix'
 import { groupBy } from '../rig/clips/group-by.ts'
-import { lineOf, type Skeleton } from '../rig/clips/skeleton.ts'
+import { ancestryOf, type Skeleton } from '../rig/clips/skeleton.ts'
 import { isBareHand, isFinger, isHair, isHand, isHeadwear, isProp, isSocket, zoneOfName } from './names.ts'
 import { zonesOf } from './parts.ts'
 import type { Pose } from './poses.ts'
@@ -49,7 +49,7 @@ export function findProps(skeleton: Skeleton, pieces: Piece[], rest: Pose): Gues
     if (names.some(isProp) && !isMain) return leave(meshOf(piece), NAMED_AS_PROP)
 
     // Only what hangs below a part of the body can be carried: the nodes above may be named after the character.
-    const line = lineOf(bones, skinned ? bone : node)
+    const line = ancestryOf(bones, skinned ? bone : node)
     const below = line.slice(0, line.findLastIndex((one) => bones[one].joint || zoneOfName(bones[one].name)) + 1)
     const socket = below.findLast((one) => isSocket(bones[one].name))
     if (socket !== undefined) return leave(`the bone ${quoted(socket)}`, NAMED_AS_PROP)
@@ -132,7 +132,7 @@ function createEndFinder(
   all: Bounds,
 ): (bone: number) => number {
   const skinned = new Set(pieces.filter(({ surface }) => surface.skinned).map(({ bone }) => bone))
-  const aboveSkin = new Set([...skinned].flatMap((bone) => lineOf(bones, bone).slice(1)))
+  const aboveSkin = new Set([...skinned].flatMap((bone) => ancestryOf(bones, bone).slice(1)))
   const [width] = sizeOf(all)
   const isOutToTheSide = (bone: number): boolean =>
     zones[bone] === 'body' && Math.abs(rest.frames[bone].position[0] - (all.low[0] + width / 2)) > width / 4

@@ -1,6 +1,6 @@
 import { MAX_JSON_BYTES, parseJson } from '../json.ts'
 import { checkRig, type Rig } from '../rig/format.ts'
-import { readBytes, readError, refuseLookalikes } from './files.ts'
+import { readError, readFileUpTo, refuseLookalikes } from './files.ts'
 
 /**
  * Reads and checks a rig file, as a person may have saved it: with comments, trailing commas, any line ends, and in
@@ -8,7 +8,7 @@ import { readBytes, readError, refuseLookalikes } from './files.ts'
  */
 export async function readRig(file: string | URL): Promise<Rig> {
   try {
-    const bytes = await readBytes(file, MAX_JSON_BYTES)
+    const bytes = await readFileUpTo(file, MAX_JSON_BYTES)
     refuseLookalikes(bytes)
     return checkRig(parseJson(bytes))
   } catch (error) {

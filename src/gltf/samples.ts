@@ -6,7 +6,7 @@ import type { Part } from './parts.ts'
 import { POSES, type Pose, spread } from './poses.ts'
 import { ballRound, directionOf, type Grid, gridOf, pixelsOf, RAY_STRIDE, raysNear, traceRays } from './rays.ts'
 import { grown } from './refine.ts'
-import { enclosingCapsule, type Sample } from './shapes.ts'
+import { enclosingCapsule, type SkinSample } from './shapes.ts'
 import { areaOfAll, type Surface, vertexAt } from './surface.ts'
 
 /** A character seen in each of the fitting poses, each time from another side. Parts are named by their index. */
@@ -118,7 +118,7 @@ function createValuer(grid: View, part: number, zone: number): (pixel: number) =
 }
 
 /** A part's points, and a sample of the rays that pass near it, valued by what the other parts catch now. */
-export function samplePart(views: Views, part: number, raysAView: number): Sample {
+export function samplePart(views: Views, part: number, raysAView: number): SkinSample {
   const { bone, zone } = views.parts[part]
   const points = views.points[part]
   const snug = enclosingCapsule(points, 1)

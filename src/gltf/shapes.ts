@@ -4,7 +4,7 @@ import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.t
 import { fullWorth, grown, raysPast, refine, type ValuedRays, worthOf } from './refine.ts'
 
 /** What shapes are fitted to, in a bone's frame. */
-export interface Sample {
+export interface SkinSample {
   /** Points on the skin, from every pose. */
   points: Vec3[]
   valued: ValuedRays
@@ -89,7 +89,7 @@ export function shortfallOf(shapes: Shape[], valued: ValuedRays): number {
 const BOX_HANDICAP = 0.95
 
 /** The best capsule and the best box for a sample. */
-export function capsuleAndBox({ points, valued }: Sample): Shape[] {
+export function capsuleAndBox({ points, valued }: SkinSample): Shape[] {
   const outer = enclosingBox(points)
   const starts = [enclosingCapsule(points, 0.7), grown(outer, -0.15 * Math.min(...outer.half))]
   return starts.map((start) => refine(start, valued))
@@ -102,7 +102,7 @@ export function bestOf(choices: Shape[][], valued: ValuedRays): Shape[] {
 }
 
 /** The best single shape for a sample. */
-export function bestShape({ points, valued }: Sample): Shape {
+export function bestShape({ points, valued }: SkinSample): Shape {
   const [capsule, box] = capsuleAndBox({ points, valued })
   return shortfallOf([box], valued) < BOX_HANDICAP * shortfallOf([capsule], valued) ? box : capsule
 }
@@ -119,7 +119,7 @@ export function refineAll(start: Shape[], valued: ValuedRays): Shape[] {
 const LEAST_POINTS = 8
 
 /** The best way to use one more shape: to cut the skin of one in two, or to cover the skin that sticks out most. */
-export function withOneMore(shapes: Shape[], { points, valued }: Sample): Shape[] {
+export function withOneMore(shapes: Shape[], { points, valued }: SkinSample): Shape[] {
   const gaps = points.map((point) => shapes.map((shape) => gapTo(shape, point)))
   const nearest = gaps.map((each) => each.indexOf(Math.min(...each)))
   const skins = shapes.map((_, index) => points.filter((_, at) => nearest[at] === index))
@@ -145,7 +145,7 @@ function gapTo(shape: Shape, point: Vec3): number {
   return gapToShape(shape, vec3.transformQuat(local, local, quat.conjugate(blankQuat(), shape.rotation)) as Vec3)
 }
 
-function halves({ points, valued }: Sample, axis: Vec3): Shape[] {
+function halves({ points, valued }: SkinSample, axis: Vec3): Shape[] {
   const sorted = points.toSorted((a, b) => vec3.dot(a, axis) - vec3.dot(b, axis))
   const [near, far] = [sorted.slice(0, sorted.length >> 1), sorted.slice(sorted.length >> 1)]
   const first = bestShape({ points: near, valued: raysPast(valued, [enclosingCapsule(far, 0.7)]) })

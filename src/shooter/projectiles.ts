@@ -10,7 +10,7 @@ import type { Layout } from '../net/state/layout.ts'
 import { aimRay, closeCast, openCast } from '../query/cast.ts'
 import { nearestHit } from '../query/queries.ts'
 import { freeRange, type Scene } from '../query/scene.ts'
-import { type Picture, recordPicture } from './targets.ts'
+import { recordTargets, type TargetRoom } from './targets.ts'
 
 /** One pellet of a shot from a projectile weapon. */
 export interface Projectile {
@@ -82,14 +82,14 @@ export function removeStandIns({ world, flying }: StandIns, test: (standIn: Stan
 }
 
 /** Flies each on to the view's `time`. One that meets a wall, or a body other than `own`, goes. */
-export function flyStandIns(standIns: StandIns, picture: Picture, own: number, time: number): void {
+export function flyStandIns(standIns: StandIns, drawn: TargetRoom, own: number, time: number): void {
   const flying = [...standIns.flying.values()]
   for (const standIn of flying) fly(standIn, time)
-  const recordTime = recordPicture(
-    picture,
+  const recordTime = recordTargets(
+    drawn,
     flying.map(({ stretch }) => stretch),
   )
-  removeStandIns(standIns, (standIn) => time >= standIn.endTime || isStopped(standIn, picture.room, recordTime, own))
+  removeStandIns(standIns, (standIn) => time >= standIn.endTime || isStopped(standIn, drawn.room, recordTime, own))
   for (const standIn of standIns.flying.values()) draw(standIns, standIn)
 }
 

@@ -15,7 +15,7 @@ import { closeCast } from '../query/cast.ts'
 import type { Occluder } from '../query/scene.ts'
 import { viewOf } from '../query/view.ts'
 import { addStandIn, flyStandIns, type Projectile, removeStandIns, type StandIns } from './projectiles.ts'
-import { createPicture, recordPicture, type Targets } from './targets.ts'
+import { createTargetRoom, recordTargets, type Targets } from './targets.ts'
 
 /** The settings of `createShooter`. Give it what the server has. */
 export interface ShooterOptions {
@@ -78,8 +78,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   check('the options of createShooter', schema, options)
   const { mirror, settings } = effects
   const arsenal = createArsenal(options.weapons)
-  const picture = createPicture(mirror, options.targets, options.occluder)
-  const { room } = picture
+  const drawn = createTargetRoom(mirror, options.targets, options.occluder)
+  const { room } = drawn
   const standIns: StandIns = { world: mirror.world, layout: mirror.timelines.layout, flying: new Map() }
   /** The hits of each shot that awaits its verdict. An id may be reused by then, so each has the server's too. */
   const awaited = new Map<number, (Wound & { serverEid: number | undefined })[]>()
@@ -100,7 +100,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       slope: slopeOf(spreadDegrees),
       entry: 0,
     }
-    const time = weapon.projectile ? 0 : recordPicture(picture, [cone])
+    const time = weapon.projectile ? 0 : recordTargets(drawn, [cone])
     const view = { ...viewOf(room.ping, own, room.options, undefined), time }
     const pattern = patternOf(weapon, id, Math.random)
     const shot = { ...createShot(view, id, weapon), origin, direction, held, spreadDegrees, pattern }
@@ -128,11 +128,11 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       }
   }
 
-  effects.followers.push({
+  effects.listeners.push({
     onDraw() {
       heldSince = pulledAt
       pulledAt = undefined
-      if (standIns.flying.size > 0) flyStandIns(standIns, picture, client.entity ?? -1, client.viewTime)
+      if (standIns.flying.size > 0) flyStandIns(standIns, drawn, client.entity ?? -1, client.viewTime)
     },
     onVerdict(verdict) {
       for (const standIn of standIns.flying.values())

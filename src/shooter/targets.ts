@@ -19,60 +19,64 @@ export interface Targets extends TrackOptions {
   entities: () => ArrayLike<number>
 }
 
-interface Kind extends Targets {
+interface TargetKind extends Targets {
   readonly rigId: number
   /** The furthest that a hitbox has been from its entity's position, along any axis. NaN until one has been posed. */
   reach: number
 }
 
 /** A room whose newest record is the part of the picture on screen that a shot can meet. */
-export interface Picture {
+export interface TargetRoom {
   readonly world: World
   readonly layout: Layout
   readonly room: Room
-  readonly kinds: Kind[]
+  readonly kinds: TargetKind[]
   /** The kind of each entity in the last record. */
-  tracked: Map<number, Kind>
+  tracked: Map<number, TargetKind>
 }
 
 /** A pose may reach this many times as far as any before it, as when the only player seen so far stands up. */
 const REACH_MARGIN = 2
 
-/** Checks the rigs, and makes a picture with nobody in it. */
-export function createPicture(mirror: Mirror, targets: readonly Targets[], occluder: Occluder | undefined): Picture {
+/** Checks the rigs, and makes a room with nobody in it. */
+export function createTargetRoom(
+  mirror: Mirror,
+  targets: readonly Targets[],
+  occluder: Occluder | undefined,
+): TargetRoom {
   const room = createRoom({ tickRate: 1, viewDelayMs: 0, maxRewindMs: 0, occluder })
   const kinds = targets.map((kind) => ({ ...kind, rigId: defineRig(room, kind.rig, kind.write), reach: NaN }))
   return { world: mirror.world, layout: mirror.timelines.layout, room, kinds, tracked: new Map() }
 }
 
 /** Records the targets that may meet one of `beams`, as their columns now stand. Returns the record's time. */
-export function recordPicture(picture: Picture, beams: Beam[]): number {
-  const { room, kinds, tracked: before } = picture
-  const tracked = new Map<number, Kind>()
+export function recordTargets(drawn: TargetRoom, beams: Beam[]): number {
+  const { room, kinds, tracked: before } = drawn
+  const tracked = new Map<number, TargetKind>()
   for (const kind of kinds) {
     const { rigId, layers = 1, cover = false } = kind
     const entities = kind.entities()
     for (let index = 0; index < entities.length; index++) {
       const eid = entities[index]
       // Posing is nearly all the cost, so only the near are posed; and one more in turn, which keeps `reach` true.
-      if (index !== room.history.nextSerial % entities.length && !isNear(picture, eid, kind.reach, beams)) continue
+      if (index !== room.history.nextSerial % entities.length && !isNear(drawn, eid, kind.reach, beams)) continue
       if (before.get(eid) !== kind || tracked.has(eid)) track(room, eid, rigId, { layers, cover })
       tracked.set(eid, kind)
     }
   }
   for (const eid of before.keys()) if (!tracked.has(eid)) untrack(room, eid)
-  picture.tracked = tracked
+  drawn.tracked = tracked
   // This room has no clock, so each frame's serial stands for its time.
   room.pendingTime = room.history.nextSerial
   recordFrame(room)
-  for (const [eid, kind] of tracked) measureReach(picture, eid, kind)
+  for (const [eid, kind] of tracked) measureReach(drawn, eid, kind)
   return room.pendingTime
 }
 
 const box = /* @__PURE__ */ new Float32Array(BOX_STRIDE)
 
 /** Writes the box that reaches `reach` from an entity's position. False if it has none. */
-function boxRound({ world, layout: { position, axes } }: Picture, eid: number, reach: number): boolean {
+function boxRound({ world, layout: { position, axes } }: TargetRoom, eid: number, reach: number): boolean {
   if (!position || !hasComponent(world, eid, position.component)) return false
   box.fill(-reach, 0, 3).fill(reach, 3)
   for (let field = 0; field < axes.length; field++) {
@@ -82,14 +86,14 @@ function boxRound({ world, layout: { position, axes } }: Picture, eid: number, r
   return true
 }
 
-const isNear = (picture: Picture, eid: number, reach: number, beams: Beam[]): boolean =>
-  Number.isNaN(reach) || !boxRound(picture, eid, REACH_MARGIN * reach) || beams.some((beam) => meetsBox(beam, box, 0))
+const isNear = (drawn: TargetRoom, eid: number, reach: number, beams: Beam[]): boolean =>
+  Number.isNaN(reach) || !boxRound(drawn, eid, REACH_MARGIN * reach) || beams.some((beam) => meetsBox(beam, box, 0))
 
-function measureReach(picture: Picture, eid: number, kind: Kind): void {
-  const { history } = picture.room
+function measureReach(drawn: TargetRoom, eid: number, kind: TargetKind): void {
+  const { history } = drawn.room
   const { bounds, rigs } = presentFrame(history)
   const slot = history.slot[eid]
-  if (rigs[slot] === 0 || !boxRound(picture, eid, 0)) return
+  if (rigs[slot] === 0 || !boxRound(drawn, eid, 0)) return
   for (let side = 0; side < BOX_STRIDE; side++)
     kind.reach = Math.max(kind.reach || 0, Math.abs(bounds[slot * BOX_STRIDE + side] - box[side]) || 0)
 }

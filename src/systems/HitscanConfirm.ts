@@ -14,7 +14,7 @@ import { failShot } from './RewindQuery.ts'
 export function HitscanConfirm(room: Room): void {
   enterSystem(room, 'HitscanConfirm', 'RewindQuery')
   const shots = room.aimed
-  if (shots.length === 0 && room.held.length === 0) return
+  if (shots.length === 0 && room.heldResults.length === 0) return
   room.aimed = []
   const results: ShotResult[] = []
   for (const shot of shots) {
@@ -24,10 +24,10 @@ export function HitscanConfirm(room: Room): void {
     room.watcher?.onVerdict(shot, result)
     if (shot.cast) closeCast(shot.cast)
     // From the first that must wait on, all go through the list, which keeps their order.
-    if (room.held.length > 0 || !tryLanding(room, shot, result)) holdResult(room, shot, result)
+    if (room.heldResults.length > 0 || !tryLanding(room, shot, result)) holdResult(room, shot, result)
     else results.push(counted(room.counters, shot, result))
   }
-  if (room.held.length > 0)
+  if (room.heldResults.length > 0)
     for (const { shot, result } of releaseResults(room)) results.push(counted(room.counters, shot, result))
   room.results = results
 }

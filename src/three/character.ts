@@ -15,7 +15,7 @@ import { aliasesInScene } from '../rig/aliases.ts'
 import { createBends, readBends } from '../rig/clips/bends.ts'
 import { type CharacterControls, checkControls, createPlaying, readPlaying } from '../rig/clips/controls.ts'
 import { LAYER_OFFSET, LAYER_STRIDE, type Pass, type Playing } from '../rig/clips/layers.ts'
-import { bonesUnder, findBone, findClip, lineOf } from '../rig/clips/skeleton.ts'
+import { ancestryOf, bonesUnder, findBone, findClip } from '../rig/clips/skeleton.ts'
 import { BONE_STRIDE, checkRig, type Rig } from '../rig/format.ts'
 
 /** A three.js model that follows the same numbers as the server's hitboxes. */
@@ -64,7 +64,7 @@ export function animateCharacter(
     const reference = typeof pass.additive === 'string' ? findPlainClip(clips, pass.additive) : undefined
     return createPlayer(model, pass, (clip) => clipFor(model, chosen[clip], pass, masked, reference))
   })
-  const posed = new Set([...carriers, ...bends.bent.map(({ bone }) => bone)].flatMap((bone) => lineOf(named, bone)))
+  const posed = new Set([...carriers, ...bends.bent.map(({ bone }) => bone)].flatMap((bone) => ancestryOf(named, bone)))
   const kept = nodes
     .filter((_, index) => named[index].joint || posed.has(index))
     .map((node) => ({

@@ -27,7 +27,7 @@ function closeAfterThrow(channel: Channel, cause: unknown): void {
 }
 
 /** Runs the game's code for a channel, which is closed if that throws. */
-export function guard(channel: Channel, action: () => void): void {
+export function closeOnThrow(channel: Channel, action: () => void): void {
   try {
     action()
   } catch (cause) {
@@ -58,7 +58,7 @@ export function openChannel(wire: Wire): Inlet {
       if (!open) return
       open = false
       wire.close()
-      guard(channel, () => channel.onClose?.())
+      closeOnThrow(channel, () => channel.onClose?.())
     },
   }
   function receive(message: unknown): void {

@@ -12,7 +12,7 @@ import {
   refuse,
   respond,
 } from '../transport/admission.ts'
-import { guard } from '../transport/channel.ts'
+import { closeOnThrow } from '../transport/channel.ts'
 import { exemptSocket, type Undo } from '../transport/listen.ts'
 import type { Routes } from '../transport/mount.ts'
 import { Refusal } from '../transport/protocol.ts'
@@ -63,7 +63,7 @@ export function webSocketRoutes(admission: Admission, undo: Undo, takeOver?: Tak
     channels.add(channel)
     exemptSocket(stream)
     socket.send(WELCOME)
-    guard(channel, () => admission.host.accept(channel))
+    closeOnThrow(channel, () => admission.host.accept(channel))
   }
   return {
     request: (request, response) => respond(response, request.method === 'OPTIONS' ? 204 : Refusal.noWebRtc),

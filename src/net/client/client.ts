@@ -3,7 +3,6 @@ import * as v from 'valibot'
 import { isLogged, rewindError } from '../../check.ts'
 import { withoutSetbacks } from '../../clock.ts'
 import type { Events } from '../events/declaration.ts'
-import { createEventReceiver, isOverrun, receiveEvents } from '../events/receiver.ts'
 import { createEventKinds } from '../events/wire.ts'
 import { guard, guardEach, type ReportFault } from '../faults.ts'
 import type { Input } from '../protocol.ts'
@@ -22,6 +21,7 @@ import {
   watchChannel,
 } from './driver.ts'
 import { createEffects, type Effects, effectsOf, showEffects, undoEffects } from './effects.ts'
+import { createEventReceiver, isOverrun, receiveEvents } from './event-receiver.ts'
 import { clearMirror, createMirror, drawMirror, finishDraw } from './mirror.ts'
 import { type ClientSettings, checkClientOptions } from './options.ts'
 import { createPrediction, offerShot, predictFrame } from './prediction.ts'
@@ -109,7 +109,7 @@ export function createNetClient<Components extends string, Inputs extends string
   }
 
   function leave(): void {
-    for (const follower of effects.followers.splice(0)) follower.onClose()
+    for (const listener of effects.listeners.splice(0)) listener.onClose()
     clearMirror(mirror)
     reportClose(driver)
   }
@@ -290,7 +290,7 @@ function tripleOf(what: string, given: ArrayLike<number>): [number, number, numb
 function deliver(
   { settings, drops }: ClientDriver,
   session: ClientSession,
-  { mirror: { timelines }, followers }: Effects,
+  { mirror: { timelines }, listeners }: Effects,
   isLeaving: () => boolean,
 ): void {
   drainMessages(session.verdicts, drops, (verdict) => {
@@ -303,7 +303,7 @@ function deliver(
       return { entity, zone, damage, bone, point }
     })
     const judged = { shot, status, hits, ...(reason && { reason }) }
-    for (const follower of followers) follower.onVerdict(judged)
+    for (const listener of listeners) listener.onVerdict(judged)
     settings.onVerdict?.(judged)
   })
   drainMessages(session.messages, drops, (message) => isLeaving() || settings.onMessage?.(message))

@@ -11,7 +11,7 @@ import type { ClientSettings } from './options.ts'
 import {
   type ClientSession,
   createClientSession,
-  MESSAGE_ROOM,
+  MAX_MESSAGE_BYTES_PER_PACKET,
   type ReadState,
   receivePacket,
   receiveStreams,
@@ -220,7 +220,7 @@ export function disconnect(driver: ClientDriver, ownReason: Bye['reason'] | 'los
 /** A bye, and before it, from a player who chose to leave, the messages that the server may not have had. */
 function lastDatagramsOf({ session, settings }: ClientDriver, withMessages: boolean): Uint8Array[] {
   if (!session || !withMessages) return [writeBye({ reason: 'left', detail: '' })]
-  const batches = takeLastChunks(session.outflow, MESSAGE_ROOM)
+  const batches = takeLastChunks(session.outflow, MAX_MESSAGE_BYTES_PER_PACKET)
   return [
     ...batches.map((chunks) => writeLastPacket(session, settings.now(), chunks)),
     writeBye({ reason: 'left', detail: '', lastChunk: chunkCountOf(session.outflow) }),

@@ -1,13 +1,13 @@
 // Shows what happened at the tick that the view has reached: the game's events, and projectiles that leave a muzzle.
 import { LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
-import { type Delivery, deliverEvents, type EventReceiver, type EventStage } from '../events/receiver.ts'
 import { snapTime } from '../state/draw.ts'
+import { type Delivery, type DrawnEntities, deliverEvents, type EventReceiver } from './event-receiver.ts'
 import { drawnEntity, isComing, type Mirror } from './mirror.ts'
 import type { ClientSettings } from './options.ts'
 import type { Launch, NetClient, Verdict } from './types.ts'
 
 /** A part of the library that follows a client from outside it, so that a page which does not use it does not load it. */
-export interface Follower {
+export interface ClientListener {
   /** Called in each `update` that drew, before the game's callbacks. */
   onDraw(): void
   /** May add to the verdict before the game is told. */
@@ -34,11 +34,11 @@ export interface Effects {
   readonly mirror: Mirror
   readonly settings: ClientSettings
   readonly receiver: EventReceiver
-  readonly followers: Follower[]
+  readonly listeners: ClientListener[]
   leaving: Leaving[]
 }
 
-/** Each client's effects, for its followers. */
+/** Each client's effects, for its listeners. */
 export const effectsOf = /* @__PURE__ */ new WeakMap<NetClient, Effects>()
 
 /** Effects with nothing to show. */
@@ -46,7 +46,7 @@ export const createEffects = (mirror: Mirror, settings: ClientSettings, receiver
   mirror,
   settings,
   receiver,
-  followers: [],
+  listeners: [],
   leaving: [],
 })
 
@@ -61,19 +61,19 @@ export function undoEffects(effects: Effects): void {
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */
 export function showEffects(effects: Effects, time: number): void {
-  const { mirror, settings, followers } = effects
-  const stage: EventStage = {
+  const { mirror, settings, listeners } = effects
+  const drawn: DrawnEntities = {
     eidOf: ({ serverEid, life }) => (settings.replica ? serverEid : drawnEntity(mirror, serverEid, life)),
     isComing: ({ serverEid, life }) => isComing(mirror, serverEid, life, snapTime(time)),
   }
   effects.leaving = effects.leaving.filter((projectile) => drawLeaving(effects, projectile, time))
-  for (const follower of followers) follower.onDraw()
-  deliverEvents(effects.receiver, snapTime(time), stage, (name, event) => {
+  for (const listener of listeners) listener.onDraw()
+  deliverEvents(effects.receiver, snapTime(time), drawn, (name, event) => {
     if (name === LEAVE_MUZZLE) leaveMuzzle(effects, event, time)
     else if (name !== TAKE_OVER) settings.onEvent[name]?.(event)
     else {
       const launch = { entity: event.entity, shot: Number(event.shot), pellet: Number(event.pellet) }
-      for (const follower of followers) follower.onLaunch(launch)
+      for (const listener of listeners) listener.onLaunch(launch)
       settings.onLaunch?.(launch)
     }
   })

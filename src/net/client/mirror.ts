@@ -2,7 +2,7 @@
 import { addComponent, addEntity, observe, onRemove, removeComponent, removeEntity, type World } from 'bitecs'
 import { rewindError } from '../../check.ts'
 import { drawFields, holdsGroup, progressAt, type Sample, snapTime } from '../state/draw.ts'
-import { CUT, type Layout, LIFE, MEMBERS, nameOfField, refreshColumns } from '../state/layout.ts'
+import { CUT_AT, type Layout, LIFE, MEMBERS, nameOfField, refreshColumns } from '../state/layout.ts'
 import { restoreTime } from '../wire/serial.ts'
 import { retire, type Timeline, type Timelines } from './timelines.ts'
 
@@ -69,7 +69,7 @@ function arrivalAfter({ samples }: Timeline, time: number): Sample | undefined {
   let index = samples.length - 1
   while (
     index > 0 &&
-    samples[index - 1].values[CUT] === values[CUT] &&
+    samples[index - 1].values[CUT_AT] === values[CUT_AT] &&
     samples[index - 1].values[LIFE] === values[LIFE]
   )
     index--
@@ -88,7 +88,7 @@ function drawnEarly(samples: Sample[], index: number, time: number, arrival: Sam
   while (next < samples.length && samples[next].values[LIFE] === 0) next++
   if (next === samples.length) return index
   const { values, time: sentAt } = samples[next]
-  const cutAt = values[CUT] === 0 ? Infinity : restoreTime(values[CUT], sentAt)
+  const cutAt = values[CUT_AT] === 0 ? Infinity : restoreTime(values[CUT_AT], sentAt)
   return (arrival && sentAt <= arrival.time) || (cutAt <= time && sentAt - cutAt < FRESH_CUT_MS) ? next : index
 }
 
@@ -114,7 +114,7 @@ export const isComing = ({ timelines }: Mirror, serverEid: number, life: number,
 /** Differs from one draw to the next if an entity's newest state must not be blended with the one before. */
 export function newestCut({ byEid }: Mirror, eid: number): string {
   const timeline = byEid.get(eid)
-  return `${timeline?.serverEid} ${timeline?.life} ${timeline?.samples.at(-1)?.values[CUT]}`
+  return `${timeline?.serverEid} ${timeline?.life} ${timeline?.samples.at(-1)?.values[CUT_AT]}`
 }
 
 /** Writes an entity's newest state into its columns, unless it has gone by then. */
@@ -137,7 +137,7 @@ function show(mirror: Mirror, timeline: Timeline, from: Sample, to: Sample, prog
   if (eid === undefined) return
   const members = shown.values[MEMBERS]
   const { layout } = mirror.timelines
-  if (members !== timeline.members) checkRoom(layout, eid, members)
+  if (members !== timeline.members) checkCapacity(layout, eid, members)
   drawFields(layout, eid, from, to, progress)
   if (layout.privateMembers !== 0) clearUnknown(layout, eid, shown)
   // After the values, so that an observer of a component finds them in place.
@@ -175,7 +175,7 @@ function setMembers({ world, timelines }: Mirror, timeline: Timeline, eid: numbe
 }
 
 /** A typed array ignores a write past its end, which would leave the entity undrawn with no sign why. */
-function checkRoom({ groups }: Layout, eid: number, members: number): void {
+function checkCapacity({ groups }: Layout, eid: number, members: number): void {
   for (const group of groups) {
     for (const [field, column] of members & group.bit ? group.columns.entries() : []) {
       if (Array.isArray(column) || column[eid] !== undefined) continue

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { between, byName, callback, check, fields, rewindError } from '../../check.ts'
-import type { Delivery } from '../events/receiver.ts'
 import { componentsOption, protocolOption } from '../protocol.ts'
+import type { Delivery } from './event-receiver.ts'
 import { predictOption } from './prediction.ts'
 import type { NetClientOptions, Replica } from './types.ts'
 

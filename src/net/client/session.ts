@@ -41,7 +41,7 @@ import {
   resendChunks,
   takeDueChunks,
 } from '../wire/stream.ts'
-import { createViewClock, noteSnapshot, type ViewClock } from './view-clock.ts'
+import { createViewClock, sampleArrival, type ViewClock } from './view-clock.ts'
 
 /** What a frame was drawn from: its moment, and the snapshots that had arrived. */
 export interface DrawnFrame extends Receipts {
@@ -96,8 +96,8 @@ const ACK_REPEATS = 4
 const RELIABLE_RESEND_MS = 400
 /** While the server is known to be within this many inputs, eight bits name the newest. */
 const NEAR_INPUTS = 100
-/** The most room that messages take in a packet. */
-export const MESSAGE_ROOM = 7 * MAX_CHUNK_BYTES
+/** The most bytes that messages take in a packet. */
+export const MAX_MESSAGE_BYTES_PER_PACKET = 7 * MAX_CHUNK_BYTES
 /** An echo further back than this many steps, four minutes, is as good as any older one. */
 const OLDEST_ECHO = -(2 ** 24)
 
@@ -152,7 +152,7 @@ export function receivePacket(
   acknowledgeChunks(session.outflow, packet.chunksReceived)
   receiveStreams(session, packet)
   if (snapshot < session.arrivals.newest) return undefined
-  noteSnapshot(session.clock, time, now)
+  sampleArrival(session.clock, time, now)
   session.clock.wantedDelayMs = Math.max(session.greeting.viewDelayMs - packet.viewDelayCutMs, 0)
   session.newestAt = now
   session.serverTime = time
@@ -215,7 +215,12 @@ export function writePacket(session: ClientSession, now: number, isDrawing: bool
 
   // A short message rides with the shots after it, so that none of them arrives first.
   const sentBefore = isRepeat && due.length > 0 && outflow.backlog <= MAX_CHUNK_BYTES ? now : now - overdueMs
-  packet.messages = takeDueChunks(outflow, now, sentBefore, Math.min(MAX_PACKET_BYTES - bytes.length - 2, MESSAGE_ROOM))
+  packet.messages = takeDueChunks(
+    outflow,
+    now,
+    sentBefore,
+    Math.min(MAX_PACKET_BYTES - bytes.length - 2, MAX_MESSAGE_BYTES_PER_PACKET),
+  )
   session.sentAt = now
   session.sentInput = session.lastInput
   return packet.messages.length > 0 ? writeClientPacket(packet) : bytes

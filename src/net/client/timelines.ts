@@ -6,7 +6,7 @@ import type { DropReason } from '../wire/drops.ts'
 import { MAX_ENTITIES, readRecord, SNAPSHOT_WINDOW } from '../wire/record.ts'
 import { RECEIPT_SPAN } from '../wire/serial.ts'
 
-interface Received extends Sample {
+interface NumberedSample extends Sample {
   readonly snapshot: number
 }
 
@@ -16,7 +16,7 @@ export interface Timeline {
   /** Undefined while only a removal has been heard of. */
   serverEid: number | undefined
   /** In order of snapshot. */
-  readonly samples: Received[]
+  readonly samples: NumberedSample[]
   /** The newest snapshot that the server has named as a baseline, and may name for ever. */
   baseline: number
   /** The life and the components that the world shows, and the entity that shows them. */
@@ -112,7 +112,7 @@ function addTimeline({ bySlot }: Timelines, slot: number): Timeline {
   return timeline
 }
 
-function insert(samples: Received[], sample: Received): void {
+function insert(samples: NumberedSample[], sample: NumberedSample): void {
   let index = samples.length
   for (; index > 0 && samples[index - 1].snapshot > sample.snapshot; index--) samples[index] = samples[index - 1]
   samples[index] = sample

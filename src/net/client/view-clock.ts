@@ -48,7 +48,7 @@ export const createViewClock = (viewDelayMs: number): ViewClock => ({
 })
 
 /** Takes in a snapshot that is the newest so far, which are also the ones that the server takes round trips from. */
-export function noteSnapshot(clock: ViewClock, time: number, now: number): void {
+export function sampleArrival(clock: ViewClock, time: number, now: number): void {
   const { samples } = clock
   clock.newestTime = Math.max(clock.newestTime, time)
   // Snapshots that waited out a stall arrive together, and only the last of them tells of the link.

@@ -21,7 +21,7 @@ import { LOSS_WEIGHT } from '../wire/serial.ts'
 import { type Driver, warn } from './driver.ts'
 import { waitingCountOf } from './inputs.ts'
 import type { ServerSettings } from './options.ts'
-import { accessTo, liveSlotOf, type Viewer as Rights, readViewer } from './replication/entities.ts'
+import { accessTo, createRights, liveSlotOf, type Rights, readRights } from './replication/entities.ts'
 import type { Session } from './session.ts'
 import type { Connection } from './types.ts'
 
@@ -44,7 +44,7 @@ const JITTERS = 2
 const RAREST_BURST = 0.002
 
 /** What is kept for each connection. */
-interface Watcher {
+interface FogClient {
   readonly connection: Connection
   readonly viewer: Viewer
   readonly rights: Rights
@@ -71,15 +71,15 @@ export function createServerFog(
       ),
   })
   const exemptFrom = settings.showTeam ? ACCESS_OF.team : ACCESS_OF.owner
-  const watchers = new WeakMap<Connection, Watcher>()
+  const clients = new WeakMap<Connection, FogClient>()
   /** The one whose snapshot is being written. */
-  let current: Watcher | undefined
+  let current: FogClient | undefined
 
-  function addWatcher(connection: Connection): Watcher {
+  function addClient(connection: Connection): FogClient {
     const viewer = createViewer((eid) => driverOf().replication.lifeSentTo(connection, eid) !== 0)
-    const watcher = { connection, viewer, rights: { id: 0, slot: 0, team: 0 } }
-    watchers.set(connection, watcher)
-    return watcher
+    const client = { connection, viewer, rights: createRights() }
+    clients.set(connection, client)
+    return client
   }
 
   return {
@@ -88,7 +88,7 @@ export function createServerFog(
       beginFog(fog)
       for (let index = 0; index < driver.sessions.length; index++) {
         const session = driver.sessions[index]
-        const { viewer } = watchers.get(session.connection) ?? addWatcher(session.connection)
+        const { viewer } = clients.get(session.connection) ?? addClient(session.connection)
         readLink(viewer, driver, session)
         noteViewer(fog, viewer, session.entity)
       }
@@ -100,8 +100,8 @@ export function createServerFog(
       if (!isFogged(fog, eid)) return true
       const { entities } = driverOf().replication
       if (current?.connection !== connection) {
-        current = watchers.get(connection) as Watcher
-        readViewer(current.rights, entities, connection)
+        current = clients.get(connection) as FogClient
+        readRights(current.rights, entities, connection)
         placeEye(fog, current.viewer, connection.entity, connection.viewpoint)
       }
       const slot = liveSlotOf(entities, eid)

@@ -8,7 +8,7 @@ import { type Driver, warn } from './driver.ts'
 interface Handshake extends Place {
   /** When it is closed, if it is still here. */
   until: number
-  spokeAt: number
+  sentAt: number
   datagrams: number
   /** The secret with which it can come back, once it has joined. */
   readonly token: string
@@ -19,7 +19,7 @@ interface Handshake extends Place {
 
 interface Dismissal {
   until: number
-  spokeAt: number
+  sentAt: number
   readonly datagrams: Uint8Array[]
 }
 
@@ -63,7 +63,7 @@ export function beginHandshake(driver: Driver, channel: Channel): void {
     },
     // Counted from the last tick, since the next one adds any stall in between.
     until: tickAt + settings.timeoutMs,
-    spokeAt: -Infinity,
+    sentAt: -Infinity,
     datagrams: 0,
     token: settings.resumeMs > 0 ? createToken() : '',
   }
@@ -95,7 +95,7 @@ export const hangUp = ({ report }: Driver, channel: Channel, reason: Bye['reason
 
 /** Stops listening to a channel, and closes it once it has had time to hear its last datagrams. */
 export function dismiss({ handshakes, tickAt }: Driver, channel: Channel, datagrams: Uint8Array[]): void {
-  handshakes.dismissed.set(channel, { until: tickAt + LINGER_MS, spokeAt: -Infinity, datagrams })
+  handshakes.dismissed.set(channel, { until: tickAt + LINGER_MS, sentAt: -Infinity, datagrams })
   channel.onMessage = undefined
   channel.onClose = () => void handshakes.dismissed.delete(channel)
 }
@@ -109,15 +109,15 @@ export function serveHandshakes(driver: Driver, admit: Admit): void {
     else if (tickAt >= handshake.until) {
       endHandshake(handshakes, channel)
       closeChannel(channel, [], report)
-    } else if (tickAt - handshake.spokeAt >= REPEAT_MS) {
-      handshake.spokeAt = tickAt
+    } else if (tickAt - handshake.sentAt >= REPEAT_MS) {
+      handshake.sentAt = tickAt
       handshake.datagrams -= 2
       sendOn(channel, writeGreeting({ ...driver.greeting, time: tickAt, token: handshake.token }), report)
     }
   }
   for (const [channel, dismissal] of handshakes.dismissed) {
-    if (tickAt - dismissal.spokeAt >= REPEAT_MS) {
-      dismissal.spokeAt = channel.reliable ? Infinity : tickAt
+    if (tickAt - dismissal.sentAt >= REPEAT_MS) {
+      dismissal.sentAt = channel.reliable ? Infinity : tickAt
       for (const bytes of dismissal.datagrams) sendOn(channel, bytes, report)
     }
     if (tickAt >= dismissal.until && handshakes.dismissed.delete(channel)) closeChannel(channel, [], report)

@@ -40,28 +40,28 @@ export const createTransportBound = (): TransportBound => ({
  * goes a little is kept, and the player's credit for lateness covers the rest.
  */
 export function boundRoundTrip(driver: Driver, session: Session, rttMs: number): number {
-  const { bound } = session
-  if (driver.tickAt - bound.askedAt >= ASK_EVERY_MS) askTransport(driver, session)
-  const { transportMs, ring, bins } = bound
+  const { rttBound } = session
+  if (driver.tickAt - rttBound.askedAt >= ASK_EVERY_MS) askTransport(driver, session)
+  const { transportMs, ring, bins } = rttBound
   if (!(transportMs >= 0)) return rttMs
-  const index = bound.count++ % WINDOW
-  if (bound.count > WINDOW) bins[ring[index]]--
+  const index = rttBound.count++ % WINDOW
+  if (rttBound.count > WINDOW) bins[ring[index]]--
   ring[index] = Math.min(Math.max(Math.round(rttMs - transportMs), 0), LARGEST_SURPLUS_MS)
   bins[ring[index]]++
 
-  const believedMs = Math.max(rttMs - bound.steadyMs, Math.min(rttMs, transportMs))
+  const believedMs = Math.max(rttMs - rttBound.steadyMs, Math.min(rttMs, transportMs))
   const loss = Math.max(session.lossDown, session.arrivals.loss)
   return Math.min(believedMs, transportMs + SLACK_MS + LONGEST_QUEUE_MS * Math.min(loss / QUEUEING_LOSS, 1))
 }
 
-function askTransport(driver: Driver, { bound, channel }: Session): void {
-  bound.askedAt = driver.tickAt
+function askTransport(driver: Driver, { rttBound, channel }: Session): void {
+  rttBound.askedAt = driver.tickAt
   let quartileMs = 0
-  for (let left = Math.ceil(Math.min(bound.count, WINDOW) / 4); left > bound.bins[quartileMs]; quartileMs++)
-    left -= bound.bins[quartileMs]
-  bound.steadyMs = Math.max(quartileMs - SLACK_MS, 0)
+  for (let left = Math.ceil(Math.min(rttBound.count, WINDOW) / 4); left > rttBound.bins[quartileMs]; quartileMs++)
+    left -= rttBound.bins[quartileMs]
+  rttBound.steadyMs = Math.max(quartileMs - SLACK_MS, 0)
   try {
-    bound.transportMs = channel.rttMs?.() ?? NaN
+    rttBound.transportMs = channel.rttMs?.() ?? NaN
   } catch (error) {
     driver.report('channel.rttMs', error)
   }

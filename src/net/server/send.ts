@@ -24,7 +24,7 @@ const LEAST_BUDGET_BYTES = 200
 const VERDICT_RESEND_MS = 100
 /** A reliable channel drops a datagram only while its peer is not reading, so there is no hurry to resend. */
 const RELIABLE_RESEND_MS = 1000
-const STREAM_PACKET_ROOM = MAX_PACKET_BYTES - 8
+const STREAM_PACKET_BYTES = MAX_PACKET_BYTES - 8
 /** A new link is taken to be this lossy, and less so as it proves itself. */
 const PRESUMED_LOSS = 0.02
 const PRESUMED_SNAPSHOTS = 300
@@ -56,7 +56,7 @@ const header: ServerHeader = {
   messages: NO_CHUNKS,
 }
 
-function viewOf(views: (Uint8Array | undefined)[], offset: number, length: number): Uint8Array {
+function cachedView(views: (Uint8Array | undefined)[], offset: number, length: number): Uint8Array {
   views[length] ??= writer.bytes.subarray(offset, offset + length)
   return views[length]
 }
@@ -68,7 +68,7 @@ export function sendTick(driver: Driver, session: Session): void {
   if (length === 0) return
   session.owedBytes = Math.max(session.owedBytes + length, 0)
   session.bytesSent += length
-  sendOn(session.channel, viewOf(packetViews, 0, length), driver.report)
+  sendOn(session.channel, cachedView(packetViews, 0, length), driver.report)
 }
 
 /** Whether a snapshot is due and affordable. If so, what it may spend has been taken off `owedBytes`. */
@@ -151,7 +151,7 @@ function addChunks(driver: Driver, session: Session, budget: number): void {
   const overdueMs = ping.rtt[index] + 4 * ping.jitter[index] + 2 * driver.ticksPerSnapshot * driver.tickMs
   const messageMs = session.channel.reliable ? overdueMs + RELIABLE_RESEND_MS : overdueMs
   const verdictMs = session.channel.reliable ? messageMs : Math.min(overdueMs, VERDICT_RESEND_MS)
-  const room = Math.min(
+  const maxBytes = Math.min(
     Math.max(budget >> 1, 2 * MAX_CHUNK_BYTES),
     MAX_PACKET_BYTES - MAX_HEADER_BYTES - driver.leastStateBytes,
   )
@@ -159,15 +159,15 @@ function addChunks(driver: Driver, session: Session, budget: number): void {
     session.verdicts,
     tickAt,
     tickAt - verdictMs,
-    Math.max(room >> 1, Math.min(room, MAX_CHUNK_BYTES)),
+    Math.max(maxBytes >> 1, Math.min(maxBytes, MAX_CHUNK_BYTES)),
   )
-  header.messages = takeDueChunks(session.messages, tickAt, tickAt - messageMs, room - bytesOf(header.verdicts))
+  header.messages = takeDueChunks(session.messages, tickAt, tickAt - messageMs, maxBytes - bytesOf(header.verdicts))
 }
 
 /** Returns the bytes that the replicator used, or -1 if it failed. */
-function writeState(driver: Driver, session: Session, room: number): number {
+function writeState(driver: Driver, session: Session, maxBytes: number): number {
   try {
-    return driver.replicator.write(session.connection, session.snapshot, viewOf(stateViews, STATE_OFFSET, room))
+    return driver.replicator.write(session.connection, session.snapshot, cachedView(stateViews, STATE_OFFSET, maxBytes))
   } catch (error) {
     driver.report('write', error)
     return -1
@@ -191,8 +191,8 @@ export function lastDatagramsOf(
 ): Uint8Array[] {
   if (reason !== 'kicked' && reason !== 'shutdown') return [writeBye({ reason, detail })]
   const batches = [
-    ...takeLastChunks(verdicts, STREAM_PACKET_ROOM).map((chunks) => ({ verdicts: chunks, messages: NO_CHUNKS })),
-    ...takeLastChunks(messages, STREAM_PACKET_ROOM).map((chunks) => ({ verdicts: NO_CHUNKS, messages: chunks })),
+    ...takeLastChunks(verdicts, STREAM_PACKET_BYTES).map((chunks) => ({ verdicts: chunks, messages: NO_CHUNKS })),
+    ...takeLastChunks(messages, STREAM_PACKET_BYTES).map((chunks) => ({ verdicts: NO_CHUNKS, messages: chunks })),
   ]
   const datagrams = batches.map((batch) => lastWriter.bytes.slice(0, writeStreamPacket(lastWriter, batch)))
   return [...datagrams, writeBye({ reason, detail, lastChunk: chunkCountOf(messages) })]

@@ -71,7 +71,7 @@ export interface Session {
   readonly pingRow: PingRow
   /** The least round trip that was measured since the last tick. */
   leastRttMs: number
-  bound: TransportBound
+  rttBound: TransportBound
   /** Undefined unless the server adapts view delays. */
   readonly adaptiveDelay: AdaptiveDelay | undefined
   readonly inputQueue: InputQueue
@@ -137,7 +137,7 @@ export function createSession(
     heardAt: now,
     pingRow: createPingRow(),
     leastRttMs: Infinity,
-    bound: createTransportBound(),
+    rttBound: createTransportBound(),
     adaptiveDelay: driver.settings.adaptViewDelay ? createAdaptiveDelay(driver) : undefined,
     inputQueue: createInputQueue(driver.inputLayout, driver.tickMs),
     inputs: NO_INPUTS,

@@ -126,7 +126,7 @@ function resume(driver: Driver, session: Session, channel: Channel): void {
   session.isCutOff = false
   session.heardAt = driver.tickAt
   session.pacer = createPacer(driver.mostBytesPerSecond)
-  session.bound = createTransportBound()
+  session.rttBound = createTransportBound()
   session.owedBytes = 0
   resendChunks(session.verdicts)
   resendChunks(session.messages)

@@ -2,7 +2,7 @@
 import { quat } from 'gl-matrix'
 import { blankQuat } from '../../geometry/vector.ts'
 import { packTime, restoreTime } from '../wire/serial.ts'
-import { ACCESS, CUT, type Group, type Layout, LIFE, MEMBERS, WOKE } from './layout.ts'
+import { ACCESS, CUT_AT, type Group, type Layout, LIFE, MEMBERS, WOKE_AT } from './layout.ts'
 
 /** An entity's state as one snapshot told it. */
 export interface Sample {
@@ -18,9 +18,10 @@ export function progressAt(from: Sample, to: Sample, time: number): number {
   const before = from.values
   const after = to.values
   if (before[LIFE] !== after[LIFE]) return 0
-  if (before[CUT] !== after[CUT]) return time < restoreTime(after[CUT], to.time) ? 0 : 1
+  if (before[CUT_AT] !== after[CUT_AT]) return time < restoreTime(after[CUT_AT], to.time) ? 0 : 1
   // Nothing is sent during a rest, so the movement starts when the rest ended, not at the sample before it.
-  const start = before[WOKE] === after[WOKE] ? from.time : Math.max(from.time, restoreTime(after[WOKE], to.time))
+  const start =
+    before[WOKE_AT] === after[WOKE_AT] ? from.time : Math.max(from.time, restoreTime(after[WOKE_AT], to.time))
   return time > start && to.time > start ? (time - start) / (to.time - start) : 0
 }
 

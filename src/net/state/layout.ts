@@ -7,9 +7,9 @@ export const LIFE = 0
 /** Bit n says that the entity has the protocol's component n. */
 export const MEMBERS = 1
 /** The packed time of the last frame that must not be blended with the one before. */
-export const CUT = 2
+export const CUT_AT = 2
 /** The packed time at which the entity last woke from a rest. */
-export const WOKE = 3
+export const WOKE_AT = 3
 /** The server's id for the entity. */
 export const EID = 4
 /** The access of the client that this state is for. The fields that it may not know are 0. */

@@ -131,11 +131,11 @@ export function bytesOf(chunks: readonly Chunk[]): number {
   return sum
 }
 
-/** The oldest chunks that were last sent before `sentBefore`, and then new ones, in `room` bytes. They are marked as sent. */
-export function takeDueChunks(outflow: Outflow, now: number, sentBefore: number, room: number): readonly Chunk[] {
+/** The oldest chunks that were last sent before `sentBefore`, and then new ones, in `maxBytes` bytes. They are marked as sent. */
+export function takeDueChunks(outflow: Outflow, now: number, sentBefore: number, maxBytes: number): readonly Chunk[] {
   if (outflow.backlog === 0) return NO_CHUNKS
   const due: Chunk[] = []
-  let left = room
+  let left = maxBytes
   for (let index = 0; index < WINDOW; index++) {
     const chunk = outflow.chunks.at(index) ?? cutChunk(outflow, left - CHUNK_HEADER_BYTES)
     if (!chunk) break
@@ -167,12 +167,12 @@ export function resendChunks({ chunks }: Outflow): void {
   for (const chunk of chunks) chunk.sentAt = -Infinity
 }
 
-/** All that a stream still holds, as far as its window goes, in batches of `room` bytes. For the end of a connection. */
-export function takeLastChunks(outflow: Outflow, room: number): (readonly Chunk[])[] {
+/** All that a stream still holds, as far as its window goes, in batches of `maxBytes` bytes. For the end of a connection. */
+export function takeLastChunks(outflow: Outflow, maxBytes: number): (readonly Chunk[])[] {
   resendChunks(outflow)
   const batches: (readonly Chunk[])[] = []
   for (;;) {
-    const batch = takeDueChunks(outflow, 0, -Infinity, room)
+    const batch = takeDueChunks(outflow, 0, -Infinity, maxBytes)
     if (batch.length === 0) return batches
     batches.push(batch)
   }

@@ -1,6 +1,6 @@
 import type { CharacterControls, Column } from './controls.ts'
 import { multiply } from './mix.ts'
-import { findBone, lineOf, type NamedBone } from './skeleton.ts'
+import { ancestryOf, findBone, type NamedBone } from './skeleton.ts'
 
 /** A bone that bends. */
 interface BentBone {
@@ -39,7 +39,7 @@ export function createBends(bones: NamedBone[], { bends = [], aim = {} }: Charac
   )
   const indices = [...new Set(parts.map(({ bone }) => bone))].sort((a, b) => a - b)
   const bent = indices.map((bone) => {
-    const ancestors = lineOf(bones, bones[bone].parent)
+    const ancestors = ancestryOf(bones, bones[bone].parent)
     const above = 4 * (1 + indices.findLastIndex((other) => ancestors.includes(other)))
     return { bone, above, parts: parts.filter((part) => part.bone === bone) }
   })

@@ -22,7 +22,7 @@ export interface Batch {
 }
 
 /** Tracks of one clip that share their key times, so that the time is looked up once for them all. */
-export interface Timeline extends Batch {
+export interface TrackSet extends Batch {
   times: Float64Array
   interpolation: Track['interpolation']
   /** Frame after frame, each with a value for every track. A cubic spline has three frames to a key. */
@@ -30,18 +30,18 @@ export interface Timeline extends Batch {
 }
 
 /** Properties that have tracks in just the same clips, and so take the same weights in any blend. */
-export interface Group extends Batch {
-  /** For each clip, its timelines for these properties: none if it leaves them alone. */
-  timelines: Timeline[][]
+export interface PropertyGroup extends Batch {
+  /** For each clip, its track sets for these properties: none if it leaves them alone. */
+  trackSets: TrackSet[][]
 }
 
 /** What the layers of one pass can move. `start` and `end` are places in the values of a `Playing`. */
 export interface PreparedPass {
   start: number
   end: number
-  /** If so, its timelines hold differences. */
+  /** If so, its tracks hold differences. */
   isAdditive: boolean
-  groups: Group[]
+  groups: PropertyGroup[]
 }
 
 /** Clips cut down to the properties that they move from rest, on some chosen bones. */
@@ -97,7 +97,7 @@ function differenceOf(track: Placed, reference: Clip | undefined): Placed {
 const isEven = (scales: number[]): boolean =>
   scales.every((part, at) => part >= 0 && Math.abs(part - scales[at - (at % 3)]) <= NOISE * part)
 
-function timelineOf(tracks: Placed[]): Timeline {
+function trackSetOf(tracks: Placed[]): TrackSet {
   const [{ times, interpolation, values }] = tracks
   const size = sizeOf(tracks[0])
   const frames = Array.from({ length: values.length / size }, (_, frame) =>
@@ -114,19 +114,19 @@ function timelineOf(tracks: Placed[]): Timeline {
 }
 
 /** The group of these properties. `tracksOf` holds each clip's tracks, by target. */
-function groupOf(properties: Placed[], tracksOf: Map<number, Placed>[]): Group {
+function groupOf(properties: Placed[], tracksOf: Map<number, Placed>[]): PropertyGroup {
   const targets = Int32Array.from(properties, ({ target }) => target)
-  const timelines = tracksOf.map((tracks) => {
+  const trackSets = tracksOf.map((tracks) => {
     const own = properties.flatMap(({ target }) => tracks.get(target) ?? [])
-    return [...groupBy(own, ({ interpolation, times }) => `${interpolation} ${times}`).values()].map(timelineOf)
+    return [...groupBy(own, ({ interpolation, times }) => `${interpolation} ${times}`).values()].map(trackSetOf)
   })
-  return { size: sizeOf(properties[0]), targets, sources: targets, timelines }
+  return { size: sizeOf(properties[0]), targets, sources: targets, trackSets }
 }
 
 const byTarget = (tracks: Placed[]): Map<number, Placed> => new Map(tracks.map((track) => [track.target, track]))
 
 /** Sorts the properties of each clip's tracks into groups. */
-function groupsOf(tracksOfClips: Placed[][]): Group[] {
+function groupsOf(tracksOfClips: Placed[][]): PropertyGroup[] {
   const tracksOf = tracksOfClips.map(byTarget)
   const kindOf = (track: Placed): string => `${sizeOf(track)} ${tracksOf.map((tracks) => tracks.has(track.target))}`
   return [...groupBy(byTarget(tracksOfClips.flat()).values(), kindOf).values()].map((alike) => groupOf(alike, tracksOf))

@@ -1,4 +1,4 @@
-import type { Batch, Timeline } from './channels.ts'
+import type { Batch, TrackSet } from './channels.ts'
 
 /**
  * Where a mix stands: the time in the clip, the time between the two keys round it, and how far to go from one value
@@ -108,7 +108,7 @@ export function add(out: Float64Array, { size, targets }: Batch, changes: Float6
 /** The cubic Hermite spline of glTF, from the frame at `first` to that at `second`. Tangents lie on either side. */
 export function spline(
   out: Float64Array,
-  { size, targets, sources, values }: Timeline,
+  { size, targets, sources, values }: TrackSet,
   first: number,
   second: number,
 ): void {

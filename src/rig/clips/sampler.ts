@@ -4,11 +4,11 @@ import { blankQuat } from '../../geometry/vector.ts'
 import { BONE_STRIDE, checkRig, type PoseWriter, type Rig } from '../format.ts'
 import { readRotation } from '../pose.ts'
 import { type Bends, createBends, readBends } from './bends.ts'
-import { blendLayers, createBlend } from './blend.ts'
+import { blendLayers, createBlender } from './blend.ts'
 import { type Chain, chainEvenly, chainMatrices, createChain, WORLD_STRIDE } from './chain.ts'
 import { prepareChannels } from './channels.ts'
 import { type CharacterControls, checkControls, createPlaying, readPlaying } from './controls.ts'
-import { findBone, findClip, lineOf, type Skeleton } from './skeleton.ts'
+import { ancestryOf, findBone, findClip, type Skeleton } from './skeleton.ts'
 
 const list = v.array(v.unknown(), 'a list, as readSkeleton makes it')
 const skeletonSchema = fields({ bones: list, clips: list })
@@ -25,15 +25,15 @@ export function poseFromClips(rig: Rig, skeleton: Skeleton, controls: CharacterC
   const clips = checkControls(controls).map((name) => findClip(skeleton.clips, name))
   const { bones } = skeleton
   const carriers = names.map((name) => findBone(bones, name, 'the rig'))
-  const posed = [...new Set(carriers.flatMap((bone) => lineOf(bones, bone)))].sort((a, b) => a - b)
+  const posed = [...new Set(carriers.flatMap((bone) => ancestryOf(bones, bone)))].sort((a, b) => a - b)
   const playing = createPlaying(
     controls,
     clips.map((clip) => clip.durationSeconds),
   )
-  const blend = createBlend(prepareChannels(bones, posed, clips, playing.passes, skeleton.clips))
+  const blender = createBlender(prepareChannels(bones, posed, clips, playing.passes, skeleton.clips))
   const bends = createBends(bones, controls)
   const chain = createChain(posed.map((bone) => posed.indexOf(bones[bone].parent)))
-  const carry = blend.evenlyScaled ? chainEvenly : chainMatrices
+  const carry = blender.evenlyScaled ? chainEvenly : chainMatrices
   const sources = Int32Array.from(carriers, (bone) => (posed.indexOf(bone) + 1) * WORLD_STRIDE)
   chain.worlds[7] = modelScale
   chain.turns = bends.turns
@@ -42,10 +42,10 @@ export function poseFromClips(rig: Rig, skeleton: Skeleton, controls: CharacterC
 
   return (eid: number, out: Float32Array): void => {
     readPlaying(controls, eid, playing)
-    blendLayers(blend, playing.values)
+    blendLayers(blender, playing.values)
     placeRoot(chain, bends, controls, eid)
     readBends(controls, eid, bends)
-    carry(chain, blend.locals)
+    carry(chain, blender.locals)
     copyBones(chain, sources, out)
   }
 }

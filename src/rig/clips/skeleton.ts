@@ -85,7 +85,7 @@ export function findClip<Named extends { name: string }>(clips: Named[], name: s
 }
 
 /** The indices of a bone and of its ancestors, nearest first. */
-export function lineOf(bones: NamedBone[], bone: number): number[] {
+export function ancestryOf(bones: NamedBone[], bone: number): number[] {
   const line: number[] = []
   for (let at = bone; at >= 0; at = bones[at].parent) line.push(at)
   return line

@@ -1,10 +1,11 @@
 // What one client has been sent, and what it has acknowledged. It is numbers in flat arrays, because a server wakes
 // with cold caches and walks it for every entity in every packet.
+
 import { resized } from '../../../components/columns.ts'
 import { LIFE } from '../../state/layout.ts'
 import { SNAPSHOT_WINDOW } from '../../wire/record.ts'
 import { setBit } from './bitset.ts'
-import { NO_TEAM, type Viewer } from './entities.ts'
+import { createRights, type Rights } from './entities.ts'
 import { ABSENT, BEGAN, VALUES, type Versions } from './versions.ts'
 
 // What is known of each slot.
@@ -32,7 +33,7 @@ const COUNT = 4
 /** 1 if it had to leave something out. */
 export const WAS_FULL = 5
 /** 1 if it has been acknowledged, and the slots do not say so yet. */
-const IS_NEWS = 6
+const ACK_PENDING = 6
 const SNAPSHOT_LENGTH = 8
 
 /** An item is a slot, and then its version. */
@@ -56,12 +57,12 @@ export interface Baselines {
   oldest: number
   newest: number
   newestAcked: number
-  /** The oldest with `IS_NEWS`, or 0. */
-  oldestNews: number
+  /** The oldest with `ACK_PENDING`, or 0. */
+  oldestPendingAck: number
   /** The serial of the frame that it was last sent. */
   serial: number
-  /** Who it was then, and the count of handovers. */
-  readonly viewer: Viewer
+  /** Its rights then, and the count of `Entities.handovers`. */
+  readonly rights: Rights
   handovers: number
   /** Where it looks from: NaN until it has had a place. */
   readonly point: Float64Array
@@ -86,9 +87,9 @@ export const createBaselines = (): Baselines => ({
   oldest: 1,
   newest: 0,
   newestAcked: 0,
-  oldestNews: 0,
+  oldestPendingAck: 0,
   serial: 0,
-  viewer: { id: 0, slot: -1, team: NO_TEAM },
+  rights: createRights(),
   handovers: 0,
   point: new Float64Array(3).fill(NaN),
   urgency: new Float32Array(0),
@@ -175,18 +176,18 @@ export function noteItem(client: Baselines, rows: Int32Array, slot: number, vers
 export function noteAck(client: Baselines, snapshot: number): void {
   const entry = entryOf(client, snapshot)
   if (entry < 0) return
-  client.snapshots[entry + IS_NEWS] = 1
+  client.snapshots[entry + ACK_PENDING] = 1
   client.newestAcked = Math.max(client.newestAcked, snapshot)
-  if (client.oldestNews === 0 || snapshot < client.oldestNews) client.oldestNews = snapshot
+  if (client.oldestPendingAck === 0 || snapshot < client.oldestPendingAck) client.oldestPendingAck = snapshot
 }
 
 /** Makes each newly acknowledged snapshot the baseline of its slots. Left until they are needed, they are fetched once. */
 export function applyAcks(client: Baselines): void {
   const { snapshots, items, slots } = client
-  for (let snapshot = client.oldestNews; snapshot > 0 && snapshot <= client.newestAcked; snapshot++) {
+  for (let snapshot = client.oldestPendingAck; snapshot > 0 && snapshot <= client.newestAcked; snapshot++) {
     const entry = entryOf(client, snapshot)
-    if (entry < 0 || snapshots[entry + IS_NEWS] === 0) continue
-    snapshots[entry + IS_NEWS] = 0
+    if (entry < 0 || snapshots[entry + ACK_PENDING] === 0) continue
+    snapshots[entry + ACK_PENDING] = 0
     const serial = snapshots[entry + SERIAL] | 0
     const start = snapshots[entry + START] | 0
     const count = snapshots[entry + COUNT] | 0
@@ -199,7 +200,7 @@ export function applyAcks(client: Baselines): void {
       slots[at + BASELINE_SERIAL] = serial
     }
   }
-  client.oldestNews = 0
+  client.oldestPendingAck = 0
 }
 
 /** The version that the client is known to have of a slot; `ABSENT` if there is none, or its row has been reused. */

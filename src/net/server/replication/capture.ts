@@ -2,20 +2,20 @@
 import { hasComponent } from 'bitecs'
 import { type BoneHistory, rigOf, slotOf } from '../../../components/BoneHistory.ts'
 import { growColumns, resized } from '../../../components/columns.ts'
-import { CONTINUES, type Frame, CUT as IS_CUT } from '../../../components/Frame.ts'
+import { CONTINUES, CUT, type Frame } from '../../../components/Frame.ts'
 import { BOX_STRIDE } from '../../../geometry/box.ts'
 import { measureExtent } from '../../../rig/pose.ts'
 import {
   ACCESS,
   ACCESS_OF,
-  CUT,
+  CUT_AT,
   EID,
   FIRST_FIELD,
   type Layout,
   LIFE,
   MEMBERS,
   refreshColumns,
-  WOKE,
+  WOKE_AT,
 } from '../../state/layout.ts'
 import { packTime } from '../../wire/serial.ts'
 import { hasBit, setBit } from './bitset.ts'
@@ -75,7 +75,7 @@ export interface Capture extends CaptureSources, Readings {
     /** Those that `interest` does not hide. */
     everywhere: Int32Array
     /** Those that have private fields. */
-    guarded: Int32Array
+    withPrivate: Int32Array
   }
   /** A set for each of the last `CHANGE_FRAMES` frames, by serial: the slots that changed on it. */
   changed: Int32Array
@@ -128,7 +128,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
     captured: new Int32Array(0),
     tracked: new Int32Array(0),
     everywhere: new Int32Array(0),
-    guarded: new Int32Array(0),
+    withPrivate: new Int32Array(0),
   },
   changed: new Int32Array(0),
   rawOf: new WeakMap(),
@@ -191,9 +191,9 @@ function listSlots(capture: Capture, frame: Frame): number {
     const isNew = isStale[slot] !== 0 && readMembers(capture, slot)
     if (!hasBit(sets.live, slot)) continue
     const body = eid[slot] < history.slot.length ? history.slot[eid[slot]] : 0
-    const hasJumped = isCut[slot] !== 0 || (body !== 0 && (frame.flags[body] & IS_CUT) !== 0)
+    const hasJumped = isCut[slot] !== 0 || (body !== 0 && (frame.flags[body] & CUT) !== 0)
     if (hasJumped && !isNew) {
-      capture.steps[slot * layout.absent.length + CUT] = packTime(frame.time)
+      capture.steps[slot * layout.absent.length + CUT_AT] = packTime(frame.time)
       capture.changes[slot] = EVERY_LEVEL
     }
     if (hasJumped) isCut[slot] = 0
@@ -241,7 +241,7 @@ function readMembers(capture: Capture, slot: number): boolean {
   steps[row + MEMBERS] = members
   capture.changes[slot] = EVERY_LEVEL
   setBit(sets.everywhere, slot, entities.slots.isEverywhere[slot] !== 0 || !hasPlace(capture, slot))
-  setBit(sets.guarded, slot, (members & layout.privateMembers) !== 0)
+  setBit(sets.withPrivate, slot, (members & layout.privateMembers) !== 0)
   if (isNew && members === 0 && layout.components.length > 0) capture.onBare(eid)
   return isNew
 }
@@ -256,25 +256,25 @@ function addVersions(capture: Capture, slot: number, frame: Frame): void {
   const { layout, versions, current, changedAt, steps } = capture
   const { length } = layout.absent
   const changes = capture.changes[slot]
-  const isGuarded = hasBit(capture.sets.guarded, slot)
+  const hasPrivate = hasBit(capture.sets.withPrivate, slot)
   capture.changes[slot] = 0
   for (const access of layout.accesses) {
     const lane = slot * LEVELS + access
     const last = current[lane]
-    if (access > ACCESS_OF.all && !isGuarded) dropVersion(capture, lane)
+    if (access > ACCESS_OF.all && !hasPrivate) dropVersion(capture, lane)
     else if (
       (changes & ((2 << access) - 1)) !== 0 &&
       !(changes === EVERY_LEVEL && isUnchanged(capture, slot, access))
     ) {
       const hasRested = last !== ABSENT && capture.time - changedAt[lane] >= REST_MS
-      const woke = hasRested ? packTime(capture.time) : versions.rows[last + VALUES + WOKE]
+      const woke = hasRested ? packTime(capture.time) : versions.rows[last + VALUES + WOKE_AT]
       current[lane] = beginVersion(versions, last)
       changedAt[lane] = frame.time
       const { rows } = versions
       const at = current[lane] + VALUES
       for (let index = 0; index < length; index++) rows[at + index] = steps[slot * length + index]
-      rows[at + WOKE] = woke
-      if (isGuarded) hidePrivate(layout, rows, at, access)
+      rows[at + WOKE_AT] = woke
+      if (hasPrivate) hidePrivate(layout, rows, at, access)
     }
   }
   capture.changed[changedOn(capture, frame.serial) + (slot >> 5)] |= 1 << slot
@@ -292,7 +292,7 @@ function hidePrivate({ groups, knownMembers }: Layout, values: Int32Array, at: n
 function isUnchanged({ layout, versions: { rows }, current, steps }: Capture, slot: number, access: number): boolean {
   const at = current[slot * LEVELS + access] + VALUES
   const row = slot * layout.absent.length
-  if (rows[at + LIFE] !== steps[row + LIFE] || rows[at + CUT] !== steps[row + CUT]) return false
+  if (rows[at + LIFE] !== steps[row + LIFE] || rows[at + CUT_AT] !== steps[row + CUT_AT]) return false
   if (rows[at + MEMBERS] !== (steps[row + MEMBERS] & layout.knownMembers[access])) return false
   for (const { start, columns, access: needed } of layout.groups)
     for (let index = start; index < start + columns.length && needed <= access; index++)

@@ -154,23 +154,26 @@ export function unreplicate(entities: Entities, eid: number): void {
   if (liveSlotOf(entities, eid) >= 0) removeComponent(entities.world, eid, entities.tag)
 }
 
-/** Who is looking: a connection's id, the slot of its entity or −1, and its team. */
-export interface Viewer {
+/** What decides a connection's access to an entity: its id, the slot of its own entity or −1, and its team. */
+export interface Rights {
   id: number
   slot: number
   team: number
 }
 
-/** Writes who a connection is now. */
-export function readViewer(out: Viewer, entities: Entities, { id, entity }: Connection): Viewer {
+/** The rights of nobody, for `readRights` to fill in. */
+export const createRights = (): Rights => ({ id: 0, slot: -1, team: NO_TEAM })
+
+/** Writes a connection's present rights. */
+export function readRights(out: Rights, entities: Entities, { id, entity }: Connection): Rights {
   out.id = id
   out.slot = liveSlotOf(entities, entity)
   out.team = out.slot < 0 ? NO_TEAM : entities.slots.team[out.slot]
   return out
 }
 
-/** How much a viewer may know of the entity in a slot: one of `ACCESS_OF`. */
-export function accessTo({ slots }: Entities, viewer: Viewer, slot: number): number {
-  if (slot === viewer.slot || slots.owner[slot] === viewer.id) return ACCESS_OF.owner
-  return viewer.team !== NO_TEAM && slots.team[slot] === viewer.team ? ACCESS_OF.team : ACCESS_OF.all
+/** How much a connection may know of the entity in a slot: one of `ACCESS_OF`. */
+export function accessTo({ slots }: Entities, rights: Rights, slot: number): number {
+  if (slot === rights.slot || slots.owner[slot] === rights.id) return ACCESS_OF.owner
+  return rights.team !== NO_TEAM && slots.team[slot] === rights.team ? ACCESS_OF.team : ACCESS_OF.all
 }

@@ -19,7 +19,7 @@ import {
 } from './baselines.ts'
 import { hasBit } from './bitset.ts'
 import { captureFrame, createCapture } from './capture.ts'
-import { accessTo, createEntities, type Entities, liveSlotOf, readViewer } from './entities.ts'
+import { accessTo, createEntities, createRights, type Entities, liveSlotOf, readRights } from './entities.ts'
 import { createInterest } from './interest.ts'
 import { createPainter, pictureOf } from './picture.ts'
 import { timeOf } from './samples.ts'
@@ -88,7 +88,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
   )
   const clients = new Map<Connection, Baselines>()
   const due = createDue()
-  const viewer = { id: 0, slot: 0, team: 0 }
+  const rights = createRights()
 
   function look(connection: Connection): Baselines {
     const words = capture.sets.live.length
@@ -168,7 +168,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       const slot = liveSlotOf(entities, eid)
       return (
         to === 'all' ||
-        (slot >= 0 && accessTo(entities, readViewer(viewer, entities, connection), slot) >= ACCESS_OF[to])
+        (slot >= 0 && accessTo(entities, readRights(rights, entities, connection), slot) >= ACCESS_OF[to])
       )
     },
     close() {

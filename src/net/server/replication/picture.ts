@@ -12,7 +12,7 @@ import { blendField, drawFields, holdsGroup, progressAt, type Sample, shareOf, s
 import { type Layout, LIFE, refreshColumns } from '../../state/layout.ts'
 import type { Baselines } from './baselines.ts'
 import { type Capture, RAW_SERIAL } from './capture.ts'
-import { createSamples, type Found, findSamples, newestOf, type Receipt, type Samples } from './samples.ts'
+import { createSamples, findSamples, newestOf, type Received, type Samples, type VersionSample } from './samples.ts'
 import { BEGAN, ENDED, RIG } from './versions.ts'
 
 /** What making pictures takes, for all clients. */
@@ -44,27 +44,27 @@ export const createPainter = (capture: Capture, onMismatch: Painter['onMismatch'
 export function pictureOf(
   painter: Painter,
   client: Baselines,
-  had: Receipt['had'],
+  had: Received['had'],
 ): Pick<Sight, 'picture' | 'maxShift'> {
   const { largestSize, longestStep } = painter.capture
-  const receipt = { client, had, newest: 0 }
-  const maxShift = POSE_PER_SIZE * largestSize + longestStep * lagFramesOf(painter.capture, receipt)
-  return { picture: (body, moment, beam) => paint(painter, receipt, body, moment, beam, maxShift), maxShift }
+  const received = { client, had, newest: 0 }
+  const maxShift = POSE_PER_SIZE * largestSize + longestStep * lagFramesOf(painter.capture, received)
+  return { picture: (body, moment, beam) => paint(painter, received, body, moment, beam, maxShift), maxShift }
 }
 
 /** How many frames behind a client's picture can be. Each snapshot that it lacks may have made an entity wait again. */
-function lagFramesOf({ versions }: Capture, receipt: Receipt): number {
-  const { client, had } = receipt
+function lagFramesOf({ versions }: Capture, received: Received): number {
+  const { client, had } = received
   let lost = 0
   if (client.waitFrames * (1 + MOST_LOST) > client.gapFrames / 2)
-    for (let snapshot = newestOf(receipt); snapshot >= client.oldest && lost < MOST_LOST; snapshot--)
+    for (let snapshot = newestOf(received); snapshot >= client.oldest && lost < MOST_LOST; snapshot--)
       if (!had(snapshot)) lost++
   return Math.min(Math.max(client.gapFrames / 2, client.waitFrames * (1 + lost)), versions.serial - versions.expired)
 }
 
 function paint(
   painter: Painter,
-  receipt: Receipt,
+  received: Received,
   body: Body,
   moment: Moment,
   beam: Beam | undefined,
@@ -75,8 +75,8 @@ function paint(
   const slot = capture.entities.slotByEid.get(body.entity)
   const time = snapTime(moment.time)
   // A client predicts its own entity, and does not draw it from the snapshots.
-  if (slot === undefined || slot === receipt.client.viewer.slot) return
-  if (!findSamples(samples, receipt, versions, slot, time)) return
+  if (slot === undefined || slot === received.client.rights.slot) return
+  if (!findSamples(samples, received, versions, slot, time)) return
   const { from, to, disowned, leftOut } = samples
   const progress = progressAt(from, to, time)
   const shown = progress < 1 ? from : to
@@ -210,7 +210,7 @@ function drawnRig(
   { versions: { rows }, history }: Capture,
   body: Body,
   { older }: Moment,
-  { version }: Found,
+  { version }: VersionSample,
 ): CompiledRig {
   const isInForce =
     rows[version + BEGAN] <= older.serial && (rows[version + ENDED] === 0 || rows[version + ENDED] > older.serial)

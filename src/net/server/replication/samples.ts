@@ -15,7 +15,7 @@ import {
 import { ABSENT, BEGAN, PREVIOUS, VALUES, type Versions } from './versions.ts'
 
 /** A sample, with the version that it came from. */
-export interface Found {
+export interface VersionSample {
   time: number
   readonly values: number[]
   version: number
@@ -23,8 +23,8 @@ export interface Found {
 
 /** What a client drew one entity from. With nothing to blend towards, `to` is the same as `from`. */
 export interface Samples {
-  readonly from: Found
-  readonly to: Found
+  readonly from: VersionSample
+  readonly to: VersionSample
   /** Of the snapshots between them: those that carried the entity and that the client says it lacked. */
   disowned: number
   /** And those that were too full to carry it. */
@@ -32,7 +32,7 @@ export interface Samples {
 }
 
 /** The snapshots that a client had, of those that are still kept. */
-export interface Receipt {
+export interface Received {
   readonly client: Baselines
   readonly had: (snapshot: number) => boolean
   /** The newest that it had; 0 until it is needed. */
@@ -51,15 +51,15 @@ export const createSamples = (absent: readonly number[]): Samples => ({
  * Finds a slot's samples round `time`. False if the client was not drawing it then, or it is too long ago to tell.
  * Past the newest snapshot that the client had, as a projectile flies on, those still on their way count as arrived.
  */
-export function findSamples(out: Samples, receipt: Receipt, versions: Versions, slot: number, time: number): boolean {
-  const { client, had } = receipt
+export function findSamples(out: Samples, received: Received, versions: Versions, slot: number, time: number): boolean {
+  const { client, had } = received
   const { snapshots } = client
   const { rows, expired } = versions
-  if (receipt.newest === 0) receipt.newest = newestOf(receipt)
-  const newestEntry = entryOf(client, receipt.newest)
+  if (received.newest === 0) received.newest = newestOf(received)
+  const newestEntry = entryOf(client, received.newest)
   if (newestEntry < 0 || slot * SLOT_LENGTH >= client.slots.length) return false
   const isAhead = time > snapshots[newestEntry + TIME]
-  const last = isAhead ? client.newest : receipt.newest
+  const last = isAhead ? client.newest : received.newest
   let before = last
   while (before >= client.oldest && !(timeOf(client, before) <= time)) before--
   if (before < client.oldest || (before === last && time > timeOf(client, last))) return false
@@ -77,7 +77,7 @@ export function findSamples(out: Samples, receipt: Receipt, versions: Versions, 
       if (side === 0) earliest = entry
       const version = versionIn(client, entry, slot)
       if (version < 0) out.leftOut += snapshots[entry + WAS_FULL]
-      else if (snapshot <= receipt.newest && !had(snapshot)) out.disowned++
+      else if (snapshot <= received.newest && !had(snapshot)) out.disowned++
       else {
         readVersion(found, rows, version, snapshots[entry + TIME])
         break
@@ -96,7 +96,7 @@ export function findSamples(out: Samples, receipt: Receipt, versions: Versions, 
 }
 
 /** The newest snapshot that the client had. */
-export function newestOf({ client, had }: Receipt): number {
+export function newestOf({ client, had }: Received): number {
   let snapshot = client.newest
   while (snapshot >= client.oldest && !had(snapshot)) snapshot--
   return snapshot
@@ -108,7 +108,7 @@ export function timeOf(client: Baselines, snapshot: number): number {
   return entry < 0 ? NaN : client.snapshots[entry + TIME]
 }
 
-function readVersion(out: Found, rows: Int32Array, version: number, time: number): void {
+function readVersion(out: VersionSample, rows: Int32Array, version: number, time: number): void {
   out.time = time
   out.version = version
   for (let index = 0; index < out.values.length; index++) out.values[index] = rows[version + VALUES + index]

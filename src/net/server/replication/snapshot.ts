@@ -60,12 +60,12 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
     // One that was removed after this record waits for the next, as does one that nobody was near to have it captured.
     const waiting = wanted[word] & (entities.removed[word] | ~sets.captured[word])
     const wantedBits = wanted[word]
-    const guardedBits = sets.guarded[word]
+    const privateBits = sets.withPrivate[word]
     for (let left = awake[word] & ~waiting; left !== 0; left &= left - 1) {
       const bit = left & -left
       const slot = lowestSlot(word, left)
       const at = slot * SLOT_LENGTH
-      const level = guardedBits & bit ? levelFor(capture, client, slot) : ACCESS_OF.all
+      const level = privateBits & bit ? levelFor(capture, client, slot) : ACCESS_OF.all
       const version = wantedBits & bit ? current[slot * LEVELS + level] : ABSENT
       const wasSent = slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]
       if (wasSent && slots[at + ACKED] >= slots[at + SENT_FIRST]) {
@@ -87,8 +87,8 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
 }
 
 /** The highest level of access that the client has, of those that the protocol tells apart. */
-function levelFor({ entities, layout: { accesses } }: Capture, { viewer }: Baselines, slot: number): number {
-  const access = accessTo(entities, viewer, slot)
+function levelFor({ entities, layout: { accesses } }: Capture, { rights }: Baselines, slot: number): number {
+  const access = accessTo(entities, rights, slot)
   let index = accesses.length - 1
   while (accesses[index] > access) index--
   return accesses[index]

@@ -94,14 +94,14 @@ export function trimDue(due: Due, versions: Versions, client: Baselines, bytes: 
 }
 
 /** A counting sort: a comparing one took longer than all the rest of the packet. */
-function rank({ items, count }: Due, { urgency, viewer }: Baselines): void {
+function rank({ items, count }: Due, { urgency, rights }: Baselines): void {
   if (scratch.order.length < count) growColumns(scratch, 2 * count)
   const { grades, order, ranks } = scratch
   firstRanks.fill(0)
   for (let place = 0; place < count; place++) {
     const slot = items.slot[place]
     urgencyFloat[0] = urgency[slot]
-    grades[place] = slot === viewer.slot ? GRADES : Math.min((urgencyBits[0] >> GRADE_SHIFT) - LEAST_GRADE, GRADES - 1)
+    grades[place] = slot === rights.slot ? GRADES : Math.min((urgencyBits[0] >> GRADE_SHIFT) - LEAST_GRADE, GRADES - 1)
     firstRanks[grades[place]]++
   }
   for (let grade = GRADES, next = 0; next < count; grade--) {

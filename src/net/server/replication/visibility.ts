@@ -4,7 +4,7 @@ import type { Connection, NetServerOptions } from '../types.ts'
 import type { Baselines } from './baselines.ts'
 import { hasBit, lowestSlot, setBit } from './bitset.ts'
 import { type Capture, CHANGE_FRAMES, changedOn } from './capture.ts'
-import { readViewer } from './entities.ts'
+import { readRights } from './entities.ts'
 import { findNear, type Interest, isPlaced } from './interest.ts'
 
 /** What a client has come near is captured for this long. */
@@ -25,10 +25,10 @@ export function findWanted(
 ): void {
   const { entities, interest, sets, words, changed } = capture
   const { serial } = capture.versions
-  const { viewer, wanted, shown, awake } = client
-  const { slot, team } = viewer
-  readViewer(viewer, entities, connection)
-  const hasNewRights = viewer.slot !== slot || viewer.team !== team || client.handovers !== entities.handovers
+  const { rights, wanted, shown, awake } = client
+  const { slot, team } = rights
+  readRights(rights, entities, connection)
+  const hasNewRights = rights.slot !== slot || rights.team !== team || client.handovers !== entities.handovers
   client.handovers = entities.handovers
   client.births = capture.births
 
@@ -37,7 +37,7 @@ export function findWanted(
   const frames = serial - client.serial
   for (let word = 0; word < words; word++) {
     if ((wanted[word] | shown[word]) === 0) continue
-    let behind = frames > CHANGE_FRAMES ? -1 : hasNewRights ? sets.guarded[word] : 0
+    let behind = frames > CHANGE_FRAMES ? -1 : hasNewRights ? sets.withPrivate[word] : 0
     for (let age = 0; age < frames && behind !== -1; age++) behind |= changed[changedOn(capture, serial - age) + word]
     // Only now, because one that is unwanted would be looked at for nothing, again and again.
     behind &= wanted[word]
@@ -63,25 +63,25 @@ export function isInRange({ entities, layout, interest }: Capture, { point }: Ba
 
 /** Adds the slots near the client's viewpoint, and its own. Returns about how many they are. */
 function addNear(capture: Capture, interest: Interest, client: Baselines, { viewpoint }: Connection): number {
-  const { point, viewer, wanted } = client
+  const { point, rights, wanted } = client
   const { watchedUntil } = capture.slots
   const until = capture.versions.serial + Math.ceil((WATCH_MS * capture.tickRate) / 1000)
-  const hasOwn = viewer.slot >= 0 && hasBit(capture.sets.live, viewer.slot)
+  const hasOwn = rights.slot >= 0 && hasBit(capture.sets.live, rights.slot)
   if (hasOwn) {
-    setBit(wanted, viewer.slot, true)
-    watchedUntil[viewer.slot] = until
+    setBit(wanted, rights.slot, true)
+    watchedUntil[rights.slot] = until
   }
   // With neither, it goes on looking from where it last did.
   if (viewpoint) for (let axis = 0; axis < 3; axis++) point[axis] = viewpoint[axis]
-  else if (hasOwn && isPlaced(interest, viewer.slot))
-    for (let axis = 0; axis < 3; axis++) point[axis] = interest.places[3 * viewer.slot + axis]
+  else if (hasOwn && isPlaced(interest, rights.slot))
+    for (let axis = 0; axis < 3; axis++) point[axis] = interest.places[3 * rights.slot + axis]
   return Number.isNaN(point[0]) ? 0 : findNear(interest, point, client.shown, wanted, watchedUntil, until)
 }
 
 /** Those of `bits` that the game lets the client know of. It is not asked about the client's own, or one that has gone. */
 function askRelevant(
   { entities }: Capture,
-  { viewer, shown }: Baselines,
+  { rights, shown }: Baselines,
   connection: Connection,
   relevant: NonNullable<NetServerOptions['relevant']>,
   word: number,
@@ -92,7 +92,7 @@ function askRelevant(
     const slot = lowestSlot(word, left)
     const isAllowed = hasBit(entities.removed, slot)
       ? hasBit(shown, slot)
-      : slot === viewer.slot || relevant(connection, entities.slots.eid[slot])
+      : slot === rights.slot || relevant(connection, entities.slots.eid[slot])
     if (isAllowed) allowed |= 1 << slot
   }
   return allowed

@@ -1,15 +1,16 @@
 // The client's half of events: each is taken once, and kept until the view reaches its tick.
+
+import { type EntityRef, type EventKind, LATE_MS, readEvents, type WireEvent } from '../events/wire.ts'
 import { restoreInput } from '../state/input.ts'
 import { createReader } from '../wire/bits.ts'
 import type { DropReason } from '../wire/drops.ts'
 import { restoreSerial } from '../wire/serial.ts'
-import { type EntityRef, type EventKind, LATE_MS, readEvents, type WireEvent } from './wire.ts'
 
 /** An event with the client's entity ids, as its handler gets it. */
 export type Delivery = { entity: number | undefined; lateMs: number } & Record<string, number | undefined>
 
 /** What events need to know of the client's world. */
-export interface EventStage {
+export interface DrawnEntities {
   /** The client's id for an entity, while it is drawn. */
   eidOf(entity: EntityRef): number | undefined
   /** Whether an entity has been heard of that the view has yet to reach. */
@@ -94,14 +95,14 @@ export function receiveEvents(
 export function deliverEvents(
   receiver: EventReceiver,
   viewTime: number,
-  stage: EventStage,
+  drawn: DrawnEntities,
   handle: (name: string, event: Delivery) => void,
 ): void {
   const { reliable } = receiver
   if (reliable.length === 0 && receiver.others.length === 0) return
   const isDue = ({ time, entities }: WireEvent): boolean =>
     time <= viewTime &&
-    !entities.some((entity) => entity && stage.eidOf(entity) === undefined && stage.isComing(entity))
+    !entities.some((entity) => entity && drawn.eidOf(entity) === undefined && drawn.isComing(entity))
   const waiting = reliable.findIndex((event) => !isDue(event))
   const due = reliable.splice(0, waiting < 0 ? reliable.length : waiting)
   receiver.others = receiver.others.filter((event) => {
@@ -115,7 +116,7 @@ export function deliverEvents(
     event.lateMs = viewTime - time
     for (let index = 0; index < entities.length; index++) {
       const entity = entities[index]
-      event[kind.entities[index]] = entity && stage.eidOf(entity)
+      event[kind.entities[index]] = entity && drawn.eidOf(entity)
     }
     handle(kind.name, event)
   }

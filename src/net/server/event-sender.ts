@@ -1,13 +1,13 @@
 // The server's half of events: who is told of each, and its place in the snapshots until it is acknowledged.
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
-import type { Connection, Replicator } from '../server/types.ts'
+import { type EntityRef, type EventKind, LATE_MS, type WireEvent, writeEnd, writeEvent } from '../events/wire.ts'
 import { snapTime } from '../state/draw.ts'
 import { quantiseInput } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { createWriter, finish, restart } from '../wire/bits.ts'
 import { SNAPSHOT_WINDOW } from '../wire/record.ts'
-import { type EntityRef, type EventKind, LATE_MS, type WireEvent, writeEnd, writeEvent } from './wire.ts'
+import type { Connection, Replicator } from './types.ts'
 
 /** What events need to know of their server. */
 export interface EventHost {
@@ -305,22 +305,28 @@ function listDue(host: EventHost, connection: Connection, outbox: Outbox): numbe
 /** Holds a full packet and the event that did not fit. */
 const writer = /* @__PURE__ */ createWriter(2 * MAX_PACKET_BYTES)
 
-/** Adds the new events to those that `listDue` ranked, and writes what fits in `room` bytes. */
-function writeDue({ host }: EventSender, connection: Connection, outbox: Outbox, snapshot: number, room: number): void {
+/** Adds the new events to those that `listDue` ranked, and writes what fits in `maxBytes` bytes. */
+function writeDue(
+  { host }: EventSender,
+  connection: Connection,
+  outbox: Outbox,
+  snapshot: number,
+  maxBytes: number,
+): void {
   for (const event of outbox.undecided) {
     const outgoing = decide(host, connection, outbox, event)
     if (outgoing) (event.kind.reliable ? reliableDue : othersDue).push(outgoing)
   }
   outbox.undecided.length = outbox.expectedBytes = 0
   // Where not all fit, the newest can still be on time.
-  if (othersDue.reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > room) othersDue.reverse()
+  if (othersDue.reduce((bytes, { kind }) => bytes + kind.usualBytes, 0) > maxBytes) othersDue.reverse()
 
   const time = snapTime(host.rewind.time)
   const carried: Outgoing[] = []
   const fits = (event: Outgoing): boolean => {
     const { length, word } = writer
     writeEvent(writer, event, carried.at(-1), time)
-    if (writer.length < 8 * room) return carried.push(event) > 0
+    if (writer.length < 8 * maxBytes) return carried.push(event) > 0
     Object.assign(writer, { length, word })
     return false
   }
