@@ -66,6 +66,7 @@ const app = await Application.bootstrap({
   entryPoints: Object.values(ENTRY_POINTS),
   sort: ['source-order'],
   excludeExternals: true,
+  excludeInternal: true,
   skipErrorChecking: true,
   logLevel: 'Error',
 })

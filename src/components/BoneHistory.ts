@@ -35,7 +35,7 @@ export interface BoneHistory {
   slots: Slots
   slotCount: number
   freeSlots: number[]
-  /** The slots of removed entities that a frame still holds, in order of removal. */
+  /** @internal The slots of removed entities that a frame still holds, in order of removal. */
   removedSlots: number[]
   /** How many numbers the poses of one frame take. */
   poseLength: number
@@ -49,7 +49,7 @@ export interface BoneHistory {
   treeAge: number
   /** Trees that no frame uses any more. */
   spareTrees: BoxTree[]
-  /** Whether a pose writer is running. */
+  /** @internal Whether a pose writer is running. */
   isPosing: boolean
 }
 

@@ -14,34 +14,35 @@ export interface PingStat {
   previous: Float64Array
   /** When the latest was reported. */
   sampledAt: Float64Array
-  /** How much shorter this player's view delay is than the room's, in milliseconds. */
+  /** @internal How much shorter this player's view delay is than the room's, in milliseconds. */
   viewDelayCut: Float64Array
 
-  /** How many echoes have raised the floor. */
+  /** @internal How many echoes have raised the floor. */
   echoes: Float64Array
   /** The latest echo. No later shot is judged before it. */
   floor: Float64Array
-  /** When that echo was reported. */
+  /** @internal When that echo was reported. */
   echoedAt: Float64Array
-  /** What arrives this many milliseconds before this time may have been held up by as many. */
+  /** @internal The end of the last stall plus its length. What arrives n ms before this may have been held up by n ms. */
   heldUpUntil: Float64Array
-  /** The usual step from one echo to the next: the client's frame, in milliseconds. */
+  /** @internal The usual step from one echo to the next: the client's frame, in milliseconds. */
   frame: Float64Array
-  /** The median, over time, of how far the floor is behind the time that the ping rule gives, in milliseconds. */
+  /** @internal The median, over time, of how far the floor is behind the time that the ping rule gives, in milliseconds. */
   staleness: Float64Array
-  /** The mean, over time, of how far the floor is behind that median, in milliseconds. Each shot earns this as credit. */
+  /** @internal The mean, over time, of how far the floor is behind that median, in milliseconds. Each shot earns this as credit. */
   lateness: Float64Array
 
-  /** How much of the credit for lateness the player's shots have used, in milliseconds. */
+  /** @internal How much of the credit for lateness the player's shots have used, in milliseconds. */
   spentOnShots: Float64Array
-  /** The same for the shots that hit, so that timely shots at nothing cannot pay for them. */
+  /** @internal The same for the shots that hit, so that timely shots at nothing cannot pay for them. */
   spentOnHits: Float64Array
-  /** The same for `viewOf`. */
+  /** @internal The same for `viewOf`. */
   spentOnViews: Float64Array
-  /** The arrival of the last view that was paid for, and its time. */
+  /** @internal The arrival of the last view that was paid for, and its time. */
   viewedAt: Float64Array
+  /** @internal */
   viewedTime: Float64Array
-  /** How far views may move on from that time before they cost anything more, in milliseconds. */
+  /** @internal How far views may move on from that time before they cost anything more, in milliseconds. */
   viewsPrepaid: Float64Array
 }
 

@@ -8,11 +8,11 @@ export interface Weapon {
   reloadedAt: Float64Array
   /** When the next shot is due, with any weapon. */
   readyAt: Float64Array
-  /** When the next hit may count. */
+  /** @internal When the next hit may count. */
   landsAt: Float64Array
-  /** When it last respawned; −Infinity in its first life. */
+  /** @internal When it last respawned; −Infinity in its first life. */
   respawnedAt: Float64Array
-  /** `readyAt` for the shots of its last life that were still on their way then. */
+  /** @internal `readyAt` for the shots of its last life that were still on their way then. */
   dyingReadyAt: Float64Array
   /** Shots that wait for this tick. */
   queued: Uint32Array

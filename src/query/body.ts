@@ -36,6 +36,7 @@ export type Picture = (body: Body, moment: Moment, beam?: Beam) => void
 
 /** How one player's picture differs from the records. */
 export interface Viewing {
+  /** @internal */
   picture: Picture | undefined
   shift: Shift | undefined
   maxShift: number

@@ -22,7 +22,7 @@ export interface Sight {
   maxAllowanceMs?: number
   /** Moves each rewound entity onto the line that the client drew. */
   shift?: Shift
-  /** Set by the net driver, in place of `shift`: poses each rewound entity as the client drew it. */
+  /** @internal Set by the net driver, in place of `shift`: poses each rewound entity as the client drew it. */
   picture?: Picture
   /** The longest shift allowed, in world units. A longer one is cut to this length. Default 0. */
   maxShift?: number

@@ -32,11 +32,11 @@ export interface View extends Viewing {
   expected: number
   /** The time that the client claimed, or `expected` if it claimed none. */
   echo: number
-  /** The echo before which it could not be judged, or -Infinity. */
+  /** @internal The echo before which it could not be judged, or -Infinity. */
   floor: number
   /** How far from `expected` it could be. */
   allowanceMs: number
-  /** How much credit its lateness takes, in milliseconds. Undefined if the credit did not decide its time. */
+  /** @internal How much credit its lateness takes, in milliseconds. Undefined if the credit did not decide its time. */
   costMs: number | undefined
   /** What moved `time` last, if anything did. */
   clamp: Clamp | undefined

@@ -69,6 +69,7 @@ export function sightOf(
     echo,
     floor: rows[at + FLOOR],
     maxAllowanceMs,
+    // The bundled replicator gives a `picture` in place of a `shift`.
     ...replicator.drawn?.(session.connection, wasDrawnFrom),
   }
 }

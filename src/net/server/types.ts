@@ -96,7 +96,7 @@ export interface Replicator {
   /** Called at most once for each snapshot that the client has read, not always in order. */
   acknowledge?(connection: Connection, snapshot: number): void
   /** How far from the truth a client drew each entity, given the snapshots that it had. */
-  drawn?(connection: Connection, had: (snapshot: number) => boolean): Pick<Sight, 'shift' | 'maxShift' | 'picture'>
+  drawn?(connection: Connection, had: (snapshot: number) => boolean): Pick<Sight, 'shift' | 'maxShift'>
   /** Called when a connection has left. */
   forget?(connection: Connection): void
 }
