@@ -7,7 +7,7 @@ import type { Combat } from './state.ts'
 export const isShooterGone = ({ weapon }: Combat, { view, holder }: Shot): boolean =>
   weapon.holder[view.viewer] !== holder
 
-/** When a shot that is heard of at `time` was fired, counted as the moment whose news had reached its shooter. */
+/** The latest server time that a shooter had heard of, when it fired a shot that arrives at `time`. */
 const knownUpTo = ({ options }: Combat, { rttMs }: Pick<View, 'rttMs'>, time: number): number =>
   time - Math.min(rttMs, options.maxRewindMs)
 

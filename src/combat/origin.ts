@@ -160,7 +160,7 @@ function reaches(
 
 /** A client's body may be this far ahead of the newest record, by the inputs that still wait for their tick. */
 const LEAD_MS = 35
-/** One who moves leans, and is predicted less well. Having moved by this many extents doubles the tolerance. */
+/** A moving shooter leans, and is predicted less well. Having moved by this many extents doubles the tolerance. */
 const DOUBLING_TRAVEL = 0.4
 
 /**

@@ -53,10 +53,10 @@ export function reload(combat: Combat, eid: number): boolean {
   return startReload(combat, eid, now - heldUpMs)
 }
 
-/** An outage swells the measured round trip, which would hide it. So no more of a round trip than this counts as usual. */
+/** An outage swells the measured round trip, so its shots would look timely. Any round trip past this counts as lateness. */
 const USUAL_RTT_MS = 150
 
-/** How much later than usual a shot has arrived, by its echo. With no floor under that, only the believed part counts. */
+/** How much later than usual a shot has arrived, by its echo. An echo with no floor counts only as far as it was allowed. */
 function latenessOf({ arrival, rttMs, viewDelayMs, expected, echo, floor, time }: View): number {
   const lateMs =
     floor > -Infinity ? arrival - Math.min(rttMs, USUAL_RTT_MS) - viewDelayMs - Math.max(echo, floor) : expected - time
@@ -78,7 +78,7 @@ function drawOnWeapon(combat: Combat, shot: Shot, spec: WeaponSpec): Rejection |
   }
   const reason = pullTrigger(weapon, viewer, spec, leftAt, arrival + EARLY_MS)
   if (reason !== undefined) return reason
-  // With no cooldown and no reload under way, the order of arrivals is no debt.
+  // With no cooldown, a shot waits only for a reload, and never for the shot before it.
   shot.dueAt = spec.cooldownMs > 0 ? weapon.readyAt[viewer] - spec.cooldownMs : weapon.reloadedAt[viewer]
   shot.mayBeStray = view.time < weapon.respawnedAt[viewer]
   return undefined

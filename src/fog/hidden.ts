@@ -31,7 +31,7 @@ const BLOCKERS = BLOCKER_COUNT + 1
 const PAIR_LENGTH = BLOCKERS + SCREEN_LENGTH
 const ALONE = -1
 
-/** The search for blockers is the dear part, so for a body that is being sent it is repeated only this often. */
+/** The search for blockers is the costly part, so for a body that is being sent it is repeated only this often. */
 const RETRY_MS = 200
 /** The slack starts here, grows with each proof, and shrinks with each attempt that it spoils. */
 const FIRST_SLACK_MS = 150
@@ -73,7 +73,7 @@ function isBlocked(fog: Fog, viewer: Viewer, slot: number, pair: number): boolea
   const { time, limits, settings } = fog
   const { pairs, eye } = viewer
   const body = fog.bodies[slot]
-  // A doubt lasts until the client has drawn what caused it.
+  // After a teleport, a death or speeding, nothing is hidden until the client has drawn that moment.
   if (!(Math.max(viewer.doubtedAt, body.doubtedAt) < time - viewer.leadMs)) return false
   if (time - pairs[pair + EXPOSED_AT] < RETRY_MS) return false
 

@@ -19,15 +19,16 @@ export const createRegion = (): Region => ({ center: blankVec3(), radius: NaN, l
 const MIDDLE = 0
 const LEAST = 1
 const MOST = 2
-const eye = new Float64Array(9)
-const body = new Float64Array(9)
+const SIDE_STRIDE = 3
+const eye = new Float64Array(3 * SIDE_STRIDE)
+const body = new Float64Array(3 * SIDE_STRIDE)
 
 function project(out: Float64Array, data: Float64Array, at: number, region: Region, up: number): void {
   const { center, radius, low, high } = region
   const x = center[0] - data[at]
   const y = center[1] - data[at + 1]
   const z = center[2] - data[at + 2]
-  for (let side = 0; side < 9; side += 3) {
+  for (let side = 0; side < 3 * SIDE_STRIDE; side += SIDE_STRIDE) {
     const axis = at + AXES + side
     const middle = x * data[axis] + y * data[axis + 1] + z * data[axis + 2]
     const rise = data[axis + up]
@@ -45,7 +46,8 @@ function project(out: Float64Array, data: Float64Array, at: number, region: Regi
 const PLACE = 0
 const SOONEST = 1
 const LATEST = 2
-const cuts = new Float64Array(6)
+const CUT_STRIDE = 3
+const cuts = new Float64Array(2 * CUT_STRIDE)
 
 /** Bits for the edges that every line stays within: the lower and the upper, at the first cut and at the second. */
 const FIRST_CUT = 0b0011
@@ -66,20 +68,20 @@ export function blocksAll(
   for (let depth = 0; depth < 3; depth++) {
     const first = (depth + 1) % 3
     const second = (depth + 2) % 3
-    const way = body[3 * depth + MIDDLE] > eye[3 * depth + MIDDLE] ? 1 : -1
+    const way = body[SIDE_STRIDE * depth + MIDDLE] > eye[SIDE_STRIDE * depth + MIDDLE] ? 1 : -1
     const half = data[at + HALF + depth]
-    const eyeBack = way * eye[3 * depth + (way > 0 ? LEAST : MOST)]
-    let eyeFront = way * eye[3 * depth + (way > 0 ? MOST : LEAST)]
-    const bodyFront = way * body[3 * depth + (way > 0 ? LEAST : MOST)]
-    const bodyBack = way * body[3 * depth + (way > 0 ? MOST : LEAST)]
+    const eyeBack = way * eye[SIDE_STRIDE * depth + (way > 0 ? LEAST : MOST)]
+    let eyeFront = way * eye[SIDE_STRIDE * depth + (way > 0 ? MOST : LEAST)]
+    const bodyFront = way * body[SIDE_STRIDE * depth + (way > 0 ? LEAST : MOST)]
+    const bodyBack = way * body[SIDE_STRIDE * depth + (way > 0 ? MOST : LEAST)]
     // An eye that can reach a face but none of its edges stops there.
-    if (eyeFront > -half && way * eye[3 * depth + MIDDLE] < -half && stopsEye) {
+    if (eyeFront > -half && way * eye[SIDE_STRIDE * depth + MIDDLE] < -half && stopsEye) {
       if (isEyeWithin(data, at, first) && isEyeWithin(data, at, second)) eyeFront = -half
     }
     cuts[PLACE] = Math.max(-half, eyeFront)
-    cuts[3 + PLACE] = Math.min(half, bodyFront)
-    if (!(cuts[PLACE] < cuts[3 + PLACE])) continue
-    for (let cut = 0; cut < 6; cut += 3) {
+    cuts[CUT_STRIDE + PLACE] = Math.min(half, bodyFront)
+    if (!(cuts[PLACE] < cuts[CUT_STRIDE + PLACE])) continue
+    for (let cut = 0; cut < 2 * CUT_STRIDE; cut += CUT_STRIDE) {
       const place = cuts[cut + PLACE]
       cuts[cut + SOONEST] = (place - eyeFront) / (bodyBack - eyeFront)
       cuts[cut + LATEST] = (place - eyeBack) / (bodyFront - eyeBack)
@@ -100,7 +102,7 @@ export const isUpright = (data: Float64Array, at: number, side: number, up: numb
   Math.abs(data[at + AXES + 3 * side + up]) > 1 - 1e-12
 
 const isEyeWithin = (data: Float64Array, at: number, side: number): boolean =>
-  eye[3 * side + MOST] <= data[at + HALF + side] && eye[3 * side + LEAST] >= -data[at + HALF + side]
+  eye[SIDE_STRIDE * side + MOST] <= data[at + HALF + side] && eye[SIDE_STRIDE * side + LEAST] >= -data[at + HALF + side]
 
 /** A line that is within one edge at one cut, and within the opposite edge at the other, is within both in between. */
 const isCaughtBetween = (edges: number): boolean => ((edges | (edges >> 2)) & FIRST_CUT) === FIRST_CUT
@@ -114,14 +116,14 @@ const isCaught = (across: number, along: number): boolean =>
 /** The edges along one axis that every line stays within, taking each region as the box round it. */
 function edgesCleared(data: Float64Array, at: number, side: number): number {
   const half = data[at + HALF + side]
-  const least = eye[3 * side + LEAST]
-  const most = eye[3 * side + MOST]
-  const toLeast = body[3 * side + LEAST] - least
-  const toMost = body[3 * side + MOST] - most
+  const least = eye[SIDE_STRIDE * side + LEAST]
+  const most = eye[SIDE_STRIDE * side + MOST]
+  const toLeast = body[SIDE_STRIDE * side + LEAST] - least
+  const toMost = body[SIDE_STRIDE * side + MOST] - most
   let edges = 0
   for (let cut = 0; cut < 2; cut++) {
-    const lowest = least + toLeast * cuts[3 * cut + (toLeast < 0 ? LATEST : SOONEST)]
-    const highest = most + toMost * cuts[3 * cut + (toMost > 0 ? LATEST : SOONEST)]
+    const lowest = least + toLeast * cuts[CUT_STRIDE * cut + (toLeast < 0 ? LATEST : SOONEST)]
+    const highest = most + toMost * cuts[CUT_STRIDE * cut + (toMost > 0 ? LATEST : SOONEST)]
     edges |= (+(lowest >= -half) | (+(highest <= half) << 1)) << (2 * cut)
   }
   return edges
@@ -137,10 +139,10 @@ function edgesClearedByDiscs(
   to: Region,
 ): number {
   const half = data[at + HALF + side]
-  const eyeDepth = eye[3 * depth + MIDDLE]
-  const eyeSide = eye[3 * side + MIDDLE]
-  const forward = body[3 * depth + MIDDLE] - eyeDepth
-  const sideways = body[3 * side + MIDDLE] - eyeSide
+  const eyeDepth = eye[SIDE_STRIDE * depth + MIDDLE]
+  const eyeSide = eye[SIDE_STRIDE * side + MIDDLE]
+  const forward = body[SIDE_STRIDE * depth + MIDDLE] - eyeDepth
+  const sideways = body[SIDE_STRIDE * side + MIDDLE] - eyeSide
   const squared = forward * forward + sideways * sideways
   const taper = from.radius - to.radius
   const tangent = Math.sqrt(squared - taper * taper) * Math.sign(forward)
@@ -152,7 +154,7 @@ function edgesClearedByDiscs(
     if (!(way * outSide > 0)) continue
     const spare = (way * half - eyeSide) * outSide - from.radius * squared
     for (let cut = 0; cut < 2; cut++)
-      edges |= +(spare + (cuts[3 * cut + PLACE] - eyeDepth) * outDepth >= 0) << (2 * cut + edge)
+      edges |= +(spare + (cuts[CUT_STRIDE * cut + PLACE] - eyeDepth) * outDepth >= 0) << (2 * cut + edge)
   }
   return edges
 }

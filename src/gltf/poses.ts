@@ -1,6 +1,6 @@
 import { quat, type vec3 } from 'gl-matrix'
 import { blendLayers, createBlender } from '../rig/clips/blend.ts'
-import { chainMatrices, createChain, WORLD_STRIDE } from '../rig/clips/chain.ts'
+import { chainMatrices, createChain, WORLD_OFFSET, WORLD_STRIDE } from '../rig/clips/chain.ts'
 import { LOCAL_OFFSET, LOCAL_STRIDE, prepareChannels } from '../rig/clips/channels.ts'
 import type { Skeleton } from '../rig/clips/skeleton.ts'
 import { zoneOfName } from './names.ts'
@@ -64,7 +64,8 @@ export function createPoser({ bones, clips }: Skeleton, scale: number): (index: 
     chainMatrices(chain, localsOf(index))
     const frames = bones.map((_, bone) => {
       const at = (bone + 1) * WORLD_STRIDE
-      return { position: chain.worlds.subarray(at, at + 3), rotation: chain.worlds.subarray(at + 3, at + 7) }
+      const [rotationAt, scaleAt] = [at + WORLD_OFFSET.rotation, at + WORLD_OFFSET.scale]
+      return { position: chain.worlds.subarray(at, rotationAt), rotation: chain.worlds.subarray(rotationAt, scaleAt) }
     })
     return { scale, matrices: chain.matrices.slice(1), frames }
   }

@@ -83,7 +83,11 @@ function describeFault({ pose, source }: CompiledRig, cause: unknown): string {
   return `the bone ${JSON.stringify(bone)} is not finite or was not written. Write seven numbers for each bone.`
 }
 
-/** Whether a step that the game did not flag is a teleport all the same: over 5 extents, and 10 times the last step. */
+/** A step is a teleport if it is over this many extents, and this many times the step before. */
+const JUMP_EXTENTS = 5
+const JUMP_STEPS = 10
+
+/** Whether a step that the game did not flag is a teleport all the same. */
 function hasJumped({ slots }: BoneHistory, rig: CompiledRig, frame: Frame, previous: Frame, slot: number): boolean {
   let step2 = 0
   for (let at = slot * BOX_STRIDE, end = at + 3; at < end; at++) {
@@ -93,6 +97,8 @@ function hasJumped({ slots }: BoneHistory, rig: CompiledRig, frame: Frame, previ
   const lastStep2 = slots.step2[slot]
   slots.step2[slot] = step2
   return (
-    step2 > 25 * rig.leastExtent ** 2 && step2 > 100 * lastStep2 && step2 > 25 * measureExtent(rig, rig.pose, 0) ** 2
+    step2 > JUMP_EXTENTS ** 2 * rig.leastExtent ** 2 &&
+    step2 > JUMP_STEPS ** 2 * lastStep2 &&
+    step2 > JUMP_EXTENTS ** 2 * measureExtent(rig, rig.pose, 0) ** 2
   )
 }

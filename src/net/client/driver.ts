@@ -50,8 +50,9 @@ export interface ClientDriver {
 
 /** A page that has stopped drawing, as a hidden tab does, still answers this often and so stays in the game. */
 const KEEP_ALIVE_MS = 200
-/** A try at coming back has this long before another is begun beside it, and one that failed is repeated after the second. */
+/** A try at reconnecting has this long before another is begun beside it. */
 const ATTEMPT_MS = 4000
+/** The pause after one that failed. */
 const RETRY_MS = 500
 
 /** A client that has not begun to connect. */

@@ -1,5 +1,6 @@
 // A client's side of a connection that has been greeted: what it has heard, and what it has yet to get across.
 // It outlives the channel that carries it.
+
 import type { Input } from '../protocol.ts'
 import { catchUpTicks, type InputLayout } from '../state/input.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
@@ -27,6 +28,7 @@ import {
 import { readServerPacket, type StreamChunks } from '../wire/server-packet.ts'
 import {
   acknowledgeChunks,
+  CHUNK_COUNT_BYTES,
   type Chunk,
   createInflow,
   createOutflow,
@@ -98,6 +100,8 @@ const RELIABLE_RESEND_MS = 400
 const NEAR_INPUTS = 100
 /** The most bytes that messages take in a packet. */
 export const MAX_MESSAGE_BYTES_PER_PACKET = 7 * MAX_CHUNK_BYTES
+/** A packet that is too long loses inputs down to this many before it loses a shot. */
+const LEAST_INPUTS = 3
 /** An echo further back than this many steps, four minutes, is as good as any older one. */
 const OLDEST_ECHO = -(2 ** 24)
 
@@ -219,7 +223,7 @@ export function writePacket(session: ClientSession, now: number, isDrawing: bool
     outflow,
     now,
     sentBefore,
-    Math.min(MAX_PACKET_BYTES - bytes.length - 2, MAX_MESSAGE_BYTES_PER_PACKET),
+    Math.min(MAX_PACKET_BYTES - bytes.length - CHUNK_COUNT_BYTES, MAX_MESSAGE_BYTES_PER_PACKET),
   )
   session.sentAt = now
   session.sentInput = session.lastInput
@@ -287,7 +291,7 @@ function writeToFit(session: ClientSession, due: ClientSession['shots']): Uint8A
     if (packet.shotCount < due.length) packet.echo = echoOf(session, due[packet.shotCount].frame)
     const bytes = writeClientPacket(packet)
     if (bytes.length <= MAX_PACKET_BYTES) return bytes
-    if (packet.inputCount > 3 || packet.shotCount === 0) packet.inputCount--
+    if (packet.inputCount > LEAST_INPUTS || packet.shotCount === 0) packet.inputCount--
     else packet.shotCount--
   }
 }

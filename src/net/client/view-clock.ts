@@ -30,7 +30,7 @@ const SETTLE_MS = 250
 const MOST_SLEW = 0.15
 /** A wider gap would take seconds to close, so the clock jumps forward, or waits. */
 const JUMP_MS = 200
-/** The view delay rises by at most this share of the time that passes, and falls by the second. */
+/** The view delay rises, and falls, by at most these shares of the time that passes. */
 const DELAY_RISE = 0.1
 const DELAY_FALL = 0.03
 

@@ -38,7 +38,7 @@ export interface Driver {
   readonly tickMs: number
   readonly ticksPerSnapshot: number
   readonly mostBytesPerSecond: number
-  /** The room that state is always given, so that no entity is too large to send. */
+  /** The bytes that state is always given, so that no entity is too large to send. */
   readonly leastStateBytes: number
 
   readonly handshakes: Handshakes

@@ -39,7 +39,7 @@ interface Emitted {
   readonly insiders: Connection[]
   /** A further test of who is told, given the entities that they may know of. */
   readonly isFor: ((connection: Connection, entities: (EntityRef | undefined)[]) => boolean) | undefined
-  /** Of the last record before it, and then of the first after it, which is its own. */
+  /** The time of the newest frame when it was emitted, until `postEvents` gives it that of the next frame. */
   time: number
 }
 
@@ -69,7 +69,7 @@ interface Outbox {
 export interface EventSender {
   readonly host: EventHost
   readonly kinds: Map<string, EventKind>
-  /** The room that events are always given, so that none is too large to send. */
+  /** The bytes that events are always given, so that none is too large to send. */
   readonly leastBytes: number
   /** Those that wait for their record. */
   readonly emitted: Emitted[]
@@ -294,7 +294,7 @@ function listDue(host: EventHost, connection: Connection, outbox: Outbox): numbe
   for (const event of outbox.queue) {
     const { kind, sendCount, lastSnapshot } = event
     if (lastSnapshot <= outbox.newestAcked) (kind.reliable ? reliableDue : othersDue).push(event)
-    // A reliable one rides as long as the state beside it does, or it could come after its entity has gone.
+    // A reliable one is repeated in every snapshot, as state is, or it could arrive after its entity has gone.
     else if (kind.reliable || sendCount < copies) (sendCount === 1 ? secondCopies : laterCopies).push(event)
     else continue
     bytes += kind.usualBytes
@@ -305,7 +305,7 @@ function listDue(host: EventHost, connection: Connection, outbox: Outbox): numbe
 /** Holds a full packet and the event that did not fit. */
 const writer = /* @__PURE__ */ createWriter(2 * MAX_PACKET_BYTES)
 
-/** Adds the new events to those that `listDue` ranked, and writes what fits in `maxBytes` bytes. */
+/** Adds the new events to those that `listDue` ranked, and writes what fits in `maxBytes`. */
 function writeDue(
   { host }: EventSender,
   connection: Connection,

@@ -34,9 +34,10 @@ export interface Handshakes {
 export type Admit = (driver: Driver, channel: Channel, hello: Hello, token: string) => 'full' | 'timeout' | undefined
 
 const REPEAT_MS = 50
-/** A parting word may be lost like any datagram, so it is repeated for this long. */
+/** A bye may be lost like any datagram, so it is repeated for this long. */
 const LINGER_MS = 300
-/** An honest client answers each greeting once. */
+/** An honest client answers each greeting once, and its link may double the answer. */
+const DATAGRAMS_PER_GREETING = 2
 const SPARE_DATAGRAMS = 16
 /** Handshakes in progress, beyond one for each player. */
 const SPARE_HANDSHAKES = 256
@@ -111,7 +112,7 @@ export function serveHandshakes(driver: Driver, admit: Admit): void {
       closeChannel(channel, [], report)
     } else if (tickAt - handshake.sentAt >= REPEAT_MS) {
       handshake.sentAt = tickAt
-      handshake.datagrams -= 2
+      handshake.datagrams -= DATAGRAMS_PER_GREETING
       sendOn(channel, writeGreeting({ ...driver.greeting, time: tickAt, token: handshake.token }), report)
     }
   }

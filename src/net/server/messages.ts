@@ -13,7 +13,7 @@ const MOST_SAVED_MS = 33_000
 const MOST_GAIN = 8
 /** A connection's messages stop for a tick once they have reached this size. Each has the overhead added. */
 const LENGTH_PER_TICK = 4096
-/** A client that has left gets no further tick, and so this much: more than it can send as it closes. */
+/** The same for a client that has left, which gets no further tick. It is more than a client can send as it closes. */
 const LAST_LENGTH = 200_000
 const MESSAGE_OVERHEAD = 64
 
@@ -21,7 +21,8 @@ const MESSAGE_OVERHEAD = 64
 export function sendLine({ congested }: Driver, session: Session, line: string): void {
   if (session.ending) return
   if (!queueLine(session.messages, line)) endSession(session, 'backlog')
-  else if (session.messages.backlog > CONGESTED_BYTES) congested.set(session, (congested.get(session) ?? 0) + line.length)
+  else if (session.messages.backlog > CONGESTED_BYTES)
+    congested.set(session, (congested.get(session) ?? 0) + line.length)
 }
 
 /** Shares what the last tick added to the backlog of congested connections among those whose messages it heard. */

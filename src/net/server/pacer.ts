@@ -30,7 +30,7 @@ const RUN_COUNT = 8
 const RUN_WEIGHT = 5
 const TRIAL_MS = 500
 const FLAT_MS = 10
-/** The rate grows by e in the first of these, or near the bottleneck in the second. */
+/** The time in which the rate grows by e: as a rule, and near the bottleneck. */
 const QUICK_MS = 500
 const CAREFUL_MS = 5000
 /** After this long with no acknowledgement, beyond a round trip, the rate halves as often. */
@@ -66,7 +66,8 @@ export function adjustPace(pacer: Pacer, rttMs: number, sentAt: number, now: num
   const excess = (rttMs - pacer.floorMs) / (QUEUE_MS + 1.5 * pacer.noiseMs) - 1
   if (excess <= 0) {
     const share = pacer.bytesPerSecond / pacer.bottleneck
-    if (pacer.bytesPerSecond < pacer.most) setRate(pacer, pacer.bytesPerSecond * Math.exp(elapsedMs / (share > 0.85 && share < 1.4 ? CAREFUL_MS : QUICK_MS)))
+    if (pacer.bytesPerSecond < pacer.most)
+      setRate(pacer, pacer.bytesPerSecond * Math.exp(elapsedMs / (share > 0.85 && share < 1.4 ? CAREFUL_MS : QUICK_MS)))
     pacer.run = pacer.trial = undefined
     return
   }

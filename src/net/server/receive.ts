@@ -103,7 +103,7 @@ function spendFloodCredit(driver: Driver, session: Session): boolean {
   const now = arrivalOf(driver)
   const perMs = Math.max(CREDIT_PER_TICK / driver.tickMs, LEAST_CREDIT_PER_SECOND / 1000)
   const earned = perMs * Math.min(Math.max(now - session.refilledAt, 0), LONGEST_STALL_MS)
-  // A client that was silent, or unheard, has earned what it sent meanwhile. The surplus then drains away.
+  // After a silence the credit may pass its cap, for the packets held up meanwhile. The excess drains as fast as it came.
   const surplus = session.floodCredit < Infinity ? session.floodCredit - earned : 0
   session.floodCredit = Math.max(Math.min(session.floodCredit + earned, perMs * BURST_MS), earned, surplus) - 1
   session.refilledAt = now
@@ -202,7 +202,7 @@ function readAcks(driver: Driver, session: Session, { acks, holdMs }: ClientPack
     adjustPace(pacer, measuredMs, sentAt, arrival)
     session.leastRttMs = Math.min(session.leastRttMs, measuredMs)
   }
-  // It came at some time during the stall. The least that it can have taken still tells an overloaded server of a queue.
+  // It arrived at an unknown time in the server's stall. Its least possible round trip can still show the pacer a queue.
   else if (pacer.samples > 0) adjustPace(pacer, Math.max(stalledAt - sentAt - holdMs, pacer.floorMs), sentAt, arrival)
 }
 

@@ -20,7 +20,7 @@ const LARGEST_SURPLUS_MS = 1535
 const ASK_EVERY_MS = 200
 /** What an honest page adds: its events wait while it draws a frame, and the server's tick takes time. */
 const SLACK_MS = 25
-/** A transport queues after loss. A passing queue is believed up to this long, in full from this share of loss on. */
+/** A transport queues after loss. A round trip may include a queue this long, or less in proportion below this loss. */
 const LONGEST_QUEUE_MS = 60
 const QUEUEING_LOSS = 0.02
 

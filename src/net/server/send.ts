@@ -6,6 +6,7 @@ import { foldLoss, packTime } from '../wire/serial.ts'
 import { MAX_HEADER_BYTES, type ServerHeader, writeServerHeader, writeStreamPacket } from '../wire/server-packet.ts'
 import {
   bytesOf,
+  CHUNK_COUNT_BYTES,
   chunkCountOf,
   MAX_CHUNK_BYTES,
   NO_CHUNKS,
@@ -119,8 +120,8 @@ function writeSnapshot(driver: Driver, session: Session): number {
     return 0
   }
   if (session.messages.backlog > 0) {
-    // Messages also get what the state has left. Two bytes are kept for the longer count of chunks.
-    const more = takeDueChunks(session.messages, driver.tickAt, -Infinity, budget - offset - used - 2)
+    // Messages also get what the state has left.
+    const more = takeDueChunks(session.messages, driver.tickAt, -Infinity, budget - offset - used - CHUNK_COUNT_BYTES)
     header.messages = header.messages.concat(more)
     offset = writeServerHeader(writer, header)
   }

@@ -31,7 +31,7 @@ const HITCH_MS = 5000
 
 /** What a transport is given to bring channels in. */
 export const hostOf = (driver: Driver): Host => ({
-  // While a place is held, whoever knocks may be its player.
+  // While a place is held, any request may be from its player.
   isFull: () => isFull(driver) && !driver.sessions.some((session) => isAway(driver, session)),
   accept: (channel) => (driver.isClosed ? hangUp(driver, channel, 'shutdown') : beginHandshake(driver, channel)),
   countDrop: (reason) => void driver.drops[reason]++,

@@ -45,7 +45,7 @@ export interface Greeting extends Hello {
 
 const BYE_REASONS = ['left', 'timeout', 'flood', 'backlog', 'kicked', 'shutdown', 'full', 'protocol'] as const
 
-/** A parting word. */
+/** The last datagram on a channel: why it is closing. */
 export interface Bye {
   reason: (typeof BYE_REASONS)[number]
   detail: string
@@ -136,7 +136,7 @@ export const writeBye = ({ reason, detail, lastChunk }: Bye): Uint8Array =>
     if (lastChunk !== undefined) writeBits(writer, lastChunk, 16)
   })
 
-/** Undefined if the bytes are no parting word. */
+/** Undefined if the bytes are no bye. */
 export function readBye(bytes: Uint8Array): Bye | undefined {
   if (bytes[0] !== KIND.bye) return undefined
   const reader = createReader(bytes.subarray(1))

@@ -32,8 +32,11 @@ const MOST_GROWTH = 6
 export const MAX_CLIENT_MESSAGE = 65_536
 /** The server's may be longer, so that it can pass any of them on with a sender's name round it. */
 export const MAX_SERVER_MESSAGE = MAX_CLIENT_MESSAGE + 1024
-/** The room that the largest chunk takes in a packet. */
+/** The bytes that the largest chunk takes in a packet. */
 export const MAX_CHUNK_BYTES = CHUNK_BYTES + CHUNK_HEADER_BYTES
+
+/** What a packet's count of chunks may grow by as chunks are added. */
+export const CHUNK_COUNT_BYTES = 2
 
 /** A piece of a stream. Once read from a packet, `number` has only its low 16 bits. */
 export interface Chunk {
@@ -124,14 +127,14 @@ export function queueLine(outflow: Outflow, line: string): boolean {
   return true
 }
 
-/** The room that chunks take in a packet. */
+/** The bytes that chunks take in a packet. */
 export function bytesOf(chunks: readonly Chunk[]): number {
   let sum = 0
   for (let index = 0; index < chunks.length; index++) sum += chunks[index].bytes.length + CHUNK_HEADER_BYTES
   return sum
 }
 
-/** The oldest chunks that were last sent before `sentBefore`, and then new ones, in `maxBytes` bytes. They are marked as sent. */
+/** The oldest chunks that were last sent before `sentBefore`, and then new ones, up to `maxBytes`. They are marked as sent. */
 export function takeDueChunks(outflow: Outflow, now: number, sentBefore: number, maxBytes: number): readonly Chunk[] {
   if (outflow.backlog === 0) return NO_CHUNKS
   const due: Chunk[] = []
@@ -167,7 +170,7 @@ export function resendChunks({ chunks }: Outflow): void {
   for (const chunk of chunks) chunk.sentAt = -Infinity
 }
 
-/** All that a stream still holds, as far as its window goes, in batches of `maxBytes` bytes. For the end of a connection. */
+/** All that a stream still holds, as far as its window goes, in batches of `maxBytes`. For the end of a connection. */
 export function takeLastChunks(outflow: Outflow, maxBytes: number): (readonly Chunk[])[] {
   resendChunks(outflow)
   const batches: (readonly Chunk[])[] = []

@@ -4,6 +4,8 @@ import { multiply } from './mix.ts'
 
 /** Numbers in a world transform: position, rotation, and one scale. */
 export const WORLD_STRIDE = 8
+/** Where each starts. The unrolled loops spell these out. */
+export const WORLD_OFFSET = { position: 0, rotation: 3, scale: 7 }
 
 /** Bones to carry from their parents' frames into the world's. */
 export interface Chain {
@@ -74,14 +76,19 @@ function load(part: Float64Array, from: Float64Array, start: number): Float64Arr
 
 /** Fills `matrices` and `worlds` from the root. Under an uneven or mirrored scale only matrices carry the shear. */
 export function chainMatrices({ parents, bends, turns, worlds, matrices }: Chain, locals: Float64Array): void {
-  load(rotation, worlds, 3)
-  mat4.fromRotationTranslationScale(matrices[0], rotation, load(position, worlds, 0), scaling.fill(worlds[7]))
+  load(rotation, worlds, WORLD_OFFSET.rotation)
+  mat4.fromRotationTranslationScale(
+    matrices[0],
+    rotation,
+    load(position, worlds, 0),
+    scaling.fill(worlds[WORLD_OFFSET.scale]),
+  )
   for (let bone = 0; bone < parents.length; bone++) {
     const local = bone * LOCAL_STRIDE
     load(rotation, locals, local + LOCAL_OFFSET.rotation)
     if (bends[bone] >= 0) {
       // Into the world's frame, bent there, and back into the parent's.
-      quat.multiply(rotation, load(turn, worlds, parents[bone] + 3), rotation)
+      quat.multiply(rotation, load(turn, worlds, parents[bone] + WORLD_OFFSET.rotation), rotation)
       multiply(rotation, 0, turns, bends[bone], rotation, 0)
       quat.multiply(rotation, quat.conjugate(turn, turn), rotation)
     }
@@ -94,10 +101,10 @@ export function chainMatrices({ parents, bends, turns, worlds, matrices }: Chain
     // A mirrored frame has no rotation. Like three.js, take that of the frame with its X axis reversed.
     if (volume < 0) scaling[0] = -scaling[0]
     // Clips hide a bone by scaling it to nothing, which leaves no rotation in its matrix.
-    if (volume === 0) quat.multiply(rotation, load(turn, worlds, parents[bone] + 3), rotation)
+    if (volume === 0) quat.multiply(rotation, load(turn, worlds, parents[bone] + WORLD_OFFSET.rotation), rotation)
     else mat4.getRotation(rotation, mat4.scale(scratch, matrix, vec3.inverse(scaling, scaling)))
     worlds.set(load(position, matrix, 12), (bone + 1) * WORLD_STRIDE)
     quat.normalize(rotation, rotation)
-    worlds.set(rotation, (bone + 1) * WORLD_STRIDE + 3)
+    worlds.set(rotation, (bone + 1) * WORLD_STRIDE + WORLD_OFFSET.rotation)
   }
 }

@@ -5,7 +5,7 @@ import { BONE_STRIDE, checkRig, type PoseWriter, type Rig } from '../format.ts'
 import { readRotation } from '../pose.ts'
 import { type Bends, createBends, readBends } from './bends.ts'
 import { blendLayers, createBlender } from './blend.ts'
-import { type Chain, chainEvenly, chainMatrices, createChain, WORLD_STRIDE } from './chain.ts'
+import { type Chain, chainEvenly, chainMatrices, createChain, WORLD_OFFSET, WORLD_STRIDE } from './chain.ts'
 import { prepareChannels } from './channels.ts'
 import { type CharacterControls, checkControls, createPlaying, readPlaying } from './controls.ts'
 import { ancestryOf, findBone, findClip, type Skeleton } from './skeleton.ts'
@@ -35,7 +35,7 @@ export function poseFromClips(rig: Rig, skeleton: Skeleton, controls: CharacterC
   const chain = createChain(posed.map((bone) => posed.indexOf(bones[bone].parent)))
   const carry = blender.evenlyScaled ? chainEvenly : chainMatrices
   const sources = Int32Array.from(carriers, (bone) => (posed.indexOf(bone) + 1) * WORLD_STRIDE)
-  chain.worlds[7] = modelScale
+  chain.worlds[WORLD_OFFSET.scale] = modelScale
   chain.turns = bends.turns
   for (const [index, { bone }] of bends.bent.entries())
     if (posed.includes(bone)) chain.bends[posed.indexOf(bone)] = 4 * index

@@ -324,7 +324,7 @@ function noteBodies(capture: Capture, frame: Frame, count: number): void {
     for (let field = FIRST_FIELD; field < length; field++) kept[body * length + field] = raw[slot * length + field]
     const continues = (frame.flags[body] & CONTINUES) !== 0
     if (continues) longest2 = Math.max(longest2, history.slots.step2[body])
-    // It shrinks slowly, since a client may still be drawing the larger pose. Slots take turns by the 16.
+    // A size shrinks slowly, since a client may still be drawing the larger pose. 16 slots are measured on each turn.
     if (!continues || (frame.serial + (slot >> 4)) % FRAMES_PER_SIZE === 0)
       size[slot] = Math.max(measureSize(capture, frame, slot, body), 0.75 * size[slot])
     largest = Math.max(largest, size[slot])

@@ -29,7 +29,7 @@ export interface Painter {
 const SHIFT_PER_EXTENT = 0.5
 /** Apart from its position, a drawn body is looked for within this share of its size of the recorded one. */
 const POSE_PER_SIZE = 0.5
-/** In a crowd each lost snapshot prolongs a wait that the server began. So many in a row are put down to the link. */
+/** In a crowd a lost snapshot makes an entity wait for its turn again. Up to this many in a row count as honest loss. */
 const MOST_LOST = 3
 
 /** A painter of a capture's entities. */

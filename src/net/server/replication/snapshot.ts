@@ -57,7 +57,7 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
   let lastAge = 0
   for (let word = 0; word < capture.words; word++) {
     if (awake[word] === 0) continue
-    // One that was removed after this record waits for the next, as does one that nobody was near to have it captured.
+    // A slot waits for the next frame if its entity was removed since this one, or `interest` left it uncaptured.
     const waiting = wanted[word] & (entities.removed[word] | ~sets.captured[word])
     const wantedBits = wanted[word]
     const privateBits = sets.withPrivate[word]

@@ -39,7 +39,7 @@ export function findWanted(
     if ((wanted[word] | shown[word]) === 0) continue
     let behind = frames > CHANGE_FRAMES ? -1 : hasNewRights ? sets.withPrivate[word] : 0
     for (let age = 0; age < frames && behind !== -1; age++) behind |= changed[changedOn(capture, serial - age) + word]
-    // Only now, because one that is unwanted would be looked at for nothing, again and again.
+    // A change to a slot that the client may not know of must not wake it.
     behind &= wanted[word]
     if (relevant) {
       const turns = Math.ceil(Math.min(count / ALWAYS_ASKED, (LONGEST_TURN_MS * capture.tickRate) / 1000 / frames))
