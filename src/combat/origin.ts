@@ -4,7 +4,7 @@ import { vec3 } from 'gl-matrix'
 import { hasRecord, rigOf } from '../components/BoneHistory.ts'
 import { CONTINUES, type Frame } from '../components/Frame.ts'
 import { offsetFromCore } from '../geometry/shape.ts'
-import { blankQuat, blankVec3, copyVec3, turn, type Vec3 } from '../geometry/vector.ts'
+import { blankQuat, blankVec3, clamp, copyVec3, turn, type Vec3 } from '../geometry/vector.ts'
 import { ALL_LAYERS, aimRay, closeCast, openCast } from '../query/cast.ts'
 import { presentFrame } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight } from '../query/queries.ts'
@@ -227,7 +227,7 @@ function slideTowards(
   const sideways = vec3.scaleAndAdd(blankVec3(), step, direction, -vec3.dot(step, direction))
   const share = vec3.dot(vec3.subtract(middle, origin, middle), sideways) / vec3.squaredLength(sideways) || 0
   const most = index === history.frames.length - 1 ? LEAD_MS / Math.max(frame.time - before.time, 1) : 0
-  return vec3.scale(step, step, Math.min(Math.max(share, index > oldest ? -1 : 0), most)) as Vec3
+  return vec3.scale(step, step, clamp(share, index > oldest ? -1 : 0, most)) as Vec3
 }
 
 const onLine = blankVec3()

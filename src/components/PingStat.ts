@@ -1,3 +1,4 @@
+import { clamp } from '../geometry/vector.ts'
 import { clearRow, growColumns } from './columns.ts'
 
 /** Each player's link, by entity id. The arrays are replaced as the game grows, so do not keep one. */
@@ -113,8 +114,6 @@ const LONGEST_SILENCE_MS = 1000
 
 /** The longest outage whose shots and reloads are counted from when they left. */
 export const LONGEST_OUTAGE_MS = 10_000
-
-const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most)
 
 /** The area under clamp(x, 0, MOST_LATENESS_MS), up to `x`. */
 const areaUpTo = (x: number): number =>

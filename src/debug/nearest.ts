@@ -1,8 +1,9 @@
 // Looks at every entity, since the one that a miss came nearest to is seldom among the broad phase's candidates.
+
 import { quat, vec3 } from 'gl-matrix'
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { offsetFromCore, type Shape } from '../geometry/shape.ts'
-import { blankQuat, blankVec3, type Vec3 } from '../geometry/vector.ts'
+import { blankQuat, blankVec3, clamp, type Vec3 } from '../geometry/vector.ts'
 import { type Body, type BonePose, boneOf } from '../query/body.ts'
 import { canMeet } from '../query/broad.ts'
 import type { Cast } from '../query/cast.ts'
@@ -39,7 +40,7 @@ export function findApproaches(scene: Scene, cast: Cast, stretches: Stretch[], m
         half[axis] = (Math.max(older.bounds[at + 3], ahead[at + 3]) - low) / 2
         center[axis] = low + half[axis] - stretch.origin[axis]
       }
-      const along = Math.min(Math.max(vec3.dot(center, stretch.direction), 0), stretch.length)
+      const along = clamp(vec3.dot(center, stretch.direction), 0, stretch.length)
       const gap =
         Math.sqrt(vec3.squaredLength(vec3.scaleAndAdd(center, center, stretch.direction, -along))) - cast.radius
       const reach = Math.sqrt(vec3.squaredLength(half)) + maxShift

@@ -83,3 +83,6 @@ export function turn(out: Vec3, vector: Vec3, rotation: Quat, way: 1 | -1): void
 
 /** A length or a speed this large spans any world, and its square is still finite. */
 export const MAX_SIZE = 1e100
+
+/** The nearest number from `least` to `most`. Hot loops spell it out, since a call that is not inlined boxes fractions. */
+export const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most)

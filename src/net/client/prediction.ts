@@ -3,9 +3,11 @@
 import { hasComponent } from 'bitecs'
 import * as v from 'valibot'
 import { callback, fields, nonNegative } from '../../check.ts'
+import { clamp } from '../../geometry/vector.ts'
 import type { Input } from '../protocol.ts'
 import { catchUpTicks } from '../state/input.ts'
 import type { Group, Layout } from '../state/layout.ts'
+import { loadFields, saveFields } from '../state/layout.ts'
 import { type Mirror, newestCut, writeNewest } from './mirror.ts'
 import type { NetClient } from './types.ts'
 import { PAGE_STALL_MS } from './view-clock.ts'
@@ -117,7 +119,7 @@ export function predictFrame(prediction: Prediction, client: NetClient, snapshot
     const change = readLatest(prediction, groups, own)
     for (let field = 0; field < error.length; field++) error[field] = isCut ? 0 : error[field] - change[field]
     if (isCut) stride.fill(0)
-  } else writeRow(groups, own, prediction.latest)
+  } else for (const group of groups) loadFields(group, own, prediction.latest, 0)
 
   for (let tick = 0; tick < dueCount; tick++) {
     const input = client.input(options.controls())
@@ -137,28 +139,18 @@ function amongObstacles(prediction: Prediction, own: number, move: () => void): 
   const others = Array.from(prediction.options.obstacles?.() ?? []).filter((eid) => eid !== own)
   const length = others.length * prediction.latest.length
   if (prediction.drawn.length < length) prediction.drawn = new Float64Array(2 * length)
-  copyRows(prediction, others, true)
+  copyRows(prediction, others, saveFields)
   for (const eid of others) writeNewest(prediction.mirror, eid)
   try {
     move()
   } finally {
-    copyRows(prediction, others, false)
+    copyRows(prediction, others, loadFields)
   }
 }
 
-function copyRows({ layout, drawn }: Prediction, eids: number[], isSaving: boolean): void {
-  let at = 0
-  for (const { columns } of layout.groups)
-    for (const column of columns)
-      for (let index = 0; index < eids.length; index++, at++) {
-        if (isSaving) drawn[at] = column[eids[index]]
-        else column[eids[index]] = drawn[at]
-      }
-}
-
-function writeRow(groups: Group[], eid: number, row: Float64Array): void {
-  for (const { columns, start } of groups)
-    for (let field = 0; field < columns.length; field++) columns[field][eid] = row[start + field]
+function copyRows({ layout, drawn }: Prediction, eids: number[], copy: typeof saveFields): void {
+  for (const group of layout.groups)
+    for (let index = 0; index < eids.length; index++) copy(group, eids[index], drawn, index * layout.absent.length)
 }
 
 /** Reads the entity's columns into `latest`, and returns how far each field changed, the short way round. */
@@ -191,6 +183,6 @@ function drawGroup({ latest, stride, error }: Prediction, group: Group, eid: num
   for (const [field, value] of values.entries()) {
     if (blend === 'angle') columns[field][eid] = value - 2 * Math.PI * Math.round(value / (2 * Math.PI))
     else if (blend === 'phase') columns[field][eid] = value - Math.floor(value)
-    else columns[field][eid] = Math.min(Math.max(value / length, min), max)
+    else columns[field][eid] = clamp(value / length, min, max)
   }
 }

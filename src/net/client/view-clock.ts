@@ -1,4 +1,5 @@
 // Where the client stands on the server's timeline. It follows the snapshots by changing speed, never direction.
+import { clamp } from '../../geometry/vector.ts'
 import { STEPS_PER_MS } from '../wire/serial.ts'
 
 /** The client's estimate of the server's timeline, as it arrives here. */
@@ -77,7 +78,7 @@ export function advanceView(clock: ViewClock, now: number): number {
     clock.offsetMs += Math.sign(gapMs) * stepMs
   }
   const delayGapMs = clock.wantedDelayMs - clock.viewDelayMs
-  clock.viewDelayMs += Math.min(Math.max(delayGapMs, -DELAY_FALL * elapsedMs), DELAY_RISE * elapsedMs)
+  clock.viewDelayMs += clamp(delayGapMs, -DELAY_FALL * elapsedMs, DELAY_RISE * elapsedMs)
   clock.readAt = now
   // On the wire's own steps, so that the moment echoed is the very one drawn.
   const time = Math.round((now + clock.offsetMs - clock.viewDelayMs) * STEPS_PER_MS) / STEPS_PER_MS

@@ -1,6 +1,8 @@
 // Ties events to a server: who may know of an entity, and the events that tell of a projectile.
+
 import { check, rewindError, whole } from '../../check.ts'
 import type { ShotResult } from '../../combat/shot.ts'
+import { clamp } from '../../geometry/vector.ts'
 import { LEAVE_MUZZLE, MAX_AHEAD_MS, TAKE_OVER } from '../events/launch.ts'
 import type { Driver } from './driver.ts'
 import { type EventHost, emitEvent } from './event-sender.ts'
@@ -53,7 +55,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   replicate(driver.replication.entities, eid)
   const { shooter, id: shot, origin } = result
   const owner = shot === undefined ? undefined : driver.owners.get(shooter)?.connection
-  const aheadMs = Math.min(Math.max(flight.time - result.time, 0), MAX_AHEAD_MS)
+  const aheadMs = clamp(flight.time - result.time, 0, MAX_AHEAD_MS)
   // The muzzle would give away a shooter who is hidden.
   emitEvent(
     driver.events,

@@ -131,3 +131,13 @@ export function refreshColumns({ groups }: Layout): void {
     }
   }
 }
+
+/** Copies an entity's fields of one group from the columns into the row that starts at `at`. */
+export function saveFields({ columns, start }: Group, eid: number, rows: Float64Array, at: number): void {
+  for (let field = 0; field < columns.length; field++) rows[at + start + field] = columns[field][eid]
+}
+
+/** Undoes `saveFields`. */
+export function loadFields({ columns, start }: Group, eid: number, rows: Float64Array, at: number): void {
+  for (let field = 0; field < columns.length; field++) columns[field][eid] = rows[at + start + field]
+}

@@ -1,5 +1,6 @@
 // Poses an entity as one client drew it: the drawn values go into its row of the game's columns, the rig's own writer
 // runs, and the row is put back. Nothing else runs in between.
+
 import { rigOf } from '../../../components/BoneHistory.ts'
 import { type Beam, BOX_STRIDE, meetsBox } from '../../../geometry/box.ts'
 import { type Body, limitShift, showPose } from '../../../query/body.ts'
@@ -9,7 +10,7 @@ import type { Sight } from '../../../query/sight.ts'
 import type { CompiledRig } from '../../../rig/compile.ts'
 import { boundPose, measureExtent } from '../../../rig/pose.ts'
 import { blendField, drawFields, holdsGroup, progressAt, type Sample, shareOf, snapTime } from '../../state/draw.ts'
-import { type Layout, LIFE, refreshColumns } from '../../state/layout.ts'
+import { type Layout, LIFE, loadFields, refreshColumns, saveFields } from '../../state/layout.ts'
 import type { Baselines } from './baselines.ts'
 import { type Capture, RAW_SERIAL } from './capture.ts'
 import { createSamples, findSamples, newestOf, type Received, type Samples, type VersionSample } from './samples.ts'
@@ -156,16 +157,11 @@ function poseAsDrawn(painter: Painter, body: Body, rig: CompiledRig, raw: Float6
 }
 
 function saveRow(out: Float64Array, { groups }: Layout, eid: number, sample: Sample): void {
-  for (const group of groups)
-    if (holdsGroup(sample, group))
-      for (let field = 0; field < group.columns.length; field++) out[group.start + field] = group.columns[field][eid]
+  for (const group of groups) if (holdsGroup(sample, group)) saveFields(group, eid, out, 0)
 }
 
 function loadRow({ groups }: Layout, eid: number, sample: Sample, values: Float64Array, offset: number): void {
-  for (const group of groups)
-    if (holdsGroup(sample, group))
-      for (let field = 0; field < group.columns.length; field++)
-        group.columns[field][eid] = values[offset + group.start + field]
+  for (const group of groups) if (holdsGroup(sample, group)) loadFields(group, eid, values, offset)
 }
 
 /** Whether an entity's row has a position that differs from the recorded one by more than rounding. */
