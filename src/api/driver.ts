@@ -1,4 +1,5 @@
 // All that the net driver needs of a room beyond its public calls.
+import { isFromLastLife } from '../combat/lives.ts'
 import type { PingRow } from '../components/PingStat.ts'
 import type { Scene } from '../query/scene.ts'
 import { type DriverHooks, reportError } from '../room.ts'
@@ -17,6 +18,8 @@ export interface DriverApi {
   stampTick(): number
   /** Whether `HitscanConfirm` was the last system to run. */
   hasConfirmed(): boolean
+  /** Whether an armed entity has respawned, and a shot that arrives then would draw on its new life's weapon. */
+  drawsOnNewLife(eid: number, arrival: number): boolean
   /** Moves a player's row of `PingStat` to its entity, or, with none, out of the room. */
   carryPing(row: PingRow, eid: number | undefined): void
   /** Tells the game of a fault without stopping the tick. */
@@ -37,6 +40,10 @@ export function driverApiOf(rewind: RewindCore): DriverApi {
     },
     stampTick: () => stampTick(room),
     hasConfirmed: () => room.lastSystem === 'HitscanConfirm',
+    drawsOnNewLife: (eid, arrival) =>
+      room.specs[eid] !== undefined &&
+      room.weapon.respawnedAt[eid] > -Infinity &&
+      !isFromLastLife(room, { viewer: eid, arrival, rttMs: room.ping.rtt[eid] }),
     carryPing: (row, eid) => carryPing(room, row, eid),
     reportError: (sentence, cause) => reportError(room, sentence, cause),
   }

@@ -1,7 +1,3 @@
-// Hands shots to the plugin once their input has been applied, and tells each shooter the outcome.
-
-import { roomOf } from '../../api/create.ts'
-import { isFromLastLife } from '../../combat/lives.ts'
 import type { ShotHit } from '../../combat/shot.ts'
 import { slotOf } from '../../components/BoneHistory.ts'
 import { nextMessageLength, queueLine } from '../wire/stream.ts'
@@ -57,13 +53,13 @@ export function fireNextShot(driver: Driver, session: Session): boolean {
 }
 
 /** Notes if the snapshot about to be written is the first of a new entity or a new life of the player's. */
-export function noteLife({ rewind, settings, replication }: Driver, session: Session): void {
+export function noteLife({ plugin, settings, replication }: Driver, session: Session): void {
   if (session.entity === undefined) return
   if (session.isEntityNew && (settings.replicator || replication.isRecorded(session.entity))) {
     session.isEntityNew = false
     session.reboundAfter = Math.min(session.reboundAfter, session.snapshot)
   }
-  const { history } = roomOf(rewind)
+  const { history } = plugin.scene
   const bornAt = history.slots.bornAt[slotOf(history, session.entity)]
   if (bornAt === session.bornAt || bornAt >= history.nextSerial) return
   session.bornAt = bornAt
@@ -71,15 +67,12 @@ export function noteLife({ rewind, settings, replication }: Driver, session: Ses
 }
 
 /** Whether a shot left before its shooter knew of a respawn, and comes so late that the plugin would charge the new life. */
-function isStray({ rewind }: Driver, session: Session, { sighting }: WaitingShot, viewer: number): boolean {
-  const room = roomOf(rewind)
-  const { history, weapon, ping } = room
-  if (!(room.specs[viewer] && weapon.respawnedAt[viewer] > -Infinity)) return false
+function isStray({ plugin }: Driver, session: Session, { sighting }: WaitingShot, viewer: number): boolean {
+  if (!plugin.drawsOnNewLife(viewer, sighting[ARRIVAL])) return false
+  const { history } = plugin.scene
   const slot = slotOf(history, viewer)
   const isKnown = history.slots.bornAt[slot] === session.bornAt && sighting[HAD_NEWEST] > session.bornAfter
-  return (
-    slot !== 0 && !isKnown && !isFromLastLife(room, { viewer, arrival: sighting[ARRIVAL], rttMs: ping.rtt[viewer] })
-  )
+  return slot !== 0 && !isKnown
 }
 
 /** Queues a verdict for each of this tick's results that answers a client's shot. */
