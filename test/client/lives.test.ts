@@ -165,3 +165,17 @@ test("a player whose new body takes another entity's id is never handed that ent
   expect(player.connection.entity).toBe(other)
   expect([...places]).toEqual([0, 30])
 })
+
+test('a reload whose packet is lost is not so late that the shot after it is refused', async () => {
+  const weapons = { damage: 10, range: 100, cooldownMs: 100, magazine: 2, ammo: 0, reloadMs: 1000 }
+  const game = await createGame({ weapons, onMessage: ({ entity }) => game.rewind.reload(entity) })
+  const player = await game.join({ upMs: 120, downMs: 120 })
+  player.link.set({ loss: 1 })
+  player.client.send('reload')
+  await game.run(25)
+  player.link.set({ loss: 0 })
+  await game.run(975)
+  player.client.fire({ origin: [0, 1.6, 0], direction: [0, 0, 1] })
+  await game.run(500)
+  expect(player.verdicts).toMatchObject([{ status: 'miss' }])
+})

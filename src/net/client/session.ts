@@ -96,6 +96,8 @@ export type ReadState = (bytes: Uint8Array, snapshot: number, time: number) => D
 const ACK_REPEATS = 4
 /** A reliable channel drops a datagram only while its peer is not reading, so there is no hurry to resend. */
 const RELIABLE_RESEND_MS = 400
+/** A short message may be a reload, whose lateness costs the shots after it, so it does not wait for a round trip. */
+const SHORT_RESEND_MS = 50
 /** While the server is known to be within this many inputs, eight bits name the newest. */
 const NEAR_INPUTS = 100
 /** The most bytes that messages take in a packet. */
@@ -218,7 +220,9 @@ export function writePacket(session: ClientSession, now: number, isDrawing: bool
   for (let index = 0; index < packet.shotCount; index++) due[index].sentAt = now
 
   // A short message rides with the shots after it, so that none of them arrives first.
-  const sentBefore = isRepeat && due.length > 0 && outflow.backlog <= MAX_CHUNK_BYTES ? now : now - overdueMs
+  const isShort = outflow.backlog <= MAX_CHUNK_BYTES
+  const waitMs = isShort && !isReliable ? SHORT_RESEND_MS : overdueMs
+  const sentBefore = isRepeat && due.length > 0 && isShort ? now : now - waitMs
   packet.messages = takeDueChunks(
     outflow,
     now,
