@@ -43,7 +43,7 @@ export interface Entities {
 }
 
 /** The team of an entity that has none. */
-export const NO_TEAM = -1
+const NO_TEAM = -1
 const FIRST_CAPACITY = 64
 const MAX_LIFE = 2 ** 30
 
