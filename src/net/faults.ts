@@ -51,6 +51,7 @@ export function sendOn(channel: Channel, bytes: Uint8Array, report: ReportFault)
 export function closeChannel(channel: Channel, last: readonly Uint8Array[], report: ReportFault): void {
   channel.onMessage = channel.onClose = undefined
   // Nothing can be resent after this, so on a channel that loses datagrams each goes three times.
-  for (let round = channel.reliable ? 1 : 3; round > 0; round--) for (const bytes of last) sendOn(channel, bytes, report)
+  for (let round = channel.reliable ? 1 : 3; round > 0; round--)
+    for (const bytes of last) sendOn(channel, bytes, report)
   guard(report, 'channel.close', () => channel.close())()
 }

@@ -1,4 +1,14 @@
-import { type BitWriter, createReader, finish, isSpent, readBits, readCount, restart, writeBits, writeCount } from './bits.ts'
+import {
+  type BitWriter,
+  createReader,
+  finish,
+  isSpent,
+  readBits,
+  readCount,
+  restart,
+  writeBits,
+  writeCount,
+} from './bits.ts'
 import { KIND, KIND_BITS } from './control.ts'
 import { type Chunk, readChunks, writeChunks } from './stream.ts'
 
