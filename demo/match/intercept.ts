@@ -19,6 +19,7 @@ export function intercept(transport: ClientTransport, { send = passOn, receive =
       const outer: Channel = {
         transport: inner.transport,
         reliable: inner.reliable,
+        needsPacing: inner.needsPacing,
         send: (bytes) => send(bytes, (sent) => inner.send(sent)),
         close: () => inner.close(),
       }

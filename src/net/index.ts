@@ -25,5 +25,13 @@ export type {
   TimeRule,
 } from './server/types.ts'
 export * from './simulated.ts'
-export * from './transport.ts'
+export {
+  type Channel,
+  type ClientTransport,
+  ConnectError,
+  type ConnectFailure,
+  type Host,
+  MAX_PACKET_BYTES,
+  type ServerTransport,
+} from './transport.ts'
 export type { Drops } from './wire/drops.ts'

@@ -217,7 +217,7 @@ export function createNetClient<Components extends string, Inputs extends string
       const session = sessionFor('fire')
       const aim = { origin: tripleOf('origin', origin), direction: tripleOf('direction', direction) }
       if (!session.drawn) throw rewindError('fire was called before anything was drawn. Call client.update first.')
-      session.shots.push({ ...aim, input: session.lastInput, frame: session.drawn, sentAt: -Infinity })
+      session.shots.push({ ...aim, input: session.lastInput, frame: session.drawn, sentAt: -Infinity, copies: 0 })
       const number = session.shotsReceived + session.shots.length
       if (session.shots.length > MAX_PENDING_SHOTS) disconnect(driver, 'backlog')
       if (driver.state !== 'connected') session.shotsReceived += session.shots.splice(0).length

@@ -159,7 +159,8 @@ export function flush(driver: ClientDriver): void {
   const { session, channel } = driver
   if (driver.channelState !== 'open' || !session || !channel) return
   const now = driver.settings.now()
-  const bytes = writePacket(session, now, now - driver.updatedAt < KEEP_ALIVE_MS, channel.reliable === true)
+  const bytes = writePacket(session, now, now - driver.updatedAt < KEEP_ALIVE_MS, channel)
+  if (!bytes) return
   driver.bytesSent += bytes.length
   sendOn(channel, bytes, driver.report)
 }

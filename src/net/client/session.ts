@@ -3,7 +3,7 @@
 
 import type { Input } from '../protocol.ts'
 import { catchUpTicks, type InputLayout } from '../state/input.ts'
-import { MAX_PACKET_BYTES } from '../transport.ts'
+import { type Channel, LEAST_WINDOW_BYTES, LOSSY_FILL, MAX_PACKET_BYTES } from '../transport.ts'
 import {
   type ClientPacket,
   createClientPacket,
@@ -50,6 +50,15 @@ export interface DrawnFrame extends Receipts {
   time: number
 }
 
+/** A shot that the server has not received. */
+interface PendingShot extends Pick<WireShot, 'origin' | 'direction'> {
+  input: number
+  frame: DrawnFrame
+  /** When it last left, and in how many packets. */
+  sentAt: number
+  copies: number
+}
+
 /** The state of one connection. */
 export interface ClientSession {
   readonly greeting: Greeting
@@ -73,11 +82,15 @@ export interface ClientSession {
   /** The inputs that the server has not applied, which end with number `lastInput`. */
   readonly inputs: { steps: number[]; input: Input; frame: DrawnFrame; isPredicted: boolean }[]
   lastInput: number
-  sentInput: number
+  /** The last input of each of the latest packets, newest first. */
+  readonly sentInputs: number[]
+  /** On a channel that needs pacing: what it may send, and as of when. */
+  spareBytes: number
+  pacedAt: number
   /** When the inputs that were predicted will have been paid for, at one a tick. */
   paidAt: number
   /** The shots that the server has not received, which follow number `shotsReceived`. */
-  readonly shots: (Pick<WireShot, 'origin' | 'direction'> & { input: number; frame: DrawnFrame; sentAt: number })[]
+  readonly shots: PendingShot[]
   shotsReceived: number
   /** How many shots came before the last message. */
   shotsMarked: number
@@ -98,6 +111,16 @@ const ACK_REPEATS = 4
 const RELIABLE_RESEND_MS = 400
 /** A short message may be a reload, whose lateness costs the shots after it, so it does not wait for a round trip. */
 const SHORT_RESEND_MS = 50
+/**
+ * On a long link, repeating all that is unacknowledged would overfill a congestion window, and shots would queue behind
+ * their own copies. So a client with no bytes to spare sends so many copies, and skips packets for up to this long.
+ */
+const PACED_INPUT_COPIES = 3
+const PACED_SHOT_COPIES = 8
+const LONGEST_SKIP_MS = 40
+/** What SCTP adds to a datagram, and the most that a client saves up. */
+const DATAGRAM_OVERHEAD = 18
+const MOST_SPARE_BYTES = 400
 /** While the server is known to be within this many inputs, eight bits name the newest. */
 const NEAR_INPUTS = 100
 /** The most bytes that messages take in a packet. */
@@ -125,7 +148,9 @@ export const createClientSession = (layout: InputLayout, greeting: Greeting): Cl
   sentAt: -Infinity,
   inputs: [],
   lastInput: 0,
-  sentInput: 0,
+  sentInputs: Array.from({ length: PACED_INPUT_COPIES }, () => 0),
+  spareBytes: 0,
+  pacedAt: -Infinity,
   paidAt: -Infinity,
   shots: [],
   shotsReceived: 0,
@@ -200,24 +225,59 @@ export function queueMessage(session: ClientSession, line: string): boolean {
 /** Makes all that is unacknowledged due again, for a new channel. */
 export function resendAll(session: ClientSession): void {
   resendChunks(session.outflow)
-  for (const shot of session.shots) shot.sentAt = -Infinity
+  for (const shot of session.shots) shot.copies = 0
 }
 
-/** The bytes of a packet with all that is due and fits. They are valid until the next call. */
-export function writePacket(session: ClientSession, now: number, isDrawing: boolean, isReliable: boolean): Uint8Array {
-  const { packet, shots, outflow } = session
+/** The bytes of a packet with all that is due and fits, valid until the next call; or none, if it must be skipped. */
+export function writePacket(
+  session: ClientSession,
+  now: number,
+  isDrawing: boolean,
+  channel: Channel,
+): Uint8Array | undefined {
+  const isReliable = channel.reliable === true
+  const usualCopies = isReliable ? 1 : Infinity
+  if (!channel.needsPacing) return writeCopies(session, now, isDrawing, isReliable, usualCopies, usualCopies)
+
+  const earned = (LOSSY_FILL * LEAST_WINDOW_BYTES * (now - session.pacedAt)) / Math.max(session.rttMs, 1)
+  session.spareBytes = Math.min(session.spareBytes + earned, MOST_SPARE_BYTES)
+  session.pacedAt = now
+  const hasNewShot = (session.shots.at(-1)?.copies ?? Infinity) < 2
+  if (session.spareBytes < 0 && now - session.sentAt < LONGEST_SKIP_MS && !hasNewShot) return undefined
+  // Copies of inputs are given up first.
+  const inputCopies = session.spareBytes === MOST_SPARE_BYTES ? usualCopies : PACED_INPUT_COPIES
+  const shotCopies = session.spareBytes >= 0 ? usualCopies : PACED_SHOT_COPIES
+  const bytes = writeCopies(session, now, isDrawing, isReliable, inputCopies, shotCopies)
+  session.spareBytes = Math.max(session.spareBytes - bytes.length - DATAGRAM_OVERHEAD, -LEAST_WINDOW_BYTES)
+  return bytes
+}
+
+/** A packet with the inputs and the shots that have left in fewer packets than this. */
+function writeCopies(
+  session: ClientSession,
+  now: number,
+  isDrawing: boolean,
+  isReliable: boolean,
+  inputCopies: number,
+  shotCopies: number,
+): Uint8Array {
+  const { packet, shots, outflow, sentInputs } = session
   const overdueMs = 1.25 * session.rttMs + (isReliable ? RELIABLE_RESEND_MS : 100)
   fillHeader(session, now, isReliable)
   packet.echo = isDrawing && session.drawn ? echoOf(session, session.drawn) : undefined
-  fillInputs(session, isReliable)
+  fillInputs(session, Math.max(session.receivedInput, sentInputs[inputCopies - 1] ?? 0))
   // The server takes shots in order, so once the oldest is overdue they all go again.
-  const isRepeat =
-    !isReliable || (shots.length > 0 && now - shots[0].sentAt >= overdueMs && shots[0].sentAt > -Infinity)
-  if (isRepeat) for (const shot of shots) shot.sentAt = -Infinity
-  const due = shots.filter(({ sentAt }) => sentAt === -Infinity)
+  const isOverdue = shots.length > 0 && shots[0].copies >= shotCopies && now - shots[0].sentAt >= overdueMs
+  if (isOverdue) for (const shot of shots) shot.copies = Math.min(shot.copies, shotCopies - 1)
+  const isRepeat = !isReliable || isOverdue
+  const first = shots.findIndex(({ copies }) => copies < shotCopies)
+  const due = first < 0 ? [] : shots.slice(first)
   fillShots(session, due)
   const bytes = writeToFit(session, due)
-  for (let index = 0; index < packet.shotCount; index++) due[index].sentAt = now
+  for (const shot of due.slice(0, packet.shotCount)) {
+    shot.sentAt = now
+    shot.copies++
+  }
 
   // A short message rides with the shots after it, so that none of them arrives first.
   const isShort = outflow.backlog <= MAX_CHUNK_BYTES
@@ -230,7 +290,7 @@ export function writePacket(session: ClientSession, now: number, isDrawing: bool
     Math.min(MAX_PACKET_BYTES - bytes.length - CHUNK_COUNT_BYTES, MAX_MESSAGE_BYTES_PER_PACKET),
   )
   session.sentAt = now
-  session.sentInput = session.lastInput
+  sentInputs.copyWithin(1, 0)[0] = session.lastInput
   return packet.messages.length > 0 ? writeClientPacket(packet) : bytes
 }
 
@@ -264,10 +324,10 @@ function fillFrame(session: ClientSession, out: WireFrame, frame: DrawnFrame): v
   out.had = frame
 }
 
-function fillInputs(session: ClientSession, isReliable: boolean): void {
+function fillInputs(session: ClientSession, after: number): void {
   const { packet, inputs, lastInput } = session
   // An input that may have been lost rides in every packet until it is received, or too old for the server to apply.
-  const due = lastInput - (isReliable ? session.sentInput : session.receivedInput)
+  const due = lastInput - after
   packet.inputCount = Math.min(due, catchUpTicks(1000 / session.greeting.tickRate), inputs.length, MAX_INPUTS)
   for (let index = 0; index < packet.inputCount; index++) {
     const { steps, frame } = inputs[inputs.length - 1 - index]

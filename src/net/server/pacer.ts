@@ -1,5 +1,6 @@
 // Decides how many bytes a second a connection gets. A queue shows only as round trips that stay above their floor,
 // and so does a path that has grown longer. A cut tells them apart: a queue drains, and a path does not.
+import { LEAST_WINDOW_BYTES } from '../transport.ts'
 
 /** One connection's byte rate, and the evidence about its link. */
 export interface Pacer {
@@ -35,8 +36,7 @@ const QUICK_MS = 500
 const CAREFUL_MS = 5000
 /** After this long with no acknowledgement, beyond a round trip, the rate halves as often. */
 const SILENCE_MS = 400
-/** SCTP's window after a loss, and a quarter of its mean window at a loss of 1 by Mathis's formula. */
-const LEAST_WINDOW_BYTES = 2400
+/** A quarter of SCTP's mean window at a loss of 1, by Mathis's formula. */
 const MATHIS_BYTES = 365
 
 /** A pacer that starts at its most. */

@@ -1,5 +1,5 @@
 import { sendOn } from '../faults.ts'
-import { MAX_PACKET_BYTES } from '../transport.ts'
+import { LOSSY_FILL, MAX_PACKET_BYTES } from '../transport.ts'
 import { createWriter } from '../wire/bits.ts'
 import { type Bye, writeBye } from '../wire/control.ts'
 import { foldLoss, packTime } from '../wire/serial.ts'
@@ -29,8 +29,7 @@ const STREAM_PACKET_BYTES = MAX_PACKET_BYTES - 8
 /** A new link is taken to be this lossy, and less so as it proves itself. */
 const PRESUMED_LOSS = 0.02
 const PRESUMED_SNAPSHOTS = 300
-/** SCTP's bytes stay in flight for longer than the least round trip, so a full window queues after each real loss. */
-const LOSSY_FILL = 0.8
+/** SCTP's bytes stay in flight for longer than the least round trip, so past this loss a full window queues. */
 const REAL_LOSS = 0.002
 const REORDER_SPAN = 8
 /** Connections that are served on the same tick share their encoded records, and find the caches warm. */
