@@ -10,6 +10,7 @@ import { slopeOf, type WeaponOptions } from '../combat/weapon.ts'
 import { blankVec3, readDirection, readPoint, type Vec3 } from '../geometry/vector.ts'
 import { effectsOf } from '../net/client/effects.ts'
 import type { NetClient, Verdict } from '../net/client/types.ts'
+import { guard } from '../net/faults.ts'
 import { gatherCandidates } from '../query/broad.ts'
 import { closeCast } from '../query/cast.ts'
 import type { Occluder } from '../query/scene.ts'
@@ -128,11 +129,13 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       }
   }
 
+  // Their flight asks the game for its targets and its walls.
+  const fly = guard(effects.report, 'targets or occluder', flyStandIns)
   effects.listeners.push({
     onDraw() {
       heldSince = pulledAt
       pulledAt = undefined
-      if (standIns.flying.size > 0) flyStandIns(standIns, drawn, client.entity ?? -1, client.viewTime)
+      if (standIns.flying.size > 0) fly(standIns, drawn, client.entity ?? -1, client.viewTime)
     },
     onVerdict(verdict) {
       for (const standIn of standIns.flying.values())

@@ -210,6 +210,23 @@ describe('projectiles', () => {
     return { game, player, other, shooter }
   }
 
+  test('an occluder that throws during a flight is reported, and the frame goes on', async () => {
+    const game = await createGame({ weapons: LAUNCHER })
+    const errors = []
+    const player = await game.join(STEADY, { onError: (error) => errors.push(error.cause) })
+    const shooter = arm(player, LAUNCHER, {
+      spawnProjectile: () => addEntity(player.world),
+      occluder() {
+        if (player.client.viewTime > firedAt) throw 'no level'
+      },
+    })
+    const firedAt = player.client.viewTime
+    shooter.fire(aimAt(0, EYE, -10))
+    await game.run(300)
+    expect(new Set(errors)).toEqual(new Set(['no level']))
+    expect(player.verdicts).toHaveLength(1)
+  })
+
   /** How far down the range each rocket on a screen is. */
   const rocketsOf = ({ world, components: { Position, Rocket } }) =>
     [...query(world, [Rocket])].map((eid) => -Position.z[eid])

@@ -49,7 +49,7 @@ export function createNetClient<Components extends string, Inputs extends string
   const inputLayout = createInputLayout(protocol)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
-  const effects = createEffects(mirror, settings, createEventReceiver(createEventKinds(protocol)))
+  const effects = createEffects(mirror, settings, createEventReceiver(createEventKinds(protocol)), report)
   const prediction = settings.predict && createPrediction(mirror, settings.predict)
   const predict = guard(report, 'predict', predictFrame)
   const shoot = guard(report, 'shoot', offerShot)

@@ -1,5 +1,6 @@
 // Shows what happened at the tick that the view has reached: the game's events, and projectiles that leave a muzzle.
 import { LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
+import type { ReportFault } from '../faults.ts'
 import { snapTime } from '../state/draw.ts'
 import { type Delivery, type DrawnEntities, deliverEvents, type EventReceiver } from './event-receiver.ts'
 import { drawnEntity, isComing, type Mirror } from './mirror.ts'
@@ -34,6 +35,7 @@ export interface Effects {
   readonly mirror: Mirror
   readonly settings: ClientSettings
   readonly receiver: EventReceiver
+  readonly report: ReportFault
   readonly listeners: ClientListener[]
   leaving: Leaving[]
 }
@@ -42,10 +44,16 @@ export interface Effects {
 export const effectsOf = /* @__PURE__ */ new WeakMap<NetClient, Effects>()
 
 /** Effects with nothing to show. */
-export const createEffects = (mirror: Mirror, settings: ClientSettings, receiver: EventReceiver): Effects => ({
+export const createEffects = (
+  mirror: Mirror,
+  settings: ClientSettings,
+  receiver: EventReceiver,
+  report: ReportFault,
+): Effects => ({
   mirror,
   settings,
   receiver,
+  report,
   listeners: [],
   leaving: [],
 })
