@@ -46,7 +46,7 @@ describe('with resumeMs', () => {
         client.input({ step: 0, count: ++frames })
         if (frames % 12 !== 0 || count === 65) return
         count = player.shootAt(target)
- client.send(count)
+        client.send(count)
         connection.send(count)
       }
       await game.play(1000)
