@@ -130,7 +130,7 @@ function checkCount(what: string, count: number, limit: number): void {
 }
 
 function checkGroup(where: string, group: FieldGroup): void {
-  const { blend, precision, min, max } = group
+  const { blend, precision, min, max, to } = group
   const count = group.fields.length
   if (precision === undefined && blend !== 'step' && blend !== 'next')
     throw rewindError(`${where} blends as "${blend}" and has no precision. Give the size of one step, such as 0.001.`)
@@ -138,6 +138,9 @@ function checkGroup(where: string, group: FieldGroup): void {
     throw rewindError(`${where} is a quaternion of ${count} fields. Name four: x, y, z and w.`)
   if (blend === 'position' && count !== 2 && count !== 3)
     throw rewindError(`${where} is a position of ${count} fields. Name x and y, or x, y and z.`)
+  // Shots and their verdicts tell others where an entity is.
+  if (blend === 'position' && (to === 'owner' || to === 'team'))
+    throw rewindError(`${where} is a position, which cannot be private. Leave out "to", and hide entities with fog.`)
   if (blend !== 'angle' && blend !== 'phase' && blend !== 'quaternion') checkRange(where, group)
   else if (min !== undefined || max !== undefined)
     throw rewindError(`${where} blends as "${blend}", which has a range of its own. Leave out min and max.`)

@@ -279,6 +279,7 @@ describe('options', () => {
     [{ fields: ['x'], blend: 'lerp', precision: 1 }, 'one of "position", "linear"'],
     [{ fields: ['x', 'y'], blend: 'quaternion', precision: 0.01 }, 'a quaternion of 2 fields'],
     [{ fields: ['x'], blend: 'position', precision: 0.01 }, 'a position of 1 fields'],
+    [{ fields: ['x', 'y'], blend: 'position', precision: 0.01, to: 'owner' }, 'a position, which cannot be private'],
     [{ fields: ['x'], blend: 'angle', precision: 0.01, max: 3 }, 'Leave out min and max'],
     [{ fields: ['x'], blend: 'step', min: 3, max: 1 }, 'Give a min below the max'],
     [{ fields: ['x'], blend: 'linear', precision: 1e-6, max: 1e6 }, 'more than a billion steps'],
