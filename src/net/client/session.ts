@@ -118,6 +118,8 @@ const SHORT_RESEND_MS = 50
 const PACED_INPUT_COPIES = 3
 const PACED_SHOT_COPIES = 8
 const LONGEST_SKIP_MS = 40
+/** For each so many bytes to spare, it sends one more copy of an input. */
+const SPARE_BYTES_PER_COPY = 40
 /** What SCTP adds to a datagram, and the most that a client saves up. */
 const DATAGRAM_OVERHEAD = 18
 const MOST_SPARE_BYTES = 400
@@ -148,7 +150,7 @@ export const createClientSession = (layout: InputLayout, greeting: Greeting): Cl
   sentAt: -Infinity,
   inputs: [],
   lastInput: 0,
-  sentInputs: Array.from({ length: PACED_INPUT_COPIES }, () => 0),
+  sentInputs: Array.from({ length: PACED_INPUT_COPIES + MOST_SPARE_BYTES / SPARE_BYTES_PER_COPY }, () => 0),
   spareBytes: 0,
   pacedAt: -Infinity,
   paidAt: -Infinity,
@@ -245,7 +247,8 @@ export function writePacket(
   const hasNewShot = (session.shots.at(-1)?.copies ?? Infinity) < 2
   if (session.spareBytes < 0 && now - session.sentAt < LONGEST_SKIP_MS && !hasNewShot) return undefined
   // Copies of inputs are given up first.
-  const inputCopies = session.spareBytes === MOST_SPARE_BYTES ? usualCopies : PACED_INPUT_COPIES
+  const moreCopies = Math.floor(Math.max(session.spareBytes, 0) / SPARE_BYTES_PER_COPY)
+  const inputCopies = session.spareBytes === MOST_SPARE_BYTES ? usualCopies : PACED_INPUT_COPIES + moreCopies
   const shotCopies = session.spareBytes >= 0 ? usualCopies : PACED_SHOT_COPIES
   const bytes = writeCopies(session, now, isDrawing, isReliable, inputCopies, shotCopies)
   session.spareBytes = Math.max(session.spareBytes - bytes.length - DATAGRAM_OVERHEAD, -LEAST_WINDOW_BYTES)
