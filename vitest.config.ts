@@ -9,7 +9,7 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [file]]
 }))
 
 /** Tests with real sockets or a browser run last, one file at a time, so that no other test steals their time. */
-const realTime = ['test/{geckos,websocket,browser}/**/*.test.ts', 'test/**/*{geckos,browser}*.test.ts']
+const realTime = ['test/{unit/geckos,unit/websocket,browser}/**/*.test.ts', 'test/**/*{geckos,browser}*.test.ts']
 
 export default defineConfig({
   resolve: { alias },

@@ -7,6 +7,8 @@ export default defineConfig({
   // These lead the library's published names to its source. A game that installs it from npm needs neither.
   resolve: {
     tsconfigPaths: true,
-    alias: { 'bitecs-rewind/geckos/client': fileURLToPath(new URL('../../src/geckos/client.ts', import.meta.url)) },
+    alias: {
+      'bitecs-rewind/geckos/client': fileURLToPath(new URL('../../src/transports/geckos/client.ts', import.meta.url)),
+    },
   },
 })

@@ -24,7 +24,7 @@ export type {
   Replicator,
   TimeRule,
 } from './server/types.ts'
-export * from './simulated.ts'
+export * from './simulator/network.ts'
 export {
   type Channel,
   type ClientTransport,

@@ -3,7 +3,7 @@
 import { runTicks } from 'bitecs-rewind'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { websocketClient } from 'bitecs-rewind/websocket/client'
-import { joinAsBot } from '../geckos/bot.ts'
+import { joinAsBot } from '../unit/geckos/bot.ts'
 
 export { geckos } from '@geckos.io/client'
 export { sharedChannel } from 'bitecs-rewind/geckos/client'

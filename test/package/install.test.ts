@@ -7,7 +7,7 @@ import { createProject, quickStart, read } from './project.ts'
 import { run } from './run.ts'
 
 const tarball = inject('tarball')
-const roundTrip = read('test/geckos/round-trip.mjs')
+const roundTrip = read('test/unit/geckos/round-trip.mjs')
 
 describe.each([
   ['the tarball', tarball],

@@ -28,7 +28,7 @@ export async function buildPage(): Promise<Map<string, File>> {
     // These lead the library's published names to its source. A game that installs it from npm needs neither.
     resolve: {
       tsconfigPaths: true,
-      alias: { 'bitecs-rewind/geckos/client': pathOf('../../../src/geckos/client.ts') },
+      alias: { 'bitecs-rewind/geckos/client': pathOf('../../../src/transports/geckos/client.ts') },
     },
     build: { write: false, reportCompressedSize: false },
   })) as Rolldown.RolldownOutput

@@ -1,0 +1,186 @@
+import { rewindError } from '../../check.ts'
+import type { Rewind } from '../../plugin.ts'
+import type { DriverHooks } from '../../room.ts'
+import type { Audience } from '../protocol.ts'
+import type { ServerSettings } from '../server/options.ts'
+import type { Connection, Replicator } from '../server/types.ts'
+import { snapTime } from '../state/draw.ts'
+import { ACCESS_OF, createLayout, type Layout, nameOfField } from '../state/layout.ts'
+import {
+  applyAcks,
+  type Baselines,
+  createBaselines,
+  growBaselines,
+  noteAck,
+  noteSnapshot,
+  SENT_LIFE,
+  SHOWN_FIRST,
+  SLOT_LENGTH,
+} from './baselines.ts'
+import { hasBit } from './bitset.ts'
+import { captureFrame, createCapture } from './capture.ts'
+import { accessTo, createEntities, createRights, type Entities, liveSlotOf, readRights } from './entities.ts'
+import { createInterest } from './interest.ts'
+import { createPainter, pictureOf } from './picture.ts'
+import { timeOf } from './samples.ts'
+import { createDue, listDue, writeDue } from './snapshot.ts'
+import { raiseUrgency, trimDue } from './trim.ts'
+import { findWanted, isInRange } from './visibility.ts'
+
+/** The bundled replicator, and what the rest of the driver asks of it. */
+export interface Replication extends Required<Omit<Replicator, 'capture'>>, Pick<DriverHooks, 'record' | 'cut'> {
+  readonly layout: Layout
+  readonly entities: Entities
+  /** How many values were outside their range, or not numbers. */
+  outOfRange: number
+  /** The life under which a client may know of an entity, or still drew it at `drawnTime`; else 0. */
+  lifeSentTo(connection: Connection, eid: number, drawnTime?: number): number
+  /** Whether the newest record holds this entity, and not an earlier holder of its id. */
+  isRecorded(eid: number): boolean
+  /** Works out what a client may know of now, as each snapshot does. */
+  look(connection: Connection): void
+  /** Whether a client may know of an entity. One that is too new to have been looked for is put to `relevant`, if in range. */
+  mayKnow(connection: Connection, eid: number, relevant: (connection: Connection, eid: number) => boolean): boolean
+  /** Whether a connection is among those that something of an entity is `to`. */
+  isAmong(connection: Connection, eid: number, to: Audience): boolean
+  /** Stops following the world. */
+  close(): void
+}
+
+/** Tells the game of trouble, once for each `topic`. */
+export type Warn = (topic: string, sentence: string) => void
+
+type Settings = Pick<ServerSettings, 'protocol' | 'components' | 'interest' | 'relevant' | 'priority' | 'replicator'>
+
+/** The share of a client's `gapFrames` and `waitFrames` that is left after a snapshot. */
+const LAG_FADE = 0.98
+
+/** Replicates a room's entities to each connection that it is asked to write for. */
+export function createReplication(rewind: Rewind, settings: Settings, warn: Warn): Replication {
+  const layout = createLayout(settings.protocol, settings.components)
+  checkInterest(settings, layout)
+  const entities = createEntities(rewind.world, layout)
+  const capture = createCapture({
+    entities,
+    layout,
+    history: rewind.components.BoneHistory,
+    tickRate: rewind.options.tickRate,
+    interest: settings.interest && createInterest(settings.interest.radius),
+    onOutOfRange(group, field, eid) {
+      const name = nameOfField(group, field)
+      replication.outOfRange++
+      warn(
+        name,
+        `${name} of entity ${eid} is ${group.columns[field][eid]}, which the protocol cannot carry. The nearest value that it can, or the last, was sent.`,
+      )
+    },
+    onBare: (eid) =>
+      warn(
+        'bare',
+        `entity ${eid} is replicated but has none of the protocol's components, so clients see nothing of it. Add them with addComponent.`,
+      ),
+  })
+  const painter = createPainter(capture, (eid, bone, distance) =>
+    warn(
+      'writer',
+      `the pose writer of entity ${eid} reads something that is not replicated: its fields alone put the bone ${JSON.stringify(bone)} ${distance.toPrecision(2)} from where it was recorded. Clients cannot draw that pose, so shots meet the recorded one. Replicate all that the writer reads.`,
+    ),
+  )
+  const clients = new Map<Connection, Baselines>()
+  const due = createDue()
+  const rights = createRights()
+
+  function look(connection: Connection): Baselines {
+    const words = capture.sets.live.length
+    const client = clients.get(connection) ?? createBaselines()
+    if (client.newest === 0) clients.set(connection, client)
+    if (client.awake.length < words) growBaselines(client, words)
+    findWanted(capture, client, connection, settings.relevant)
+    return client
+  }
+
+  function write(connection: Connection, snapshot: number, out: Uint8Array): number {
+    const { versions } = capture
+    const client = look(connection)
+    applyAcks(client)
+    listDue(due, capture, client, snapshot)
+    const isFull = due.bits > 8 * out.length
+    if (isFull) raiseUrgency(due, capture, client, connection, settings.priority)
+    const waited = isFull ? trimDue(due, versions, client, out.length) : 0
+    if (client.newest > 0) {
+      const keptFrames = versions.serial - versions.expired
+      client.gapFrames = Math.max(
+        Math.min(versions.serial - client.serial, 2 * keptFrames),
+        LAG_FADE * client.gapFrames,
+      )
+      client.waitFrames = Math.max(Math.min(waited, keptFrames), LAG_FADE * client.waitFrames)
+    }
+    noteSnapshot(client, versions, snapshot, snapTime(capture.time), due.count, isFull)
+    return writeDue(due, versions, client, out)
+  }
+
+  const replication: Replication = {
+    layout,
+    entities,
+    outOfRange: 0,
+    record(frame) {
+      if (settings.replicator === undefined) captureFrame(capture, frame)
+    },
+    cut(eid) {
+      const slot = liveSlotOf(entities, eid)
+      if (slot >= 0) entities.slots.isCut[slot] = 1
+      return slot >= 0
+    },
+    write,
+    acknowledge(connection, snapshot) {
+      const client = clients.get(connection)
+      if (client) noteAck(client, snapshot)
+    },
+    drawn(connection, had) {
+      const client = clients.get(connection)
+      return client ? pictureOf(painter, client, had) : {}
+    },
+    forget: (connection) => void clients.delete(connection),
+    lifeSentTo(connection, eid, drawnTime = Infinity) {
+      const slot = entities.slotByEid.get(eid) ?? -1
+      const client = clients.get(connection)
+      if (!client || slot < 0) return 0
+      const life = capture.slots.life[slot]
+      const at = slot * SLOT_LENGTH
+      const sentLife = client.slots[at + SENT_LIFE]
+      if (!hasBit(client.wanted, slot))
+        return sentLife === -life && timeOf(client, client.slots[at + SHOWN_FIRST]) > drawnTime ? life : 0
+      // The id may have gone to another entity since the last snapshot, and nothing is known yet of that one.
+      return client.serial === capture.versions.serial || sentLife === life ? life : 0
+    },
+    isRecorded: (eid) => entities.slots.birth[liveSlotOf(entities, eid)] <= capture.births,
+    look,
+    mayKnow(connection, eid, relevant) {
+      const slot = liveSlotOf(entities, eid)
+      const client = clients.get(connection)
+      if (!client || slot < 0) return false
+      if (connection.entity === eid) return true
+      return entities.slots.birth[slot] <= client.births
+        ? hasBit(client.wanted, slot)
+        : isInRange(capture, client, slot) && relevant(connection, eid)
+    },
+    isAmong(connection, eid, to) {
+      const slot = liveSlotOf(entities, eid)
+      return (
+        to === 'all' ||
+        (slot >= 0 && accessTo(entities, readRights(rights, entities, connection), slot) >= ACCESS_OF[to])
+      )
+    },
+    close() {
+      for (const stop of entities.stopObserving) stop()
+    },
+  }
+  return replication
+}
+
+function checkInterest({ interest, replicator }: Settings, { position }: Layout): void {
+  if (interest && replicator)
+    throw rewindError('the server has both "interest" and "replicator". A replicator chooses what it sends: drop one.')
+  if (interest && !position)
+    throw rewindError('"interest" needs to know where entities are. Give the protocol fields that blend as "position".')
+}

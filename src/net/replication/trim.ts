@@ -1,0 +1,130 @@
+// Chooses what goes in a packet that cannot hold every change.
+import { growColumns, resized } from '../../components/columns.ts'
+import type { Connection, NetServerOptions } from '../server/types.ts'
+import { countBits } from '../wire/bits.ts'
+import type { Baselines } from './baselines.ts'
+import { hasBit } from './bitset.ts'
+import type { Capture } from './capture.ts'
+import { squaredDistanceTo } from './interest.ts'
+import { bitsOfItem, type Due } from './snapshot.ts'
+import { ABSENT, LENGTH, type Versions } from './versions.ts'
+
+/** Whatever the game says, a waiting entity's urgency grows. */
+const LEAST_PRIORITY = 2 ** -10
+const MOST_PRIORITY = 2 ** 10
+/** With `interest`, priority falls with distance, to a ninth at the radius. */
+const NEAR_SHARE = 1 / 8
+/** Urgencies are sorted by grade: the exponent and four more bits of their float, 16 grades to a doubling. */
+const GRADE_SHIFT = 19
+const LEAST_GRADE = (127 - 10) * 16
+const GRADES = 512
+
+/** By place in the list being trimmed, but for `order`, which is by rank. */
+const scratch = {
+  grades: /* @__PURE__ */ new Int32Array(0),
+  order: /* @__PURE__ */ new Int32Array(0),
+  ranks: /* @__PURE__ */ new Int32Array(0),
+}
+const firstRanks = /* @__PURE__ */ new Int32Array(GRADES + 1)
+const urgencyFloat = /* @__PURE__ */ new Float32Array(1)
+const urgencyBits = /* @__PURE__ */ new Int32Array(urgencyFloat.buffer)
+
+/** Adds each item's priority to its urgency. `priority` may call back into the server. */
+export function raiseUrgency(
+  { items, count }: Due,
+  { entities, interest, sets }: Capture,
+  client: Baselines,
+  connection: Connection,
+  priority: NetServerOptions['priority'],
+): void {
+  if (client.urgency.length < 32 * client.awake.length) {
+    client.urgency = resized(client.urgency, 32 * client.awake.length)
+    client.waitingSince = resized(client.waitingSince, client.urgency.length)
+  }
+  for (let place = 0; place < count; place++) {
+    const slot = items.slot[place]
+    // The game is not asked about an entity that it may have removed.
+    const isThere = items.version[place] !== ABSENT && !hasBit(entities.removed, slot)
+    let share = priority && isThere ? priority(connection, entities.slots.eid[slot]) : 1
+    if (interest && isThere) {
+      const distance = hasBit(sets.everywhere, slot) ? 0 : Math.sqrt(squaredDistanceTo(interest, client.point, slot))
+      share /= NEAR_SHARE + distance / interest.radius
+    }
+    client.urgency[slot] += share > LEAST_PRIORITY ? Math.min(share, MOST_PRIORITY) : LEAST_PRIORITY
+  }
+}
+
+/**
+ * Trims the list to its most urgent items that fit in `bytes`, the player's own first. Stopping at one that does not
+ * fit, and not passing on to smaller ones, leaves it the next packet. Returns the most frames that any has waited.
+ */
+export function trimDue(due: Due, versions: Versions, client: Baselines, bytes: number): number {
+  const { items, count } = due
+  rank(due, client)
+  const { order, ranks } = scratch
+  let chosen = 0
+  for (let bits = 0; chosen < count; chosen++) {
+    bits += versions.records[items.record[order[chosen]] + LENGTH]
+    if (bits > 8 * bytes) break
+  }
+  // What slots and baselines really take depends on who else is chosen.
+  for (
+    let bits = bitsOfFirst(due, versions, chosen);
+    chosen > 0 && bits > 8 * bytes;
+    bits = bitsOfFirst(due, versions, chosen)
+  )
+    chosen = Math.floor((chosen * 8 * bytes) / bits)
+
+  const { urgency, waitingSince } = client
+  let longestWait = 0
+  due.count = 0
+  for (let place = 0; place < count; place++) {
+    const slot = items.slot[place]
+    // One that was not left out of the last packet has waited only since that.
+    if (waitingSince[slot] === 0) waitingSince[slot] = client.serial
+    longestWait = Math.max(longestWait, versions.serial - waitingSince[slot])
+    if (ranks[place] >= chosen) continue
+    urgency[slot] = waitingSince[slot] = 0
+    items.slot[due.count] = slot
+    items.version[due.count] = items.version[place]
+    items.record[due.count] = items.record[place]
+    items.age[due.count++] = items.age[place]
+  }
+  return longestWait
+}
+
+/** A counting sort: a comparing one took longer than all the rest of the packet. */
+function rank({ items, count }: Due, { urgency, rights }: Baselines): void {
+  if (scratch.order.length < count) growColumns(scratch, 2 * count)
+  const { grades, order, ranks } = scratch
+  firstRanks.fill(0)
+  for (let place = 0; place < count; place++) {
+    const slot = items.slot[place]
+    urgencyFloat[0] = urgency[slot]
+    grades[place] = slot === rights.slot ? GRADES : Math.min((urgencyBits[0] >> GRADE_SHIFT) - LEAST_GRADE, GRADES - 1)
+    firstRanks[grades[place]]++
+  }
+  for (let grade = GRADES, next = 0; next < count; grade--) {
+    next += firstRanks[grade]
+    firstRanks[grade] = next - firstRanks[grade]
+  }
+  for (let place = 0; place < count; place++) {
+    ranks[place] = firstRanks[grades[place]]++
+    order[ranks[place]] = place
+  }
+}
+
+/** The bits that the `chosen` most urgent items would take. */
+function bitsOfFirst({ items, count }: Due, versions: Versions, chosen: number): number {
+  const { ranks } = scratch
+  let bits = countBits(chosen)
+  let lastSlot = -1
+  let lastAge = 0
+  for (let place = 0; place < count; place++) {
+    if (ranks[place] >= chosen) continue
+    bits += bitsOfItem(versions, items.record[place], items.slot[place] - lastSlot - 1, items.age[place], lastAge)
+    lastSlot = items.slot[place]
+    lastAge = items.age[place]
+  }
+  return bits
+}

@@ -1,0 +1,190 @@
+// How a client joins, in browsers and Node alike: WebRTC where UDP gets through, and WebSocket where it does not.
+// It speaks geckos.io's signalling itself, since that client cannot be cancelled and overlooks a failed answer.
+import * as v from 'valibot'
+import { check, fields, flag, name } from '../../check.ts'
+import type { Channel } from '../../net/transport.ts'
+import { type JoinOptions, type JoinSettings, joinFields, textWhere } from '../shared/client-options.ts'
+import { type Attempt, connectWith } from '../shared/connect.ts'
+import { JOIN_PATH, Refusal } from '../shared/protocol.ts'
+import { dialWebSocket, type OpenSocket } from '../websocket/dial.ts'
+import type { IceCandidate, Offer } from './protocol.ts'
+
+/** Which room to join, how hard to try, and by which transports. */
+export interface GeckosClientOptions extends JoinOptions {
+  /** Whether to use WebSocket where WebRTC does not work. Default true. */
+  fallback?: boolean
+  /** STUN and TURN servers. Default none: a player behind NAT needs neither. */
+  iceServers?: { urls: string | string[]; username?: string; credential?: string }[]
+}
+
+/** The options with their defaults filled in. */
+export type GeckosClientSettings = JoinSettings & Required<Pick<GeckosClientOptions, 'fallback' | 'iceServers'>>
+
+/** The client's end of a WebRTC connection, on one platform. */
+export interface ClientPeer {
+  /** Resolves when the server's data channel arrives, or with nothing if the connection fails first. */
+  readonly opened: Promise<Channel | undefined>
+  /** Takes the server's description, and returns its own. */
+  answer(offerSdp: string): Promise<string>
+  addCandidate(candidate: IceCandidate): void
+  /** Whether UDP has made it to the server and back. */
+  hasPath(): boolean
+  close(): void
+}
+
+/** `onClosed` is for when a channel that had opened is closed. */
+type CreatePeer = (settings: GeckosClientSettings, onClosed: () => void) => ClientPeer
+
+/** What differs between browsers and Node. */
+export interface Platform {
+  openSocket: OpenSocket
+  /** Undefined where there is no WebRTC. */
+  createPeer: CreatePeer | undefined
+}
+
+/** How often to ask for addresses that the server has since learnt from STUN. */
+const CANDIDATE_POLL_MS = 500
+/** How long to wait for UDP to make one round trip, and then for DTLS and SCTP, with room for a lost packet in each. */
+const PATH_WAIT = { ms: 1200, roundTrips: 2 }
+const CHANNEL_WAIT = { ms: 5000, roundTrips: 8 }
+/** A wait is this many timers, so that a stall of the page uses up only one of them. */
+const WAIT_STEPS = 4
+
+const iceUrl = textWhere((text) => /^(stun|turns?):./.test(text), 'a URL that starts with stun:, turn: or turns:')
+
+const iceServer = fields({
+  urls: v.union([iceUrl, v.array(iceUrl)], 'a stun:, turn: or turns: URL, or a list of them'),
+  username: v.optional(name),
+  credential: v.optional(name),
+})
+
+/** Checks the options of `geckosClient`. A path in `url` is taken from `base`. */
+export function readClientSettings(options: GeckosClientOptions, base: string): GeckosClientSettings {
+  const schema = fields({
+    ...joinFields(base),
+    fallback: v.optional(flag, true),
+    iceServers: v.optional(v.array(iceServer, 'a list of { urls, username?, credential? }'), []),
+  })
+  return check('the options of geckosClient', schema, options)
+}
+
+function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted()
+    function abort(): void {
+      clearTimeout(timer)
+      reject(signal.reason)
+    }
+    const timer = setTimeout(() => {
+      signal.removeEventListener('abort', abort)
+      resolve()
+    }, ms)
+    signal.addEventListener('abort', abort)
+  })
+}
+
+const connectionsOf = ({ url }: GeckosClientSettings): string => `${url}${JOIN_PATH}/connections`
+
+/** Makes one signalling request, and returns the text of its reply. */
+async function ask(attempt: Attempt, url: string, request: RequestInit): Promise<string> {
+  const response = await fetch(url, { ...request, signal: attempt.signal })
+  const text = await response.text()
+  if (response.ok) return text
+  attempt.status = response.status
+  throw new Error(`${url} was answered with status ${response.status}.`)
+}
+
+/** Tells the server that a connection is over, in case it cannot hear that over UDP. */
+function hangUp(url: string): void {
+  fetch(`${url}/close`, { method: 'POST', keepalive: true, signal: AbortSignal.timeout(2000) }).catch(() => {})
+}
+
+/** Feeds the server's addresses to the connection, starting with those in `reply`, until `signal` aborts. */
+async function feedCandidates(peer: ClientPeer, url: string, reply: string, signal: AbortSignal): Promise<never> {
+  const known = new Set<string>()
+  for (let text = reply; ; ) {
+    const candidates: IceCandidate[] = text.startsWith('[') ? JSON.parse(text) : []
+    for (const each of candidates) {
+      if (!known.has(each.candidate)) peer.addCandidate(each)
+      known.add(each.candidate)
+    }
+    await sleep(CANDIDATE_POLL_MS, signal)
+    // Each reply has them all, so the next makes up for one that fails.
+    text = await ask({ signal }, `${url}/additional-candidates`, {}).catch(() => '')
+  }
+}
+
+/** Resolves once WebRTC has had its chance. A slow link gets longer, and so does one on which UDP is seen to pass. */
+async function outwait(peer: ClientPeer, rttMs: number, signal: AbortSignal): Promise<undefined> {
+  for (const { ms, roundTrips } of [PATH_WAIT, CHANNEL_WAIT]) {
+    for (let step = 0; step < WAIT_STEPS; step++) await sleep((ms + roundTrips * rttMs) / WAIT_STEPS, signal)
+    if (!peer.hasPath()) return
+  }
+}
+
+/** Takes up an offer. `fallBack` is there if both sides allow that. */
+async function takeOffer(
+  createPeer: CreatePeer,
+  settings: GeckosClientSettings,
+  attempt: Attempt,
+  offer: Offer,
+  fallBack: (() => Promise<Channel>) | undefined,
+): Promise<Channel> {
+  const url = `${connectionsOf(settings)}/${offer.id}`
+  const done = new AbortController()
+  attempt.signal.addEventListener('abort', () => done.abort())
+  let peer: ClientPeer | undefined
+  let channel: Channel | undefined
+  try {
+    let body: string
+    try {
+      peer = createPeer(settings, () => hangUp(url))
+      body = JSON.stringify({ type: 'answer', sdp: await peer.answer(offer.localDescription.sdp) })
+    } catch (error) {
+      // Extensions and policies that turn WebRTC off often leave its interface in place.
+      if (!fallBack) throw error
+      channel = await fallBack()
+      return channel
+    }
+    const askedAt = performance.now()
+    const reply = await ask(attempt, `${url}/remote-description`, { method: 'POST', body })
+    const rttMs = performance.now() - askedAt
+    attempt.awaitedUdp = offer.userData?.udp ?? 'its UDP port'
+    const opened = Promise.race([peer.opened, feedCandidates(peer, url, reply, done.signal)])
+    if (fallBack) {
+      channel = await Promise.race([opened, outwait(peer, rttMs, done.signal)])
+      // If a proxy lets no WebSocket through, WebRTC is the only hope after all.
+      channel ??= await fallBack().catch(() => undefined)
+    }
+    if (attempt.status === undefined) channel ??= await opened
+    if (!channel) throw new Error('No channel opened.')
+    return channel
+  } finally {
+    done.abort()
+    if (channel?.transport !== 'webrtc') peer?.close()
+    if (!channel) hangUp(url)
+  }
+}
+
+async function dial(
+  { createPeer, openSocket }: Platform,
+  settings: GeckosClientSettings,
+  attempt: Attempt,
+): Promise<Channel> {
+  const fallBack = (offerId?: string): Promise<Channel> => dialWebSocket(openSocket, settings, attempt, offerId)
+  if (!createPeer) return fallBack()
+  let offer: Offer
+  try {
+    const headers = settings.token ? { authorization: settings.token } : undefined
+    offer = JSON.parse(await ask(attempt, connectionsOf(settings), { method: 'POST', headers }))
+  } catch (error) {
+    if (settings.fallback && (attempt.status === Refusal.noWebRtc || attempt.status === Refusal.busy)) return fallBack()
+    throw error
+  }
+  const mayFallBack = settings.fallback && offer.userData?.fallback
+  return takeOffer(createPeer, settings, attempt, offer, mayFallBack ? () => fallBack(offer.id) : undefined)
+}
+
+/** Joins a room by the best transport that works. */
+export const connectGeckos = (platform: Platform, settings: GeckosClientSettings): Promise<Channel> =>
+  connectWith(settings, (attempt) => dial(platform, settings, attempt))

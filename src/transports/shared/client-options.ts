@@ -1,0 +1,53 @@
+import * as v from 'valibot'
+import { between, whole } from '../../check.ts'
+
+/** Which room to join, and how hard to try. */
+export interface JoinOptions {
+  /** The room, such as "https://example.com/red". Default: the page's origin, or in Node "http://127.0.0.1:9208". */
+  url?: string
+  /** Handed to the server's `authorize`. */
+  token?: string | undefined
+  /** How long connecting may take, retries included. Default 15,000. */
+  timeoutMs?: number
+  /** How many more times to try a server that cannot be reached. A refusal is never retried. Default 2. */
+  retries?: number
+}
+
+/** The options with their defaults filled in. `url` is absolute, starts with "http", and has no slash at its end. */
+export type JoinSettings = v.InferOutput<v.ObjectSchema<ReturnType<typeof joinFields>, undefined>>
+
+/** The room that a client in Node joins by default. */
+export const LOCAL_URL = 'http://127.0.0.1:9208'
+
+/** A string that passes `test`. `message` describes such strings. */
+export const textWhere = (test: (text: string) => boolean, message: string): v.GenericSchema<string> =>
+  v.pipe(v.string(message), v.check(test, message))
+
+const url = textWhere(
+  (text) => (/^(http|ws)s?:\/\//i.test(text) ? URL.canParse(text) : text.startsWith('/')) && !/[?#]/.test(text),
+  'a URL with no query, such as "https://example.com/red", or a path such as "/red"',
+)
+
+// The message must not repeat a secret, so the check sees only whether it can travel in a header.
+const token = v.pipe(
+  v.string('text'),
+  v.rawCheck(({ dataset, addIssue }) => {
+    if (dataset.typed && /[^ -~]/.test(dataset.value)) addIssue({ input: '…', message: 'printable ASCII' })
+  }),
+)
+
+/** The schemas of `JoinOptions`. A path in `url` is taken from `base`. */
+export function joinFields(base: string): {
+  url: v.OptionalSchema<v.GenericSchema<string>, '/'>
+  token: v.OptionalSchema<v.GenericSchema<string>, undefined>
+  timeoutMs: v.OptionalSchema<v.GenericSchema<number>, number>
+  retries: v.OptionalSchema<v.GenericSchema<number>, number>
+} {
+  const absolute = (text: string): string => new URL(text, base).href.replace(/^ws/, 'http').replace(/\/+$/, '')
+  return {
+    url: v.optional(v.pipe(url, v.transform(absolute)), '/'),
+    token: v.optional(token),
+    timeoutMs: v.optional(between(1, 600_000), 15_000),
+    retries: v.optional(whole(0, 100), 2),
+  }
+}

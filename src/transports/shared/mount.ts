@@ -1,0 +1,57 @@
+// Puts rooms on an HTTP server, beside whatever else it serves.
+import type { IncomingMessage, Server, ServerResponse } from 'node:http'
+import type { Duplex } from 'node:stream'
+import { Server as TlsServer } from 'node:tls'
+import { rewindError } from '../../check.ts'
+import { JOIN_PATH } from './protocol.ts'
+
+/** A room's listeners for the server's events of these names. */
+export interface Routes {
+  request(request: IncomingMessage, response: ServerResponse): void
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void
+}
+
+const roomsByServer = new WeakMap<Server, Map<string, Routes>>()
+
+/**
+ * A server with no listener for upgrades answers them as plain requests, which clients that offer HTTP/2 rely on.
+ * Ours has ended that, so the request is handed back without its wish, as the socket's last.
+ */
+function replayPlain(server: Server, request: IncomingMessage, socket: Duplex, head: Buffer): void {
+  const lines = [`${request.method} ${request.url} HTTP/${request.httpVersion}`, 'connection: close']
+  for (const [name, values = []] of Object.entries(request.headersDistinct))
+    if (name !== 'upgrade' && name !== 'connection') for (const value of values) lines.push(`${name}: ${value}`)
+  socket.unshift(Buffer.concat([Buffer.from(`${lines.join('\r\n')}\r\n\r\n`, 'latin1'), head]))
+  server.emit(server instanceof TlsServer ? 'secureConnection' : 'connection', socket)
+}
+
+/**
+ * Takes the rooms' requests out of the server's before any listener sees them. An event cannot be stopped once it is
+ * emitted, so `emit` itself is wrapped: that also holds for listeners that the game adds later.
+ */
+function intercept(server: Server): Map<string, Routes> {
+  const rooms = new Map<string, Routes>()
+  const emit: (event: string, ...args: unknown[]) => boolean = server.emit.bind(server)
+  server.emit = (event: string, ...args: unknown[]): boolean => {
+    if (event !== 'request' && event !== 'upgrade') return emit(event, ...args)
+    const [path, route] = ((args[0] as IncomingMessage).url ?? '').split(`${JOIN_PATH}/`)
+    const room = route === undefined ? undefined : rooms.get(path)
+    if (room) Reflect.apply(room[event], room, args)
+    else if (!emit(event, ...args)) (args[1] as ServerResponse).writeHead(404).end()
+    return true
+  }
+  server.on('upgrade', (request, socket, head) => {
+    if (server.listenerCount('upgrade') === 1) replayPlain(server, request, socket, head)
+  })
+  roomsByServer.set(server, rooms)
+  return rooms
+}
+
+/** Sends the requests to join at `path` to `room`, until the returned function is called. */
+export function mount(server: Server, path: string, room: Routes): () => void {
+  const rooms = roomsByServer.get(server) ?? intercept(server)
+  if (rooms.has(path))
+    throw rewindError(`this HTTP server already has a room at "${path || '/'}". Give each room a "path" of its own.`)
+  rooms.set(path, room)
+  return () => rooms.delete(path)
+}

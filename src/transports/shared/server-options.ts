@@ -1,0 +1,68 @@
+import type { IncomingMessage, Server } from 'node:http'
+import { isIP, Server as NetServer } from 'node:net'
+import * as v from 'valibot'
+import { between, callback, rewindError, whole } from '../../check.ts'
+import { textWhere } from './client-options.ts'
+
+/** Decides who may join. A truthy result becomes the connection's `identity`, and a falsy one refuses the login. */
+export type Authorize = (token: string | undefined, request: IncomingMessage) => unknown
+
+/** Where a room listens, and whom it lets in. */
+export interface ListenOptions {
+  /** The TCP port, or 0 for any free one. Default 9208. Not with `server`. */
+  port?: number
+  /** An HTTP or HTTPS server to join, in place of a port. Its other routes keep working, and it is never closed. */
+  server?: Server
+  /** The room's place in the URL, such as "/red", so that rooms can share a server. Default "/". */
+  path?: string
+  /** The address to bind. Default "127.0.0.1", which only this machine can reach; "0.0.0.0" opens the room to all. */
+  host?: string
+  /** Origins of pages that may join besides the server's own, such as "https://example.com"; "*" is any. */
+  origins?: string[]
+  /** Checks each client's `token`, and may be async. Default: everyone may join. */
+  authorize?: Authorize
+  /** How long `authorize` may take, and then a WebRTC handshake. Default 20,000. */
+  handshakeTimeoutMs?: number
+}
+
+/** The options with their defaults filled in. */
+export type ListenSettings = v.InferOutput<v.ObjectSchema<typeof listenFields, undefined>>
+
+/** The TCP port of a room that names none. */
+export const DEFAULT_PORT = 9208
+
+/** An IP address of either family. */
+export const ip = textWhere((text) => isIP(text) !== 0, 'an IP address, such as "0.0.0.0"')
+
+const origin = v.pipe(
+  textWhere(
+    (text) => text === '*' || (/^https?:\/\/[^/*]+\/?$/i.test(text) && URL.canParse(text)),
+    'an origin, such as "https://example.com", or "*"',
+  ),
+  v.transform((text) => (text === '*' ? text : new URL(text).origin)),
+)
+
+const path = v.pipe(
+  textWhere((text) => /^(\/[\w~-][\w.~-]*)*\/?$/.test(text), 'a path of letters, digits and dashes, such as "/red"'),
+  v.transform((text) => text.replace(/\/$/, '')),
+)
+
+/** The schemas of `ListenOptions`. */
+export const listenFields = {
+  port: v.optional(whole(0, 65_535)),
+  server: v.optional(v.custom<Server>((value) => value instanceof NetServer, 'a server from node:http or node:https')),
+  path: v.optional(path, '/'),
+  host: v.optional(ip, '127.0.0.1'),
+  origins: v.optional(v.array(origin, 'a list of origins'), []),
+  authorize: v.optional(callback<Authorize>()),
+  handshakeTimeoutMs: v.optional(between(100, 120_000), 20_000),
+}
+
+/** Says why a port could not be bound, and which option to change. */
+export function bindError(option: 'port' | 'udpPort', host: string, port: number, cause: unknown): Error {
+  const subject = `${option === 'port' ? 'TCP' : 'UDP'} port ${port} on ${host}`
+  const { code, message } = cause as NodeJS.ErrnoException
+  return code === 'EADDRINUSE'
+    ? rewindError(`${subject} is in use. Stop the program that holds it, or give another "${option}".`, { cause })
+    : rewindError(`${subject} cannot be bound (${message}). Check "host" and "${option}".`, { cause })
+}

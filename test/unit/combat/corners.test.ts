@@ -1,0 +1,122 @@
+import { createWalls, humanoid, type Vec3, type WeaponOptions } from 'bitecs-rewind'
+import { describe, expect, test } from 'vitest'
+import { playYard } from '../../../bench/origins/yard.ts'
+import { box, createGame, ORIGIN, rigOf } from '../plugin/game.ts'
+import { createDice } from '../plugin/oracle/dice.ts'
+
+const SOLDIER = humanoid({ height: 1.8 })
+const CRATE = rigOf(box('body', [0.3, 0.9, 0.3], [0, 0.9, 0]))
+const HEAD: Vec3 = [0.6, 1.67, 20]
+/** Hides what is at x below 0 from the target. */
+const CORNER = { center: [-5, 1.5, 1] as Vec3, halfExtents: [5, 1.5, 0.2] as Vec3, material: 'concrete' }
+const PANE = { center: [5, 1.5, 1] as Vec3, halfExtents: [5, 1.5, 0.01] as Vec3, material: 'glass' }
+
+function createCorner({
+  weapon = {} as Partial<WeaponOptions>,
+  rig = SOLDIER,
+  boxes = [CORNER],
+  path = [-1.3, 0, 0] as never,
+  options = {},
+} = {}) {
+  const game = createGame({ occluder: boxes.length > 0 ? createWalls(boxes).occluder : undefined, ...options })
+  const shooter = game.spawnShooter(weapon, 100, path, rig)
+  game.spawn([HEAD[0], 0, HEAD[2]], SOLDIER)
+  const shootFrom = (origin: Vec3) => {
+    game.runTo(1000)
+    return game.shoot(shooter, HEAD.map((at, axis) => at - origin[axis]) as Vec3, origin)
+  }
+  return { ...game, shootFrom }
+}
+
+const DENIED = { status: 'miss', hits: [], denied: [{ zone: 'head', reason: 'corner' }] }
+
+describe('one who stands 1.3 m inside cover and fires from 1.9 m to the side', () => {
+  const BESIDE: Vec3 = [0.6, 1.65, 0]
+
+  test.each([
+    ['a rifle', {}],
+    ['a thick bullet', { weapon: { radius: 0.05 } }],
+    ['a rig of one box', { rig: CRATE }],
+    ['a shot through the glass beside the wall', { weapon: { penetration: { glass: 0.9 } }, boxes: [CORNER, PANE] }],
+    ['a bullet that the wall would have slowed', { weapon: { penetration: { concrete: 0.2 } } }],
+  ])('hits nothing with %s', (_, setting) => {
+    const { shootFrom, rewind } = createCorner(setting)
+    expect(shootFrom(BESIDE)).toMatchObject(DENIED)
+    expect(rewind.counters.denials.corner).toBe(1)
+  })
+
+  test('hits nothing round a door that is cover', () => {
+    const { shootFrom, spawn } = createCorner({ boxes: [] })
+    spawn(CORNER.center, rigOf(box('door', CORNER.halfExtents)), { cover: true })
+    expect(shootFrom(BESIDE)).toMatchObject(DENIED)
+  })
+
+  test.each([20, 2000])('launches a rocket of %d m/s from its body, into the wall', (speed) => {
+    const { origin, projectiles } = createCorner({ weapon: { projectile: { speed } } }).shootFrom(BESIDE)
+    expect([origin[0] < -0.7, projectiles[0].status]).toEqual([true, 'wall'])
+  })
+
+  test('hits if no wall is there, or the game turns the check off', () => {
+    expect(createCorner({ boxes: [{ ...CORNER, center: [-15, 1.5, 1] }] }).shootFrom(BESIDE).status).toBe('hit')
+    expect(createCorner({ options: { cornerToleranceExtents: Infinity } }).shootFrom(BESIDE).status).toBe('hit')
+  })
+})
+
+test('nobody hits over a wall that is higher than they are', () => {
+  const boxes = [{ ...CORNER, center: [0, 1.1, 1], halfExtents: [9, 1.1, 0.2] }]
+  expect(createCorner({ boxes, path: ORIGIN }).shootFrom([0, 3, 0])).toMatchObject(DENIED)
+})
+
+test.each([
+  ['stands', 0, 0.2],
+  ['dashes at the corner and stops short', 6, 0.6],
+])('seed 4: from any origin, one who %s (%d m/s) hits only with its body within %d m of the open', (_, speed, most) => {
+  const dice = createDice(4)
+  let deepest = 0
+  for (let trial = 0; trial < 400; trial++) {
+    const x = dice.between(-1.2, -0.3)
+    const { shootFrom } = createCorner({ rig: CRATE, path: (ms: number) => [x + (speed * (ms - 1010)) / 1000, 0, 0] })
+    const { status } = shootFrom([dice.between(-0.5, 1.2), dice.between(0.2, 2.5), dice.between(-1.5, 0.7)])
+    // The target's line of sight passes the corner, and at the box's back is at x = -0.03 or so.
+    if (status === 'hit') deepest = Math.max(deepest, -0.05 - (x + 0.3))
+  }
+  expect(deepest).toBeGreaterThan(most / 2)
+  expect(deepest).toBeLessThan(most)
+})
+
+describe('an honest player hits', () => {
+  test.each([
+    ['with an eye just past the corner', SOLDIER, [0, 0, 0], [0, 1.65, 0.1]],
+    ['with a muzzle past the corner, and the head behind it', SOLDIER, [-0.25, 0, 0], [0.05, 1.45, 0.7]],
+    ['from the top of a box', CRATE, [-0.01, 0, 0], [-0.01, 1.85, 0]],
+    ['from a camera behind the shoulder, what the body can see too', SOLDIER, [0.2, 0, 0], [1, 2, -2]],
+  ])('%s', (_, rig, path, origin) => {
+    expect(createCorner({ rig, path }).shootFrom(origin as Vec3).status).toBe('hit')
+  })
+
+  test('through a slit that only the line of a muzzle passes', () => {
+    const boxes = [-5.02, 5.02].map((x) => ({ ...CORNER, center: [0.6 + x, 1.5, 1] }))
+    expect(createCorner({ boxes, path: [0.3, 0, 0] }).shootFrom([0.6, 1.4, 0.6]).status).toBe('hit')
+  })
+
+  test.each([
+    ['where it will be in 70 ms, as its inputs still wait', (ms: number) => [(6 * (ms - 1080)) / 1000, 0, 0]],
+    ['where it was a round trip ago', (ms: number) => [(-6 * (ms - 910)) / 1000, 0, 0]],
+    ['between two records, at 150 m/s', (ms: number) => [(-150 * (ms - 955)) / 1000, 0, 0]],
+  ])('from %s', (_, path) => {
+    expect(createCorner({ path }).shootFrom([0, 1.65, 0]).status).toBe('hit')
+  })
+
+  test('with a rocket, from its own muzzle', () => {
+    const { shootFrom } = createCorner({ weapon: { projectile: { speed: 500 } }, path: [-0.25, 0, 0] })
+    expect(shootFrom([0.05, 1.45, 0.7])).toMatchObject({ status: 'hit', origin: [0.05, 1.45, 0.7] })
+  })
+
+  test('seed 1: all but one shot in 1,000, among players who peek, push, ride and are thrown, over a lossy link', async () => {
+    const link = { upMs: 35, downMs: 35, jitterMs: 12, loss: 0.02 }
+    const yard = { link, tickRate: 60, rig: 'humanoid', from: 'muzzle', blasts: true, seconds: 300, seed: 1 } as const
+    const { shots, denied, rejected } = await playYard(yard)
+    expect(shots).toBeGreaterThan(8000)
+    expect((denied + rejected) / shots).toBeLessThan(0.001)
+  })
+})

@@ -1,0 +1,159 @@
+import { describe, expect, test } from 'vitest'
+import { REJECTIONS } from '../../../src/combat/shot.ts'
+import { describeReport, drawReport, judgeAgain } from '../../../src/debug/index.ts'
+import { playBrawl } from './brawl.ts'
+import { openRange, throughJson, wallAt } from './range.ts'
+
+const spelt = (_, value) => (typeof value === 'number' && !Number.isFinite(value) ? String(value) : value)
+
+test('every shot of 30 seeded brawls gets the same verdict again from its JSON alone', { timeout: 120_000 }, () => {
+  const met = new Set()
+  for (let seed = 0; seed < 30; seed++) {
+    playBrawl(seed, (report, result) => {
+      const text = JSON.stringify(report)
+      const where = `seed ${seed}: ${describeReport(report)}`
+      expect(JSON.stringify(report, spelt), where).toBe(text)
+      // The old verdict is struck out, so that nothing can be copied from it.
+      const blank = { shooter: 0, id: result.id, status: 'miss', time: 0, hits: [], denied: [], projectiles: [] }
+      const again = judgeAgain({
+        ...JSON.parse(text),
+        verdict: blank,
+        candidates: [],
+        rays: [],
+        nearest: undefined,
+        cause: undefined,
+      })
+      expect(JSON.stringify(again.verdict), where).toBe(JSON.stringify(result, spelt))
+      expect(again.unknownWalls, where).toBeUndefined()
+      expect([again.timing, again.rays, again.nearest, again.cause], where).toEqual([
+        report.timing,
+        report.rays,
+        report.nearest,
+        report.cause,
+      ])
+      if (seed < 3)
+        expect(drawReport(report).lists.every(({ positions }) => positions.every(Number.isFinite))).toBe(true)
+
+      const { weapon, timing, rays, kept } = report
+      met.add(result.reason).add(timing.clamp).add(`cause ${report.cause?.kind}`)
+      for (const { reason } of result.denied) met.add(`denied ${reason}`)
+      for (const { status } of result.projectiles) met.add(`projectile ${status}`)
+      if (result.status === 'hit' && weapon.radius > 0) met.add('thick')
+      if (rays.some(({ pierced }) => pierced.length > 0)) met.add('pierced')
+      for (const loss of ['falloff', 'penetration']) if (kept.some((shares) => shares[loss] < 1)) met.add(loss)
+    })
+  }
+  const wanted = [
+    ...REJECTIONS,
+    ...['window', 'corridor', 'floor', 'history', 'denied invulnerable', 'denied cover', 'denied corner'],
+    ...['time', 'wall', 'range', 'spread', 'layers'].map((kind) => `cause ${kind}`),
+    ...['flying', 'hit', 'wall', 'spent'].map((status) => `projectile ${status}`),
+    ...['thick', 'pierced', 'falloff', 'penetration'],
+  ]
+  expect(wanted.filter((kind) => !met.has(kind))).toEqual([])
+})
+
+describe('an edit to the JSON changes the verdict', () => {
+  const edited = (report, edit, options?) => {
+    const copy = throughJson(report)
+    edit(copy)
+    return judgeAgain(JSON.stringify(copy), options)
+  }
+  const miss = () => openRange().shoot([0.05, 0, 1])
+
+  test('a larger hitbox turns a miss into a hit', () => {
+    expect(judgeAgain(miss()).verdict.status).toBe('miss')
+    expect(edited(miss(), ({ rigs }) => (rigs[0].hitboxes[0].radius = 0.6)).verdict.status).toBe('hit')
+  })
+
+  test('a better aim hits an entity that was no candidate', () => {
+    const { hits } = edited(openRange().shoot([1, 0, 1]), ({ aim }) => (aim.direction = [0, 0, 1])).verdict
+    expect(hits).toMatchObject([{ entity: 2, distance: 9.75, damage: 20 }])
+  })
+
+  test('a shorter view delay meets the target further along its run', () => {
+    expect(edited(miss(), ({ timing }) => (timing.viewDelayMs = 0)).verdict).toMatchObject({ status: 'hit', time: 950 })
+  })
+
+  test('a round in the magazine lifts a rejection', () => {
+    const report = openRange({ weapon: { magazine: 5, ammo: 0 } }).shoot([0, 0, 1])
+    expect(judgeAgain(report).verdict.reason).toBe('out-of-ammo')
+    expect(edited(report, ({ evidence }) => (evidence.shooter.ammo = 1)).verdict.reason).toBeUndefined()
+  })
+
+  test('a longer range, or a way through a wall, is not settled by what the walls said of less', () => {
+    const shoot = (weapon) => openRange({ options: { occluder: wallAt(5) }, weapon }).shoot([0, 0, 1])
+    expect(edited(shoot({ range: 4 }), ({ weapon }) => (weapon.range = 3)).unknownWalls).toBeUndefined()
+    expect(edited(shoot({ range: 4 }), ({ weapon }) => (weapon.range = 20)).unknownWalls).toBe(1)
+    const pierced = edited(shoot({}), ({ weapon }) => (weapon.penetration = { wood: 0.5 }))
+    expect([pierced.verdict.hits[0].damage, pierced.unknownWalls]).toEqual([10, 1])
+  })
+
+  test('an aim along a line of unknown walls says so, unless the walls are given', () => {
+    const occluder = wallAt(5)
+    const report = openRange({ options: { occluder } }).shoot([0.2, 0, 1])
+    const straighten = ({ aim }) => (aim.direction = [0, 0, 1])
+    const guess = edited(report, straighten)
+    expect([guess.verdict.status, guess.unknownWalls, judgeAgain(guess).unknownWalls]).toEqual(['hit', 1, 1])
+    expect(describeReport(guess)).toContain('walls unknown on 1 of its lines')
+    const known = edited(report, straighten, { occluder })
+    expect([known.verdict.status, known.unknownWalls]).toEqual(['miss', undefined])
+  })
+})
+
+describe('a report from a release that put other lines to the walls is judged as it was', () => {
+  const fairness = { coverProtection: true, coverRewindMs: 100, coverHiddenMs: 20 }
+  /** Each line but the bullet's starts 1 cm higher, and so is one that today's code never asks about. */
+  function fromAnotherRelease(report, isBullet) {
+    const copy = throughJson(report)
+    for (const wall of copy.evidence.walls) if (!isBullet(wall)) wall.origin[1] += 0.01
+    return judgeAgain(copy)
+  }
+
+  test.each([
+    ['wholly behind a wall', 0.2, 'miss'],
+    ['half behind it', 0.55, 'hit'],
+  ])('a target %s, under cover protection', (_, fromX, status) => {
+    const report = openRange({ options: { fairness, occluder: wallAt(9, { fromX }) } }).shoot([0, 0, 1])
+    const { verdict, unknownWalls } = fromAnotherRelease(report, ({ range }) => range === 100)
+    expect([verdict.status, verdict, unknownWalls > 0]).toEqual([status, report.verdict, true])
+  })
+
+  test('an origin behind a wall', () => {
+    const report = openRange({ options: { occluder: wallAt(0.3) } }).shoot([0, 0, 1], { origin: [0, 0, 0.5] })
+    expect(fromAnotherRelease(report, () => false).verdict.reason).toBe('origin-behind-wall')
+  })
+
+  test('a projectile that ends on a wall', () => {
+    const range = openRange({ options: { occluder: wallAt(5) }, weapon: { projectile: { speed: 100 } } })
+    const report = throughJson(range.shoot([0, 0, 1]))
+    // It was flown in one stretch.
+    report.evidence.walls = [{ origin: [0, 0, 0], direction: [0, 0, 1], range: 15, distance: 5 }]
+    expect(judgeAgain(report).verdict.projectiles).toMatchObject([{ status: 'wall', distance: expect.closeTo(5) }])
+  })
+})
+
+test('an origin at the far end of the numbers still gets a report that opens', () => {
+  for (const far of [1e30, 1e200, 1.7e308]) {
+    for (const weapon of [{}, { projectile: { speed: 100 } }]) {
+      const range = openRange({ options: { originToleranceExtents: Infinity }, weapon })
+      expect(judgeAgain(range.shoot([0, 0, 1], { origin: [far, far, -far] })).verdict.status).toBe('miss')
+    }
+  }
+})
+
+test('a target that is always too fast to tell from a teleport is blended again', () => {
+  const range = openRange()
+  range.spawn(3, (seconds) => [1000 * (seconds - 0.855), 0, 5])
+  const report = range.shoot([0, 0, 1], { echo: 855, allowanceMs: 10 })
+  expect(report.verdict.hits).toMatchObject([{ entity: 3 }])
+  expect(judgeAgain(report).verdict).toEqual(report.verdict)
+})
+
+test('numbers that are not finite are spelt out, and read back', () => {
+  const range = openRange({ options: { originToleranceExtents: Infinity } })
+  const report = throughJson(range.shoot([0, NaN, 1], { origin: [-Infinity, 'far', -0], allowanceMs: Infinity }))
+  expect(report.aim).toEqual({ origin: ['-Infinity', 'NaN', 0], direction: [0, 'NaN', 1] })
+  expect([report.timing.allowanceMs, report.evidence.shooter.ammo]).toEqual(['Infinity', 'Infinity'])
+  expect(judgeAgain(report)).toEqual(report)
+})
