@@ -6,8 +6,8 @@ import tsconfig from '../../tsconfig.json' with { type: 'json' }
 
 const paths = {
   ...tsconfig.compilerOptions.paths,
-  'bitecs-rewind/geckos/client': ['./src/geckos/client.ts'],
-  'bitecs-rewind/websocket/client': ['./src/websocket/client.ts'],
+  'bitecs-rewind/geckos/client': ['./src/transports/geckos/client.ts'],
+  'bitecs-rewind/websocket/client': ['./src/transports/websocket/client.ts'],
 }
 
 const alias = Object.entries(paths).map(([name, [file]]) => ({

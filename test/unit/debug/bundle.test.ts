@@ -5,7 +5,7 @@ import { build } from 'vite'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 
 // Inside node_modules, so that the built package finds its dependencies as an installed one does.
-const folder = mkdtempSync(join(import.meta.dirname, '../../node_modules/.debug-bundle-'))
+const folder = mkdtempSync(join(import.meta.dirname, '../../../node_modules/.debug-bundle-'))
 afterAll(() => rmSync(folder, { recursive: true }))
 beforeAll(async () => {
   await buildPackage({ outDir: join(folder, 'dist'), dts: false, logLevel: 'silent' })

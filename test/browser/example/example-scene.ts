@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { createServer } from 'vite'
-import { launchChromium } from '../../browser/chromium.ts'
+import { launchChromium } from '../chromium.ts'
 
 export default async function (screenshot) {
   await import('../../../examples/networked/server.ts')

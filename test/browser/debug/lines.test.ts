@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
-import { browserTest } from '../../browser/browser-test.ts'
-import { inNamespace } from '../../browser/namespace.ts'
+import { browserTest } from '../browser-test.ts'
+import { inNamespace } from '../namespace.ts'
 
 browserTest('in Chromium, the four colours show through a wall, as thick as asked', async () => {
   const { thin, thick } = await inNamespace(new URL('./lines-scene.ts', import.meta.url))

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
-import { launchChromium } from '../../browser/chromium.ts'
+import { launchChromium } from '../chromium.ts'
 
 const START = fileURLToPath(new URL('../../../demo/arena/start.ts', import.meta.url))
 

@@ -1,6 +1,6 @@
-// Takes docs/images/arena.png again: `npx tsx test/unit/arena/screenshot.ts`.
+// Takes docs/images/arena.png again: `npx tsx test/browser/arena/screenshot.ts`.
 import { fileURLToPath } from 'node:url'
-import { inNamespace } from '../../browser/namespace.ts'
+import { inNamespace } from '../namespace.ts'
 import { openArena, readTally, until, untilMode } from './session.ts'
 
 /** The latest confirmed headshot on a bot nearby, which ran on for long enough to draw the next shot too. */

@@ -1,13 +1,13 @@
 import { expect } from 'vitest'
-import { browserTest } from '../../browser/browser-test.ts'
-import { inNamespace } from '../../browser/namespace.ts'
+import { browserTest } from '../browser-test.ts'
+import { inNamespace } from '../namespace.ts'
 
 const TIMEOUT_MS = 300_000
 
 browserTest(
   'in Chromium a player joins, moves and fires, sees a second player, is told of trouble, and comes back with the server',
   async () => {
-    const played = await inNamespace(new URL('scene-play.ts', import.meta.url))
+    const played = await inNamespace(new URL('play-scene.ts', import.meta.url))
     const { places, seen, shot } = played
     expect(played.errors).toEqual([])
     expect(played.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/)
@@ -35,7 +35,7 @@ browserTest(
   'in Chromium at 200 ms, hands-free confirms at least 95% with rewind on and under 15% with it off',
   async () => {
     const { on, off, hit, miss, transport, encoding, errors } = await inNamespace(
-      new URL('scene-hands-free.ts', import.meta.url),
+      new URL('hands-free-scene.ts', import.meta.url),
       40,
     )
     console.log(
@@ -57,7 +57,7 @@ browserTest(
 browserTest(
   'in Chromium, from a phone to a desktop, the game has room, nothing covers anything, and Resume is in reach',
   async () => {
-    const { screens, errors } = await inNamespace(new URL('scene-screens.ts', import.meta.url))
+    const { screens, errors } = await inNamespace(new URL('screens-scene.ts', import.meta.url))
     expect(errors).toEqual([])
     expect(screens).toHaveLength(5)
     for (const { name, view, faults } of screens) {
