@@ -39,21 +39,33 @@ export function createVirtualClock(startMs = 0): VirtualClock {
   }
 }
 
+/** Calls `wake` at about `timeMs` of `performance.now()`, or earlier, unless the returned function is called first. */
+export type Alarm = (timeMs: number, wake: () => void) => () => void
+
+/** An alarm that leaves the event loop free until it rings. */
+export const timeoutAlarm: Alarm = (timeMs, wake) => {
+  // A time-out drops its fraction, and so would wake the process once too early and then again.
+  const timeout = setTimeout(wake, Math.max(0, Math.ceil(timeMs - performance.now())))
+  return () => clearTimeout(timeout)
+}
+
 /** Makes a clock that follows `performance.now()`. Unlike separate time-outs, it keeps close tasks in order. */
-export function createRealClock(): Clock {
+export const createRealClock = (): Clock => createAlarmClock(timeoutAlarm)
+
+/** Makes a clock that follows `performance.now()`, and waits for its soonest task with `setAlarm`. */
+export function createAlarmClock(setAlarm: Alarm): Clock {
   let order = 0
-  let timeout: ReturnType<typeof setTimeout> | undefined
+  let cancelAlarm: (() => void) | undefined
   const timers: Timer[] = []
   let isRunning = false
   const arm = (): void => {
-    clearTimeout(timeout)
-    // A time-out drops its fraction, and so would wake the process once too early and then again.
-    if (timers.length > 0) timeout = setTimeout(runDue, Math.max(0, Math.ceil(timers[0].timeMs - performance.now())))
+    cancelAlarm?.()
+    if (timers.length > 0) cancelAlarm = setAlarm(timers[0].timeMs, runDue)
   }
   const runDue = (): void => {
     const nowMs = performance.now()
     isRunning = true
-    timeout = undefined
+    cancelAlarm = undefined
     try {
       while (timers.length > 0 && timers[0].timeMs <= nowMs) popTimer(timers).task()
     } finally {

@@ -18,6 +18,8 @@ export interface DriverHooks {
   cut(eid: number): boolean
   /** Fires the shots whose inputs this tick has applied, as `RewindQuery` begins. */
   fireShots(): void
+  /** How many ticks will pass before the next one that sends a snapshot. */
+  quietTicks(): number
 }
 
 /** All the state of one `createRewind`. */

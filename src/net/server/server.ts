@@ -28,8 +28,16 @@ export function createNetServer<Components extends string, Inputs extends string
     if (session) unbind(driver, session)
   })
   const fireShots = (): void => runStep(driver, 'RewindQuery', dispatchShots)
+  const quietTicks = (): number =>
+    driver.sessions.reduce(
+      (least, { isCutOff, ticksToWait }) => (isCutOff ? least : Math.min(least, ticksToWait)),
+      Infinity,
+    )
   // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.
-  const detach = driver.plugin.attach({ record: replication.record, cut: replication.cut, fireShots }, DISTINCT_MS)
+  const detach = driver.plugin.attach(
+    { record: replication.record, cut: replication.cut, fireShots, quietTicks },
+    DISTINCT_MS,
+  )
   const transports = new Set<ServerTransport>()
 
   return {

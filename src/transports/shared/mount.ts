@@ -3,6 +3,7 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { Server as TlsServer } from 'node:tls'
 import { rewindError } from '../../check.ts'
+import { stayAwake } from '../../sleep.ts'
 import { JOIN_PATH } from './protocol.ts'
 
 /** A room's listeners for the server's events of these names. */
@@ -33,6 +34,7 @@ function intercept(server: Server): Map<string, Routes> {
   const rooms = new Map<string, Routes>()
   const emit: (event: string, ...args: unknown[]) => boolean = server.emit.bind(server)
   server.emit = (event: string, ...args: unknown[]): boolean => {
+    stayAwake()
     if (event !== 'request' && event !== 'upgrade') return emit(event, ...args)
     const [path, route] = ((args[0] as IncomingMessage).url ?? '').split(`${JOIN_PATH}/`)
     const room = route === undefined ? undefined : rooms.get(path)

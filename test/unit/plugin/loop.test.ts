@@ -1,5 +1,9 @@
 import { createRewindCore, createVirtualClock, runTicks } from 'bitecs-rewind/core'
-import { describe, expect, test } from 'vitest'
+import { createSimulatedNetwork } from 'bitecs-rewind/net'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { createBot } from '../../../demo/shooter/bot.ts'
+import { createGame } from '../../../demo/shooter/server.ts'
+import { stayAwake } from '../../../src/sleep.ts'
 
 function createRoom(now) {
   const rewind = createRewindCore({ tickRate: 50, viewDelayMs: 0, now })
@@ -87,6 +91,61 @@ describe('runTicks', () => {
     const { rewind, tick } = createRoom(Date.now)
     expect(() => runTicks(rewind, tick, { clock: createVirtualClock() })).toThrow('now: clock.now')
     expect(() => runTicks(0, tick)).toThrow('from 1 to 1000')
+  })
+})
+
+describe('a dedicated loop', () => {
+  /** Starts a game with one player. Returns a list that gains, for each tick, how late it ran and whether it sent. */
+  async function play(clock, sendRate) {
+    const { rewind, net, tick } = createGame({ rewind: { now: clock.now }, net: { sendRate } })
+    const network = createSimulatedNetwork(clock)
+    await net.listen(network.server)
+    const ticks = []
+    const sent = () => net.connections[0]?.stats.bytesSent
+    function step(dueAt) {
+      const before = sent()
+      tick()
+      ticks.push({ ranAt: Math.round(clock.now()), lateMs: Math.round(clock.now() - dueAt), hasSent: sent() > before })
+    }
+    runTicks(rewind, step, { clock, dedicated: true })
+    const joined = createBot({ now: clock.now }).client.connect(network.client())
+    await new Promise(setImmediate)
+    clock.advance(1007)
+    await joined
+    return ticks
+  }
+
+  test.each([
+    [60, [0]],
+    [30, [0, 17]],
+    [20, [0, 17]],
+  ])(
+    'at %i snapshots a second sends each on time, and runs the ticks between them at most one late',
+    async (rate, late) => {
+      const ticks = (await play(createVirtualClock(), rate)).slice(-30)
+      expect(ticks.filter(({ hasSent }) => hasSent).map(({ lateMs }) => lateMs)).toEqual(Array(rate / 2).fill(0))
+      expect([...new Set(ticks.map(({ lateMs }) => Math.abs(lateMs)))].sort()).toEqual(late)
+    },
+  )
+
+  test('wakes 30 times a second for rooms that started at different moments', async () => {
+    const clock = createVirtualClock()
+    const rooms = [await play(clock, 30), await play(clock, 30), await play(clock, 30), await play(clock, 30)]
+    expect(new Set(rooms.flatMap((ticks) => ticks.slice(-30).map(({ ranAt }) => ranAt))).size).toBe(15)
+  })
+
+  test('sleeps for at most 34 ms at a time, and not just after an HTTP request', async () => {
+    const wait = vi.spyOn(Atomics, 'wait')
+    onTestFinished(() => wait.mockRestore())
+    let ticks = 0
+    onTestFinished(runTicks(10, () => ticks++, { dedicated: true }))
+    await vi.waitUntil(() => wait.mock.calls.length > 3)
+    expect(Math.max(...wait.mock.calls.map(([, , , ms]) => ms))).toBe(34)
+    stayAwake()
+    wait.mockClear()
+    for (let turn = 0; turn < 20; turn++) await new Promise(setImmediate)
+    expect(wait).not.toHaveBeenCalled()
+    expect(ticks).toBeGreaterThan(0)
   })
 })
 
