@@ -35,4 +35,6 @@ export {
   poseFromVectors,
   type SceneNode,
 } from './rig/writers.ts'
-export { createWalls, type WallBox, type Walls } from './walls/walls.ts'
+export type { LevelWall } from './walls/first-wall.ts'
+export type { WallBox, WallMesh } from './walls/shapes.ts'
+export { createWalls, type Walls } from './walls/walls.ts'

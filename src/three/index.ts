@@ -1,2 +1,3 @@
 export { type AnimatedCharacter, animateCharacter } from './character.ts'
+export { levelFromScene } from './level.ts'
 export { createShotLines, type ShotLines } from './shot-lines.ts'

@@ -14,6 +14,7 @@ const slab = (from: number, to: number, material?: string): WallBox => ({
 const wall = (distance: number, thickness: number, material = 'wall') => ({
   distance: expect.closeTo(distance, 6),
   thickness: expect.closeTo(thickness, 6),
+  normal: expect.any(Array),
   material,
 })
 
@@ -124,12 +125,12 @@ test.each([
 })
 
 test.each([
-  [undefined, 'the boxes of createWalls is missing'],
-  [[slab(1, 2), { center: ORIGIN }], '"1.halfExtents" in the boxes of createWalls is missing'],
-  [[{ center: ORIGIN, halfExtents: [1, 0, 1] }], '"0.halfExtents.1" in the boxes of createWalls is 0'],
-  [[{ center: [0, NaN, 0], halfExtents: [1, 1, 1] }], '"0.center.1" in the boxes of createWalls is NaN'],
-  [[{ ...slab(1, 2), rotation: [0, 1, 0] }], '"0.rotation" in the boxes of createWalls is a list of 3'],
-  [[{ ...slab(1, 2), size: 1 }], '"0.size" in the boxes of createWalls is unknown'],
+  [undefined, 'the list of createWalls is missing'],
+  [[slab(1, 2), { center: ORIGIN }], '"1.halfExtents" in the list of createWalls is missing'],
+  [[{ center: ORIGIN, halfExtents: [1, 0, 1] }], '"0.halfExtents.1" in the list of createWalls is 0'],
+  [[{ center: [0, NaN, 0], halfExtents: [1, 1, 1] }], '"0.center.1" in the list of createWalls is NaN'],
+  [[{ ...slab(1, 2), rotation: [0, 1, 0] }], '"0.rotation" in the list of createWalls is a list of 3'],
+  [[{ ...slab(1, 2), size: 1 }], '"0.size" in the list of createWalls is unknown'],
 ])('a wrong box throws, and names its field: %#', (boxes, message) => {
   expect(() => createWalls(boxes as WallBox[])).toThrow(message)
 })

@@ -1,0 +1,187 @@
+// A tree of bounding boxes over things that never move. It is built once, so unlike the entities' tree in
+// geometry/tree.ts it can afford to search for the splits that make rays cheapest.
+import { BOX_STRIDE } from '../geometry/box.ts'
+
+/** Numbers that a triangle takes in an array: its three corners, counter-clockwise as seen from its front. */
+export const TRIANGLE_STRIDE = 9
+
+/** Nodes are stored in groups of this many siblings. The first group holds the roots. */
+export const FAN_OUT = 4
+
+/** A leaf's link is `~(first << LEAF_BITS | count)`, where `first` and `count` are a run of the tree's items. */
+export const LEAF_BITS = 2
+const MAX_LEAF_ITEMS = 2
+
+/** Positions usually come from float32, so they may be out by this share of their size. */
+export const ROUNDING = 3e-7
+
+/** The nodes of a tree. */
+export interface Tree {
+  readonly boxes: Float32Array
+  /** For a parent, the first of its children. A leaf's link is negative. An unused node's is 0. */
+  readonly links: Int32Array
+  /** For each item of the tree, its index in the list that the tree was built from. */
+  readonly order: Int32Array
+}
+
+/** A tree whose items are triangles. */
+export interface TriangleTree extends Tree {
+  /** The triangles, in the tree's order. */
+  readonly corners: Float64Array
+  readonly count: number
+}
+
+/** Indexes triangles. The tree has a copy of them, in an order of its own. */
+export function buildTriangleTree(corners: Float64Array): TriangleTree {
+  const bounds = new Float32Array((corners.length / TRIANGLE_STRIDE) * BOX_STRIDE)
+  boundTriangles(bounds, 0, corners)
+  return withCorners(buildTree(bounds), corners)
+}
+
+/** Adds the triangles to a tree. Any items that were listed after the triangles get corners of 0. */
+export function withCorners({ boxes, links, order }: Tree, listed: Float64Array): TriangleTree {
+  const corners = new Float64Array(listed.length > 0 ? order.length * TRIANGLE_STRIDE : 0)
+  for (let item = 0; item < order.length; item++) {
+    const from = order[item] * TRIANGLE_STRIDE
+    if (from >= listed.length) continue
+    for (let part = 0; part < TRIANGLE_STRIDE; part++) corners[item * TRIANGLE_STRIDE + part] = listed[from + part]
+  }
+  return { boxes, links, order, corners, count: order.length }
+}
+
+/** Writes the triangles' bounds from the box `first` on. Returns how far rounding may have put them out. */
+export function boundTriangles(bounds: Float32Array, first: number, corners: Float64Array): number {
+  let largest = 0
+  for (let at = 0; at < corners.length; at++) largest = Math.max(largest, Math.abs(corners[at]))
+  const margin = ROUNDING * largest
+  for (let at = 0, box = first * BOX_STRIDE; at < corners.length; at += TRIANGLE_STRIDE, box += BOX_STRIDE)
+    for (let axis = 0; axis < 3; axis++) {
+      bounds[box + axis] = Math.min(corners[at + axis], corners[at + 3 + axis], corners[at + 6 + axis]) - 2 * margin
+      bounds[box + 3 + axis] = Math.max(corners[at + axis], corners[at + 3 + axis], corners[at + 6 + axis]) + 2 * margin
+    }
+  return margin
+}
+
+/** A run of `order`, and the surface area of the box round it. */
+interface Run {
+  from: number
+  to: number
+  box: Float32Array
+  area: number
+}
+
+/** Builds a tree over a list of boxes. */
+export function buildTree(bounds: Float32Array): Tree {
+  const order = new Int32Array(bounds.length / BOX_STRIDE).map((_, index) => index)
+  // Each group but the first splits a run, so there are at most as many groups as items.
+  const links = new Int32Array(FAN_OUT * Math.max(1, order.length))
+  const boxes = new Float32Array(links.length * BOX_STRIDE)
+  let nodeCount = 0
+
+  function runOf(from: number, to: number): Run {
+    const box = Float32Array.from(EMPTY)
+    for (let item = from; item < to; item++) grow(box, 0, bounds, order[item] * BOX_STRIDE)
+    return { from, to, box, area: areaOf(box) }
+  }
+
+  function addGroup(whole: Run): number {
+    const runs = [whole]
+    while (runs.length < FAN_OUT) {
+      const largest = runs.reduce((most, run) => (urgeToSplit(run) > urgeToSplit(most) ? run : most))
+      if (urgeToSplit(largest) < 0) break
+      const middle = split(bounds, order, largest)
+      runs.splice(runs.indexOf(largest), 1, runOf(largest.from, middle), runOf(middle, largest.to))
+    }
+    const first = nodeCount
+    nodeCount += FAN_OUT
+    for (const [index, run] of runs.entries()) {
+      const count = run.to - run.from
+      boxes.set(run.box, (first + index) * BOX_STRIDE)
+      links[first + index] = count > MAX_LEAF_ITEMS ? addGroup(run) : ~((run.from << LEAF_BITS) | count)
+    }
+    return first
+  }
+
+  if (order.length > 0) addGroup(runOf(0, order.length))
+  else nodeCount = FAN_OUT
+  return { boxes: boxes.slice(0, nodeCount * BOX_STRIDE), links: links.slice(0, nodeCount), order }
+}
+
+/** The largest run is split first, since most rays meet it. One that fits in a leaf is left whole. */
+const urgeToSplit = ({ from, to, area }: Run): number => (to - from > MAX_LEAF_ITEMS ? area : -1)
+
+const EMPTY = Float32Array.of(Infinity, Infinity, Infinity, -Infinity, -Infinity, -Infinity)
+
+function grow(boxes: Float32Array, at: number, others: Float32Array, from: number): void {
+  for (let axis = 0; axis < 3; axis++) {
+    if (others[from + axis] < boxes[at + axis]) boxes[at + axis] = others[from + axis]
+    if (others[from + 3 + axis] > boxes[at + 3 + axis]) boxes[at + 3 + axis] = others[from + 3 + axis]
+  }
+}
+
+function areaOf(box: Float32Array): number {
+  const x = box[3] - box[0]
+  const y = box[4] - box[1]
+  const z = box[5] - box[2]
+  return x * y + y * z + z * x
+}
+
+const MAX_BINS = 16
+const binBoxes = new Float32Array(MAX_BINS * BOX_STRIDE)
+const binCounts = new Int32Array(MAX_BINS)
+const costsAbove = new Float64Array(MAX_BINS)
+const swept = new Float32Array(BOX_STRIDE)
+
+/**
+ * Reorders a run into two, and returns where the second starts. A ray meets a box about as often as its surface is
+ * large, so the best split has the least area times items. The items' centres are sorted into bins to find it.
+ */
+function split(bounds: Float32Array, order: Int32Array, { from, to }: Run): number {
+  const bins = Math.min(MAX_BINS, to - from)
+  let best = { cost: Infinity, axis: 0, low: 0, scale: 0, bin: 0 }
+  for (let axis = 0; axis < 3; axis++) {
+    let low = Infinity
+    let high = -Infinity
+    for (let item = from; item < to; item++) {
+      const place = placeOf(bounds, order[item], axis)
+      if (place < low) low = place
+      if (place > high) high = place
+    }
+    if (low === high) continue
+    const scale = (bins - 0.001) / (high - low)
+    for (let at = 0; at < bins * BOX_STRIDE; at++) binBoxes[at] = EMPTY[at % BOX_STRIDE]
+    binCounts.fill(0)
+    for (let item = from; item < to; item++) {
+      const bin = ((placeOf(bounds, order[item], axis) - low) * scale) | 0
+      binCounts[bin]++
+      grow(binBoxes, bin * BOX_STRIDE, bounds, order[item] * BOX_STRIDE)
+    }
+    swept.set(EMPTY)
+    for (let bin = bins - 1, count = 0; bin > 0; bin--) {
+      grow(swept, 0, binBoxes, bin * BOX_STRIDE)
+      count += binCounts[bin]
+      costsAbove[bin] = count * areaOf(swept)
+    }
+    swept.set(EMPTY)
+    for (let bin = 1, count = 0; bin < bins; bin++) {
+      grow(swept, 0, binBoxes, (bin - 1) * BOX_STRIDE)
+      count += binCounts[bin - 1]
+      const cost = count * areaOf(swept) + costsAbove[bin]
+      if (cost < best.cost) best = { cost, axis, low, scale, bin }
+    }
+  }
+  // Items that all have one centre can only be halved.
+  if (best.cost === Infinity) return (from + to) >> 1
+  let middle = from
+  for (let item = from; item < to; item++) {
+    const listed = order[item]
+    if ((placeOf(bounds, listed, best.axis) - best.low) * best.scale >= best.bin) continue
+    order[item] = order[middle]
+    order[middle++] = listed
+  }
+  return middle
+}
+
+/** Twice the centre of a box along an axis. */
+const placeOf = (bounds: Float32Array, box: number, axis: number): number =>
+  bounds[box * BOX_STRIDE + axis] + bounds[box * BOX_STRIDE + 3 + axis]
