@@ -1,14 +1,7 @@
-// A small game on a virtual clock, whose clients predict: figures that walk at 6 m/s, turn, and shoot.
-import { addComponent, addEntity, createWorld, removeEntity } from 'bitecs'
-import { createRewind, humanoid, poseFromColumns, runTicks } from 'bitecs-rewind'
-import {
-  createLink,
-  createNetClient,
-  createNetServer,
-  createSimulatedNetwork,
-  createVirtualClock,
-  defineProtocol,
-} from 'bitecs-rewind/net'
+// The test room with clients that predict: figures that walk at 6 m/s, turn, and shoot.
+import { humanoid, poseFromColumns } from 'bitecs-rewind'
+import { defineProtocol } from 'bitecs-rewind/net'
+import { addPlayer, columns, openRoom } from '../room.ts'
 
 export const SPEED = 6
 export const MOBILE = { upMs: 70, downMs: 50, jitterMs: 25, loss: 0.1 }
@@ -39,11 +32,11 @@ export const protocol = defineProtocol({
   },
 })
 
-const columns = (...names) => Object.fromEntries(names.map((name) => [name, new Float64Array(2048)]))
+const SIZE = 2048
 const createComponents = () => ({
-  Position: columns('x', 'y', 'z'),
-  Rotation: columns('x', 'y', 'z', 'w'),
-  State: columns('yaw', 'count'),
+  Position: columns(SIZE, 'x', 'y', 'z'),
+  Rotation: columns(SIZE, 'x', 'y', 'z', 'w'),
+  State: columns(SIZE, 'yaw', 'count'),
   Rocket: {},
 })
 
@@ -54,129 +47,76 @@ export function walk({ Position, Rotation, State }, eid, { x, turn }) {
   Rotation.w[eid] = Math.cos(State.yaw[eid] / 2)
 }
 
-export async function createGame({ weapons, occluder, viewDelayMs = 100, move = walk, ...options } = {}) {
-  const clock = createVirtualClock()
-  const network = createSimulatedNetwork(clock)
-  const world = createWorld()
+/** `rewind` holds further options of the plugin. The options that are not named here are the net server's. */
+export async function createGame({ weapons, occluder, viewDelayMs = 100, rewind, move = walk, ...options } = {}) {
   const components = createComponents()
-  const { Position, Rotation, State } = components
-  const errors = []
-  const onError = (error) => errors.push(error)
-  const rewind = createRewind(world, { tickRate: 60, viewDelayMs, now: clock.now, occluder, onError })
-  const figure = rewind.defineRig(rig, poseFromColumns(Position, Rotation))
-  const server = createNetServer(rewind, {
-    protocol,
+  const { Position, Rotation } = components
+  const game = await openRoom({
+    rewind: { viewDelayMs, occluder, ...rewind },
     components,
-    onJoin(connection) {
+    net: { protocol, ...options },
+    body: (rewind) => rewind.defineRig(rig, poseFromColumns(Position, Rotation)),
+    figure: ['Position', 'Rotation', 'State'],
+    welcome(connection) {
       connection.bind(game.spawn(0, 0, 3 * (connection.id - 1)))
-      if (weapons) rewind.equip(connection.entity, weapons)
-      Object.assign(connection.identity, { connection, eid: connection.entity })
+      if (weapons) game.rewind.equip(connection.entity, weapons)
     },
-    onLeave(connection, reason) {
-      connection.identity.leftFor = reason
-      if (connection.entity !== undefined) removeEntity(world, connection.entity)
+    applyInput({ entity }, input) {
+      if (entity !== undefined) move(components, entity, input)
     },
-    ...options,
   })
-  await server.listen(network.server)
-  const once = []
-  const game = {
-    clock,
-    world,
-    components,
-    rewind,
-    server,
-    /** The game's own steps: before the tick's record, and after its shots are judged. */
-    move: () => {},
+  const { spawn, run } = game
+  return Object.assign(game, {
+    /** The damage step. */
     damage: () => {},
-    /** Runs a task in the next tick's damage step. */
-    next: (task) => void once.push(task),
-    spawn(x = 0, y = 0, z = 0) {
-      const eid = addEntity(world)
-      for (const component of [Position, Rotation, State]) addComponent(world, eid, component)
-      Position.x[eid] = x
-      Position.y[eid] = y
-      Position.z[eid] = z
+    afterHits: () => game.damage(),
+    spawn(...place) {
+      const eid = spawn(...place)
       Rotation.w[eid] = 1
-      rewind.track(eid, figure)
-      server.replicate(eid)
       return eid
     },
+    /** Also throws the first error that the server or a client reported. */
     async run(ms) {
-      await new Promise(setImmediate)
-      clock.advance(ms)
-      await new Promise(setImmediate)
-      if (errors.length > 0) throw errors.splice(0)[0]
+      await run(ms)
+      if (game.errors.length > 0) throw game.errors.splice(0)[0]
     },
-    join,
-  }
+    join: (conditions = STEADY, more = {}) => game.admit(addPredictingPlayer(game, move, conditions, more)),
+  })
+}
 
-  let seed = 0
-  async function join(conditions = STEADY, { frameMs = 1000 / 144, predict, wrap = (each) => each, ...more } = {}) {
-    const own = { world: createWorld(), components: createComponents() }
-    const player = {
-      ...own,
-      link: createLink({ seed: ++seed, ...conditions }),
-      controls: { x: 0, turn: 0 },
-      events: [],
-      verdicts: [],
-      closes: [],
-      isHidden: false,
-      shoot: () => {},
-      /** Runs after each update, as a renderer would. */
-      render: () => {},
-      onEvent: () => {},
-      sees: (eid, component = 'Position', field = 'x') => own.components[component][field][client.toClient(eid)],
-    }
-    const note = (name) => (event) => {
-      player.events.push({ name, ...event })
-      player.onEvent(event)
-    }
-    const client = createNetClient(own.world, {
-      protocol,
-      components: own.components,
-      now: () => clock.now() + 98_765.4,
-      predict: more.replica
-        ? undefined
-        : {
-            controls: () => player.controls,
-            move: (eid, input) => move(own.components, eid, input),
-            shoot: (eid) => player.shoot(eid),
-            ...predict,
-          },
-      onEvent: Object.fromEntries(Object.keys(protocol.events).map((name) => [name, note(name)])),
-      onLaunch: note('launch'),
-      onVerdict: (verdict) => player.verdicts.push(verdict),
-      onClose: (reason) => player.closes.push(reason),
-      onError,
-      ...more,
-    })
-    const transport = network.client(player.link, { identity: player })
-    const joining = client.connect({ connect: async () => wrap(await transport.connect()) })
-    function frame() {
-      if (player.isHidden) return
-      client.update()
-      if (client.entity !== undefined) player.render()
-    }
-    runTicks(1000 / frameMs, frame, { clock })
-    await game.run(1500)
-    await joining
-    return Object.assign(player, { client })
+function addPredictingPlayer(game, move, conditions, { predict, ...more }) {
+  const components = createComponents()
+  const note = (name) => (event) => {
+    player.events.push({ name, ...event })
+    player.onEvent(event)
   }
-
-  const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
-  function tick() {
-    server.systems.TickDispatch(world)
-    for (const { entity, inputs } of server.connections)
-      if (entity !== undefined) for (const input of inputs) move(components, entity, input)
-    game.move()
-    for (const system of [MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm]) system(world)
-    for (const task of once.splice(0)) task()
-    game.damage()
-    server.systems.PostTickDispatch(world)
+  const steps = {
+    controls: () => player.controls,
+    move: (eid, input) => move(components, eid, input),
+    shoot: (eid) => player.shoot(eid),
   }
-  runTicks(rewind, tick, { clock })
-  return game
+  const player = addPlayer(game, conditions, {
+    protocol,
+    components,
+    frameMs: 1000 / 144,
+    predict: more.replica ? undefined : { ...steps, ...predict },
+    onEvent: Object.fromEntries(Object.keys(protocol.events).map((name) => [name, note(name)])),
+    onLaunch: note('launch'),
+    onClose: (reason) => player.closes.push(reason),
+    onError: (error) => game.errors.push(error),
+    ...more,
+  })
+  return Object.assign(player, {
+    controls: { x: 0, turn: 0 },
+    events: [],
+    shoot: () => {},
+    onEvent: () => {},
+    /** Runs after each update in which the player has an entity, as a renderer would. */
+    render: () => {},
+    frame() {
+      if (player.client.entity !== undefined) player.render()
+    },
+  })
 }
 
 /** Notes a value after each of a player's frames. */

@@ -1,21 +1,12 @@
-// A small game on a virtual clock: balls of radius 11 cm that walk along x, and clients that aim at what they draw.
-import { addComponent, addEntity, createWorld, removeEntity } from 'bitecs'
-import { createRewind, poseFromColumns, runTicks } from 'bitecs-rewind'
-import {
-  ConnectError,
-  createLink,
-  createNetClient,
-  createNetServer,
-  createSimulatedNetwork,
-  createVirtualClock,
-  defineProtocol,
-} from 'bitecs-rewind/net'
-import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64'
-import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
+// The test room with balls of radius 11 cm that walk along x, and clients that aim at what they draw.
+import { poseFromColumns } from 'bitecs-rewind'
+import { defineProtocol } from 'bitecs-rewind/net'
+import { createRandom } from '../../../demo/shooter/random.ts'
 import { createInputLayout } from '../../../src/net/state/input.ts'
 import { createClientPacket, readClientPacket } from '../../../src/net/wire/client-packet.ts'
+import { addPlayer, columns, openRoom, TICK_MS } from '../room.ts'
 
-export const TICK_MS = 1000 / 60
+export { TICK_MS }
 export const RADIUS = 0.11
 
 export const protocol = defineProtocol({
@@ -42,8 +33,6 @@ export function readPacket(bytes) {
   return readClientPacket(packet, bytes) ? packet : undefined
 }
 
-const columns = (size, ...names) => Object.fromEntries(names.map((name) => [name, new Float64Array(size)]))
-
 export const createComponents = (size = 256) => ({
   Position: columns(size, 'x', 'y', 'z'),
   Rotation: columns(size, 'x', 'y', 'z', 'w'),
@@ -52,193 +41,65 @@ export const createComponents = (size = 256) => ({
 })
 
 export function seeded(seed) {
-  const generator = xoroshiro128plus(seed)
-  generator.jump()
-  return () => uniformFloat64(generator)
+  const random = createRandom(seed)
+  return () => random(0, 1)
 }
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
+const ball = {
+  version: 1,
+  bones: ['head'],
+  hitboxes: [
+    { bone: 'head', zone: 'head', shape: 'sphere', center: [0, 0, 0], radius: RADIUS },
+    { bone: 'head', zone: 'body', shape: 'capsule', from: [0, -0.8, 0], to: [0, -1.4, 0], radius: 0.2 },
+  ],
+}
+
+/** `rewind` holds further options of the plugin. The options that are not named here are the net server's. */
 export async function createGame({
   viewDelayMs = 100,
   maxRewindMs = 500,
+  rewind,
   startMs = 0,
   size = 256,
   columns: components = createComponents(size),
   ...options
 } = {}) {
-  const clock = createVirtualClock(startMs)
-  const network = createSimulatedNetwork(clock)
-  const world = createWorld()
   const { Position } = components
-  const rewind = createRewind(world, {
-    tickRate: 60,
-    viewDelayMs,
-    maxRewindMs,
-    now: clock.now,
-    onError: (error) => game.errors.push(error),
-  })
-  const ball = rewind.defineRig(
-    {
-      version: 1,
-      bones: ['head'],
-      hitboxes: [
-        { bone: 'head', zone: 'head', shape: 'sphere', center: [0, 0, 0], radius: RADIUS },
-        { bone: 'head', zone: 'body', shape: 'capsule', from: [0, -0.8, 0], to: [0, -1.4, 0], radius: 0.2 },
-      ],
-    },
-    poseFromColumns(Position),
-  )
-  const game = {
-    clock,
-    network,
-    world,
-    rewind,
+  const game = await openRoom({
+    startMs,
+    rewind: { viewDelayMs, maxRewindMs, ...rewind },
     components,
-    players: [],
-    events: [],
-    warnings: [],
-    errors: [],
-    results: [],
-    applied: [],
-    isStalled: false,
-    move: (_seconds) => {},
-    /** The damage step. */
-    afterHits: (_seconds) => {},
-    spawn(x = 0, y = 0, z = 0) {
-      const eid = addEntity(world)
-      addComponent(world, eid, Position)
-      Position.x[eid] = x
-      Position.y[eid] = y
-      Position.z[eid] = z
-      rewind.track(eid, ball)
-      server.replicate(eid)
-      return eid
-    },
-    /** Runs the clock, letting promises settle first. */
-    async run(ms) {
-      await new Promise(setImmediate)
-      clock.advance(ms)
-      await new Promise(setImmediate)
-    },
-    /** Runs the clock in short steps, so that a client can open a channel on the way. */
-    async play(ms) {
-      for (let left = ms; left > 0; left -= 50) await game.run(Math.min(left, 50))
-    },
-    addPlayer: (conditions = {}, more = {}) => addPlayer(game, size, conditions, more),
-    async join(conditions = {}, more = {}) {
-      const player = game.addPlayer(conditions, more)
-      await game.run(1500)
-      await player.joining
-      return player
-    },
-  }
-  const server = createNetServer(rewind, {
-    protocol,
-    components,
-    onJoin(connection) {
+    net: { protocol, ...options },
+    body: (rewind) => rewind.defineRig(ball, poseFromColumns(Position)),
+    figure: ['Position'],
+    welcome(connection) {
       const eid = game.spawn(0, 3 * connection.id, 0)
-      rewind.equip(eid, { damage: 10, range: 200, cooldownMs: 0, zones: { head: 4 } })
+      game.rewind.equip(eid, { damage: 10, range: 200, cooldownMs: 0, zones: { head: 4 } })
       connection.bind(eid)
-      connection.identity.connection = connection
-      game.events.push(`join ${connection.id}`)
     },
-    onLeave(connection, reason) {
-      if (connection.entity !== undefined) removeEntity(world, connection.entity)
-      game.events.push(`leave ${connection.id} ${reason}`)
+    applyInput({ entity, identity }, { step, count }) {
+      if (entity !== undefined) Position.x[entity] += step
+      identity.applied.push(count)
     },
-    onMessage: (connection, message) => connection.identity.sentMessages.push(message),
-    onHitch: (gapMs) => game.events.push(`hitch ${Math.round(gapMs / 1000)} s`),
-    onWarning: (sentence) => game.warnings.push(sentence),
-    ...options,
   })
-  await server.listen(network.server)
-
-  const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
-  const { TickDispatch, PostTickDispatch } = server.systems
-  const tick = () => {
-    if (game.isStalled) return
-    TickDispatch(world)
-    for (const { entity, inputs, identity } of server.connections) {
-      for (const { step, count } of inputs) {
-        if (entity !== undefined) Position.x[entity] += step
-        identity.applied.push(count)
-      }
-    }
-    game.move((clock.now() - startMs) / 1000)
-    for (const system of [MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm]) system(world)
-    game.afterHits((clock.now() - startMs) / 1000)
-    PostTickDispatch(world)
-    game.results.push(...rewind.results)
+  game.addPlayer = (conditions = {}, more = {}) => {
+    const own = { protocol, components: createComponents(size), frameMs: TICK_MS * 1.001 }
+    const player = addPlayer(game, conditions, { ...own, ...more })
+    return Object.assign(player, { applied: [], shootAt: (...aim) => shootAt(player, ...aim) })
   }
-  clock.at(clock.now() + TICK_MS, () => runTicks(rewind, tick, { clock }))
-  return Object.assign(game, { server })
+  game.join = (conditions, more) => game.admit(game.addPlayer(conditions, more))
+  return game
 }
 
-function addPlayer(
-  game,
-  size,
-  conditions,
-  { wrap = (channel) => channel, measuresRtt, transport, frameMs = TICK_MS * 1.001, ...options },
-) {
-  const world = createWorld()
-  const components = createComponents(size)
-  const link = createLink({ seed: game.players.length + 1, ...conditions })
-  const player = {
-    world,
-    components,
-    link,
-    /** What its next channel stands for, and whether one can be opened. */
-    transport,
-    isOffline: false,
-    channels: [],
-    errors: [],
-    connection: undefined,
-    applied: [],
-    sentMessages: [],
-    messages: [],
-    verdicts: [],
-    closes: [],
-    isStalled: false,
-    frame: () => {},
-    /** The client's value of a field of a server entity. */
-    sees: (eid, component = 'Position', field = 'x') => components[component][field][client.toClient(eid)],
-    /** Shoots from its predicted place at a drawn entity's head, off its centre by `across` and `up`. */
-    shootAt(eid, across = 0, up = 0) {
-      const { x, y, z } = components.Position
-      const [own, target] = [client.entity, client.toClient(eid)]
-      const origin = [client.pendingInputs.reduce((sum, { step }) => sum + step, x[own]), y[own], z[own]]
-      const to = [x[target] + across - origin[0], y[target] + up - origin[1], z[target] - origin[2]]
-      return client.fire({ origin, direction: to.map((part) => part / Math.hypot(...to)) })
-    },
-  }
-  const client = createNetClient(world, {
-    protocol,
-    components,
-    // The client's clock has nothing to do with the server's.
-    now: () => game.clock.now() - 123_456.7,
-    onVerdict: (verdict) => player.verdicts.push(verdict),
-    onMessage: (message) => player.messages.push(message),
-    onClose: (reason, detail) => player.closes.push(`${reason} ${detail}`.trim()),
-    onError: (error) => player.errors.push(error),
-    ...options,
-  })
-  async function connect() {
-    if (player.isOffline) throw new ConnectError('unreachable', 'the network is down.')
-    const peer = { identity: player, measuresRtt, transport: player.transport }
-    player.channels.push(wrap(await game.network.client(player.link, peer).connect()))
-    return player.channels.at(-1)
-  }
-  const joining = client.connect({ connect })
-  joining.catch(() => {})
-  const frame = () => {
-    if (player.isStalled) return
-    client.update()
-    if (client.state === 'connected') player.frame()
-  }
-  game.clock.at(game.clock.now() + frameMs, () => runTicks(1000 / frameMs, frame, { clock: game.clock }))
-  game.players.push(player)
-  return Object.assign(player, { client, joining })
+/** Shoots from a player's predicted place at a drawn entity's head, off its centre by `across` and `up`. */
+function shootAt({ client, components }, eid, across = 0, up = 0) {
+  const { x, y, z } = components.Position
+  const [own, target] = [client.entity, client.toClient(eid)]
+  const origin = [client.pendingInputs.reduce((sum, { step }) => sum + step, x[own]), y[own], z[own]]
+  const to = [x[target] + across - origin[0], y[target] + up - origin[1], z[target] - origin[2]]
+  return client.fire({ origin, direction: to.map((part) => part / Math.hypot(...to)) })
 }
 
 /** A channel whose datagrams pass through `up` and `down`, which each get the bytes and a way to pass bytes on. */
