@@ -36,5 +36,6 @@ export {
   type SceneNode,
 } from './rig/writers.ts'
 export type { LevelWall } from './walls/first-wall.ts'
+export type { LevelMesh, LevelOptions } from './walls/level.ts'
 export type { WallBox, WallMesh } from './walls/shapes.ts'
 export { createWalls, type Walls } from './walls/walls.ts'

@@ -12,8 +12,9 @@ import {
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions'
 import { MeshoptDecoder } from 'meshoptimizer/decoder'
 import * as v from 'valibot'
+import { DRACO, shapesAndMotionOf } from './extensions.ts'
 import { pathOf, readError, readFileUpTo, refuseLookalikes } from './files.ts'
-import { checkJsonBytes, checkKeys, checkStatedSizes, MAX_MODEL_BYTES } from './limits.ts'
+import { checkJsonBytes, checkKeys, checkStatedSizes, MAX_MODEL_BYTES, MAX_NODES } from './limits.ts'
 
 /** The path or file URL of a `.glb` or `.gltf` file, or the bytes of a `.glb`. */
 export type GltfSource = string | URL | Uint8Array
@@ -24,19 +25,16 @@ export const gltfSource = v.custom<GltfSource>(
   'the path of a glTF file, or the bytes of a .glb',
 )
 
-const DRACO = 'KHR_draco_mesh_compression'
-const MESHOPT = 'EXT_meshopt_compression'
-
 /** Reads the nodes, meshes and clips of glTF, or throws one sentence that names the cause. No image is opened. */
-export async function readDocument(source: GltfSource): Promise<Document> {
+export async function readDocument(source: GltfSource, maxNodes = MAX_NODES): Promise<Document> {
   try {
     const bytes = source instanceof Uint8Array ? source : await readFileUpTo(source, MAX_MODEL_BYTES)
     refuseLookalikes(bytes)
     const { text, binary } = chunksOf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
     const heapBytes = checkJsonBytes(text)
-    const json = withoutLooks(JSON.parse(new TextDecoder().decode(text)))
+    const json = shapesAndMotionOf(JSON.parse(new TextDecoder().decode(text)))
     const file = { json, resources: await readBuffers(json, binary, source) }
-    checkStatedSizes(file)
+    checkStatedSizes(file, maxNodes)
     const document = await unpack(file)
     checkKeys(document, heapBytes)
     return document
@@ -61,13 +59,6 @@ function chunksOf(bytes: Buffer): { text: Buffer; binary?: Buffer } {
     text: bytes.subarray(GLB.firstChunk + GLB.chunkHeader, textEnd),
     binary: bytes.subarray(textEnd + GLB.chunkHeader),
   }
-}
-
-/** Drops materials, images, cameras, and every extension but those that pack data. */
-function withoutLooks(json: GLTF.IGLTF | null): GLTF.IGLTF {
-  if (!json?.asset) throw new Error('it is JSON, but not glTF')
-  const extensionsUsed = [DRACO, MESHOPT].filter((name) => json.extensionsUsed?.includes(name))
-  return { ...json, extensionsUsed, materials: [], textures: [], images: [], cameras: [] }
 }
 
 async function readBuffers(

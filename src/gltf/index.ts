@@ -1,6 +1,7 @@
 export { type Character, type CharacterOptions, readCharacter } from './character.ts'
 export type { GltfSource } from './document.ts'
 export { type FitOptions, fitRig } from './fit.ts'
+export { readLevel } from './level.ts'
 export { previewRig } from './preview.ts'
 export { formatRig, readRig } from './rig-file.ts'
 export { type RigScore, scoreRig } from './score.ts'

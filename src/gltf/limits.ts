@@ -1,21 +1,15 @@
 // A glTF file states its own sizes, and a few bytes can claim gigabytes. Each check here runs before the memory that
 // it guards is taken.
 import { getHeapStatistics } from 'node:v8'
-import {
-  Accessor,
-  type Document,
-  GLB_BUFFER,
-  type GLTF,
-  type JSONDocument,
-  type Node,
-  Primitive,
-} from '@gltf-transform/core'
+import { Accessor, type Document, GLB_BUFFER, type GLTF, type JSONDocument, type Node } from '@gltf-transform/core'
 import { rewindError } from '../check.ts'
 import { countOf } from '../json.ts'
+import { countInstances, countTriangles } from './meshes.ts'
 
 /** The most bytes of a model: on disk, and again once it is unpacked. */
 export const MAX_MODEL_BYTES = 1000e6
-const MAX_NODES = 10_000
+/** The most nodes of a character. */
+export const MAX_NODES = 10_000
 const MAX_DEPTH = 500
 /** Far more than a game draws for one character. */
 const MAX_TRIANGLES = 2_000_000
@@ -56,9 +50,9 @@ function stated(size: unknown): number {
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 
 /** Checks what a model says that it holds, before any of it is unpacked. */
-export function checkStatedSizes(file: JSONDocument): void {
+export function checkStatedSizes(file: JSONDocument, maxNodes: number): void {
   const { nodes = [], accessors = [], bufferViews = [], meshes = [] } = file.json
-  checkLimit(nodes.length, MAX_NODES, 'nodes')
+  checkLimit(nodes.length, maxNodes, 'nodes')
   checkObjects(file.json)
   checkNesting(nodes)
   const plain = accessors.map(
@@ -164,10 +158,8 @@ export function checkMeshes(nodes: Node[]): void {
     bytes += HEAP_BYTES.joint * (node.getSkin()?.listJoints().length ?? 0)
     for (const primitive of node.getMesh()?.listPrimitives() ?? []) {
       const attributes = [primitive, ...primitive.listTargets()].flatMap((owner) => owner.listAttributes())
-      const corners = lengthOf(primitive.getIndices()) || lengthOf(primitive.getAttribute('POSITION')) / 3
-      // A strip or a fan has a triangle for each corner.
-      triangles += primitive.getMode() === Primitive.Mode.TRIANGLES ? corners / 3 : corners
-      vertices += attributes.reduce((most, attribute) => Math.max(most, attribute.getCount()), 0)
+      triangles += countInstances(node) * countTriangles(primitive)
+      vertices += countInstances(node) * attributes.reduce((most, attribute) => Math.max(most, attribute.getCount()), 0)
       bytes += HEAP_BYTES.value * (1 + attributes.length)
     }
     checkLimit(triangles, MAX_TRIANGLES, 'triangles')

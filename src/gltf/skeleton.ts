@@ -1,10 +1,11 @@
-import type { Accessor, Animation, Document, Node } from '@gltf-transform/core'
+import type { Animation, Document, Node } from '@gltf-transform/core'
 import * as v from 'valibot'
 import { byName, check, fields, rewindError } from '../check.ts'
 import { aliasesOf } from '../rig/aliases.ts'
 import { bonesNamed, type Clip, findBone, type Skeleton, type SkeletonBone, type Track } from '../rig/clips/skeleton.ts'
 import { type GltfSource, gltfSource, readDocument } from './document.ts'
 import { labelOf } from './files.ts'
+import { nodesOf, numbersOf } from './meshes.ts'
 
 /** What `readSkeleton` may be told. */
 export interface SkeletonOptions {
@@ -67,10 +68,7 @@ function borrowClips({ bones }: Skeleton, other: Skeleton, label: string): Clip[
 
 function modelOf(document: Document, label: string): Model {
   const root = document.getRoot()
-  const scene = root.getDefaultScene() ?? root.listScenes().at(0)
-  const tops = scene?.listChildren() ?? root.listNodes().filter((node) => !node.getParentNode())
-  const nodes: Node[] = []
-  for (const top of tops) top.traverse((node) => nodes.push(node))
+  const nodes = nodesOf(document)
   const indices = new Map<Node | null, number>(nodes.map((node, index) => [node, index]))
   const joints = new Set(root.listSkins().flatMap((skin) => skin.listJoints()))
   const aliases = aliasesOf(
@@ -128,13 +126,4 @@ const isSound = ({ path, interpolation, times, values }: Track): boolean =>
 function unitQuaternions(parts: number[]): number[] {
   const lengthAt = (at: number): number => Math.hypot(parts[at], parts[at + 1], parts[at + 2], parts[at + 3])
   return parts.map((part, at) => part / lengthAt(at - (at % 4)))
-}
-
-/** An accessor's elements, end to end, with any quantisation undone. */
-export function numbersOf(accessor: Accessor | null): number[] {
-  const numbers: number[] = []
-  const element: number[] = []
-  for (let index = 0; accessor && index < accessor.getCount(); index++)
-    for (const part of accessor.getElement(index, element)) numbers.push(part)
-  return numbers
 }

@@ -1,8 +1,9 @@
-import { type Node, Primitive } from '@gltf-transform/core'
+import type { Node, Primitive } from '@gltf-transform/core'
 import { mat4, type ReadonlyMat4, vec3 } from 'gl-matrix'
 import { rewindError } from '../check.ts'
 import { checkMeshes } from './limits.ts'
-import { type Model, numbersOf } from './skeleton.ts'
+import { countInstances, indicesOf, instanceMatrix, numbersOf, positionsOf } from './meshes.ts'
+import type { Model } from './skeleton.ts'
 
 /** The triangles of one node's mesh, and the bones that move them. */
 export interface Surface {
@@ -49,8 +50,7 @@ function surfaceOf(node: Node, name: string, index: number, indices: Map<Node, n
     influences: [],
     triangles: [],
   }
-  const morphs = node.getWeights().length > 0 ? node.getWeights() : (mesh?.getWeights() ?? [])
-  for (const primitive of mesh?.listPrimitives() ?? []) addPrimitive(surface, primitive, morphs)
+  for (const primitive of mesh?.listPrimitives() ?? []) addPrimitive(surface, node, primitive)
   const sound =
     surface.positions.every(Number.isFinite) &&
     surface.triangles.every((corners) => corners.every((corner) => corner < surface.influences.length)) &&
@@ -61,39 +61,33 @@ function surfaceOf(node: Node, name: string, index: number, indices: Map<Node, n
   return surface
 }
 
-function addPrimitive(surface: Surface, primitive: Primitive, morphs: number[]): void {
-  const positions = numbersOf(primitive.getAttribute('POSITION'))
-  for (const [index, target] of primitive.listTargets().entries()) {
-    if (!morphs[index]) continue
-    for (const [at, shift] of numbersOf(target.getAttribute('POSITION')).entries())
-      positions[at] += morphs[index] * shift
-  }
+function addPrimitive(surface: Surface, node: Node, primitive: Primitive): void {
+  const positions = positionsOf(node, primitive)
+  if (positions.length === 0) return
+  const indices = indicesOf(primitive)
   const sets = (surface.skinned ? [0, 1] : []).map((set) => ({
     joints: numbersOf(primitive.getAttribute(`JOINTS_${set}`)),
     weights: numbersOf(primitive.getAttribute(`WEIGHTS_${set}`)),
   }))
-  const first = surface.influences.length
-  const count = positions.length / 3
-  for (const part of positions) surface.positions.push(part)
-  for (let vertex = 0; vertex < count; vertex++) {
+  const influences = Array.from({ length: positions.length / 3 }, (_, vertex) => {
     const shares = []
     for (const { joints, weights } of sets)
       for (let at = 4 * vertex; at < 4 * vertex + 4; at++)
         if (weights[at] > 0) shares.push({ bind: joints[at], weight: weights[at] })
     const total = shares.reduce((sum, { weight }) => sum + weight, 0)
     for (const share of shares) share.weight /= total
-    surface.influences.push(shares.length > 0 ? shares : [{ bind: 0, weight: 1 }])
+    return shares.length > 0 ? shares : [{ bind: 0, weight: 1 }]
+  })
+  for (let instance = 0; instance < countInstances(node); instance++) {
+    const first = surface.influences.length
+    const matrix = instanceMatrix(node, instance)
+    for (const [vertex, shares] of influences.entries()) {
+      surface.positions.push(...vec3.transformMat4([], positions.slice(3 * vertex, 3 * vertex + 3), matrix))
+      surface.influences.push(shares)
+    }
+    for (let at = 0; at < indices.length; at += 3)
+      surface.triangles.push(indices.slice(at, at + 3).map((vertex) => first + vertex))
   }
-  const order = primitive.getIndices() ? numbersOf(primitive.getIndices()) : [...Array(count).keys()]
-  const { TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN } = Primitive.Mode
-  const mode = primitive.getMode()
-  if (![TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN].includes(mode)) return
-  for (let at = 0; at + 2 < order.length; at += mode === TRIANGLES ? 3 : 1)
-    surface.triangles.push([
-      first + order[mode === TRIANGLE_FAN ? 0 : at],
-      first + order[at + 1],
-      first + order[at + 2],
-    ])
 }
 
 /** Where a surface's vertices are in the world, given the world matrix of every bone. */

@@ -34,12 +34,12 @@ function sourcesOf(mesh: Mesh, scene: Object3D): SourceMesh[] {
       material: material?.name ?? '',
       isTransparent: !!material && (material.transparent || material.alphaTest > 0 || !!material.transmission),
       triangleCount: triangles * copies,
-      read() {
+      *read() {
         const positions = new Float64Array(9 * triangles)
         const vertex = new Vector3()
         for (let corner = 0; corner < 3 * triangles; corner++)
           mesh.getVertexPosition(index?.getX(from + corner) ?? from + corner, vertex).toArray(positions, 3 * corner)
-        return Array.from({ length: copies }, (_, copy) => ({ positions, matrix: matrixOf(mesh, copy).elements }))
+        for (let copy = 0; copy < copies; copy++) yield { positions, matrix: matrixOf(mesh, copy).elements }
       },
     }
   })
@@ -51,9 +51,11 @@ function matrixOf(mesh: Mesh, copy: number): Matrix4 {
   return matrix.premultiply(mesh.matrixWorld)
 }
 
-/** three's loader rewrites names that have a dot or a space, and keeps the file's own in `userData`. */
+/** The names that a file gives an object and those above it. three's loader keeps them in `userData`. */
 function namesOf(object: Object3D, scene: Object3D): string[] {
   const { name } = object.userData
-  const above = object === scene || !object.parent ? [] : namesOf(object.parent, scene)
-  return [typeof name === 'string' ? name : object.name, ...above]
+  if (object === scene || !object.parent) return [name ?? ('isMesh' in object ? object.name : '')]
+  // The loader makes a group of a mesh that has several materials, and invents names for the parts.
+  const isPart = name === undefined && object.parent.userData.name !== undefined && object.parent.type === 'Group'
+  return [name ?? (isPart ? '' : object.name), ...namesOf(object.parent, scene)].map(String)
 }

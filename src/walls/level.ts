@@ -1,7 +1,8 @@
 // Chooses a level's walls from its meshes. A file and a scene in three.js both come through here, so they agree.
 import * as v from 'valibot'
 import { byName, check, fields, name, positive, rewindError } from '../check.ts'
-import { checkTriangleCount, cornersOfMesh, triangleCountOf, type WallMesh } from './shapes.ts'
+import { checkTriangleCount, cornersOfMesh, type WallMesh } from './shapes.ts'
+import { TRIANGLE_STRIDE } from './tree.ts'
 
 /**
  * Which of a level's meshes are walls, and of what kind. A name is that of an object, which stands for all below it
@@ -20,7 +21,7 @@ export interface LevelOptions {
 
 /** Triangles of one material, in world space. */
 export interface LevelMesh extends WallMesh {
-  positions: Float64Array
+  positions: Float32Array
   indices: Uint32Array
   material: string
   seeThrough: boolean
@@ -36,7 +37,7 @@ export interface SourceMesh {
   /** Known before `read` is called, so that a level that is too large is refused at once. */
   triangleCount: number
   /** The mesh at each place where it is drawn. */
-  read(): Pick<WallMesh, 'positions' | 'indices' | 'matrix'>[]
+  read(): Iterable<WallMesh>
 }
 
 const patterns = v.array(
@@ -65,19 +66,28 @@ export function levelOf(sources: SourceMesh[], options: LevelOptions): LevelMesh
   )
   if (chosen.length === 0) throw rewindError(`the level has no triangles to make walls of. ${listed(known)}`)
   checkTriangleCount(chosen.reduce((sum, { triangleCount }) => sum + triangleCount, 0))
-  return chosen.flatMap((source) => {
+  return chosen.map((source) => {
     const sheet = namesOf(source).find((each) => Object.hasOwn(thickness, each))
-    const surface = {
+    return {
+      positions: positionsInWorld(source),
+      indices: new Uint32Array(3 * source.triangleCount).map((_, corner) => corner),
       material: source.material || 'wall',
       seeThrough: source.isTransparent || matches(source, seeThrough),
       ...(sheet !== undefined && { thickness: thickness[sheet] }),
     }
-    return source.read().map((mesh) => ({
-      positions: cornersOfMesh(mesh, `the mesh ${JSON.stringify(namesOf(source)[0] ?? '')}`),
-      indices: new Uint32Array(3 * triangleCountOf(mesh)).map((_, corner) => corner),
-      ...surface,
-    }))
   })
+}
+
+function positionsInWorld(source: SourceMesh): Float32Array {
+  const label = `the mesh ${JSON.stringify(namesOf(source)[0] ?? '')}`
+  const positions = new Float32Array(source.triangleCount * TRIANGLE_STRIDE)
+  let filled = 0
+  for (const mesh of source.read()) {
+    const corners = cornersOfMesh(mesh, label)
+    positions.set(corners, filled)
+    filled += corners.length
+  }
+  return positions
 }
 
 const namesOf = ({ names, material }: SourceMesh): string[] => [...names, material].filter(Boolean)
