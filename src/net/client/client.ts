@@ -10,6 +10,7 @@ import { createInputLayout, quantiseInput, restoreInput } from '../state/input.t
 import { createLayout } from '../state/layout.ts'
 import { drainMessages, encodeMessage, MAX_CLIENT_MESSAGE } from '../wire/stream.ts'
 import { wireVerdict } from '../wire/verdict.ts'
+import { putBack } from './displaced.ts'
 import {
   type ClientDriver,
   connectErrorOf,
@@ -20,11 +21,12 @@ import {
   join,
   watchChannel,
 } from './driver.ts'
-import { createEffects, type Effects, effectsOf, showEffects, undoEffects } from './effects.ts'
+import { createEffects, type Effects, effectsOf, showEffects } from './effects.ts'
 import { createEventReceiver, isOverrun, receiveEvents } from './event-receiver.ts'
 import { clearMirror, createMirror, drawMirror, finishDraw } from './mirror.ts'
 import { type ClientSettings, checkClientOptions } from './options.ts'
-import { createPrediction, offerShot, predictFrame } from './prediction.ts'
+import { createPrediction, noteTeleport, offerShot, predictFrame } from './prediction.ts'
+import { createPresses, press, withPresses } from './presses.ts'
 import { type ClientSession, type DrawnFrame, queueMessage, type ReadState, spendInputCredit } from './session.ts'
 import { createTimelines, readSnapshot } from './timelines.ts'
 import type { NetClient, NetClientOptions } from './types.ts'
@@ -47,10 +49,11 @@ export function createNetClient<Components extends string, Inputs extends string
   const settings = guardSettings(given, report)
   const { protocol, replica } = settings
   const inputLayout = createInputLayout(protocol)
+  const presses = createPresses(inputLayout)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
   const effects = createEffects(mirror, settings, createEventReceiver(createEventKinds(protocol)), report)
-  const prediction = settings.predict && createPrediction(mirror, settings.predict)
+  const prediction = settings.predict && createPrediction(effects.displaced, settings.predict)
   const predict = guard(report, 'predict', predictFrame)
   const shoot = guard(report, 'shoot', offerShot)
   const readState: ReadState = (bytes, snapshot, time) => {
@@ -93,7 +96,7 @@ export function createNetClient<Components extends string, Inputs extends string
     own = session.entity
     appliedInput = session.appliedInput
     pendingInputs = session.inputs.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
-    undoEffects(effects)
+    putBack(effects.displaced)
     if (replica) replica.draw(time)
     else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
     if (prediction) {
@@ -111,6 +114,7 @@ export function createNetClient<Components extends string, Inputs extends string
   function leave(): void {
     for (const listener of effects.listeners.splice(0)) listener.onClose()
     clearMirror(mirror)
+    effects.appearances.close()
     reportClose(driver)
   }
 
@@ -183,6 +187,7 @@ export function createNetClient<Components extends string, Inputs extends string
       } catch (error) {
         disconnect(driver, 'lost')
         clearMirror(mirror)
+        effects.appearances.close()
         throw error
       }
     },
@@ -200,7 +205,7 @@ export function createNetClient<Components extends string, Inputs extends string
     },
     input(values) {
       const session = sessionFor('input')
-      const steps = quantiseInput(inputLayout, values)
+      const steps = quantiseInput(inputLayout, withPresses(presses, values))
       const input = restoreInput(inputLayout, steps)
       if (driver.state !== 'connected') return input
       session.lastInput++
@@ -213,6 +218,8 @@ export function createNetClient<Components extends string, Inputs extends string
       if (isPredicted) sendPackets(driver.channel?.reliable ? 1 : packetsDue + 1)
       return input
     },
+    press: (name, value) => press(presses, name, value),
+    teleport: () => noteTeleport(prediction),
     fire({ origin, direction }) {
       const session = sessionFor('fire')
       const aim = { origin: tripleOf('origin', origin), direction: tripleOf('direction', direction) }
@@ -264,6 +271,8 @@ function guardSettings(given: ClientSettings, report: ReportFault): ClientSettin
       onVerdict: undefined,
       onMessage: undefined,
       onLaunch: undefined,
+      onAppear: undefined,
+      onDisappear: undefined,
       onClose: undefined,
     }),
     onEvent: Object.fromEntries(handlers),

@@ -22,6 +22,8 @@ const schema = fields({
     {},
   ),
   onLaunch: v.optional(callback<Given['onLaunch']>()),
+  onAppear: v.optional(callback<Given['onAppear']>()),
+  onDisappear: v.optional(callback<Given['onDisappear']>()),
   onVerdict: v.optional(callback<Given['onVerdict']>()),
   onMessage: v.optional(callback<Given['onMessage']>()),
   onError: v.optional(callback<Given['onError']>()),

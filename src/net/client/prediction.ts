@@ -1,14 +1,14 @@
 // Moves the player's own entity at once, by the game's own movement, and hides the server's corrections.
 
-import { hasComponent } from 'bitecs'
 import * as v from 'valibot'
-import { callback, fields, nonNegative } from '../../check.ts'
-import { clamp } from '../../geometry/vector.ts'
+import { callback, fields, nonNegative, rewindError } from '../../check.ts'
 import type { Input } from '../protocol.ts'
 import { catchUpTicks } from '../state/input.ts'
-import type { Group, Layout } from '../state/layout.ts'
-import { loadFields, saveFields } from '../state/layout.ts'
+import { type Group, type Layout, loadFields, saveFields } from '../state/layout.ts'
+import type { Displaced } from './displaced.ts'
 import { type Mirror, newestCut, writeNewest } from './mirror.ts'
+import { blankState, changeBetween, drawState, groupsOf, type OwnState, readState, restoreExact } from './own-state.ts'
+import { board, carried, createRiding, drawPassengers, followCarrier, newestCarrier, type Riding } from './riding.ts'
 import type { NetClient } from './types.ts'
 import { PAGE_STALL_MS } from './view-clock.ts'
 
@@ -25,6 +25,11 @@ export interface PredictOptions<Inputs extends string = string> {
   shoot?: (eid: number) => void
   /** The entities that `move` collides with. It finds them in their newest state, not a view delay behind. */
   obstacles?: () => ArrayLike<number>
+  /**
+   * How a carrier is turned, as a quaternion read from its columns. Default: its first `quaternion` field, or else its
+   * first `angle` as a turn about y (about z in a game of x and y).
+   */
+  rotationOf?: (carrier: number) => ArrayLike<number>
   /** A correction fades to 37% in this time. Default 100; 0 shows it at once. */
   easeMs?: number
 }
@@ -37,24 +42,36 @@ export const predictOption = fields({
   move: callback<Given['move']>(),
   shoot: v.optional(callback<Given['shoot']>()),
   obstacles: v.optional(callback<Given['obstacles']>()),
+  rotationOf: v.optional(callback<Given['rotationOf']>()),
   easeMs: v.optional(nonNegative, 100),
 })
 
-/** What is carried from frame to frame. Each array has a number for each field, at the field's place in the layout. */
+/** One run of `move`, for an input that the server has yet to apply. */
+interface Step {
+  readonly input: Input
+  /** The own entity after it. */
+  state: OwnState
+  hasTeleported: boolean
+}
+
+/** What is kept from frame to frame. */
 export interface Prediction {
   readonly mirror: Mirror
   readonly layout: Layout
   readonly options: v.InferOutput<typeof predictOption>
-  /** The own entity after the last input. NaN for a component that it lacks. */
-  readonly latest: Float64Array
-  /** How far that input changed it. */
-  readonly stride: Float64Array
+  readonly riding: Riding
+  /** The own entity after the last input that the server has applied, and after each input since. */
+  confirmed: OwnState
+  steps: Step[]
+  /** The step whose `move` is running. */
+  running: Step | undefined
+  /** How far the last input changed each field. */
+  stride: Float64Array
   /** What is left of the corrections. It is added to what is drawn, and fades. */
-  readonly error: Float64Array
-  readonly change: Float64Array
+  error: Float64Array
   /** What was drawn of the obstacles, while their columns hold their newest state. */
   drawn: Float64Array
-  /** The snapshot that `latest` was worked out from. */
+  /** The snapshot that `confirmed` came from. */
   snapshotTime: number
   cut: string
   frameAt: number
@@ -63,17 +80,19 @@ export interface Prediction {
 }
 
 /** A prediction that has seen no frame. */
-export function createPrediction(mirror: Mirror, options: Prediction['options']): Prediction {
+export function createPrediction(displaced: Displaced, options: Prediction['options']): Prediction {
+  const { mirror } = displaced
   const { layout } = mirror.timelines
-  const [latest, stride, error, change] = Array.from({ length: 4 }, () => new Float64Array(layout.absent.length))
   return {
     mirror,
     layout,
     options,
-    latest,
-    stride,
-    error,
-    change,
+    riding: createRiding(displaced, options.rotationOf),
+    confirmed: blankState(layout),
+    steps: [],
+    running: undefined,
+    stride: new Float64Array(layout.absent.length),
+    error: new Float64Array(layout.absent.length),
     drawn: new Float64Array(0),
     snapshotTime: NaN,
     cut: '',
@@ -87,9 +106,18 @@ export function offerShot({ options, frameAt }: Prediction, own: number | undefi
   if (own !== undefined && now - frameAt <= PAGE_STALL_MS) options.shoot?.(own)
 }
 
+/** Notes that the running `move` has teleported the player. */
+export function noteTeleport(prediction: Prediction | undefined): void {
+  if (!prediction?.running)
+    throw rewindError('client.teleport was called outside "predict.move". Call it there, when the step is a teleport.')
+  prediction.running.hasTeleported = true
+}
+
+const latestOf = ({ steps, confirmed }: Prediction): OwnState => steps.at(-1)?.state ?? confirmed
+
 /** Sends the inputs that are due, and takes the own entity from the server's newest state to the one to draw now. */
 export function predictFrame(prediction: Prediction, client: NetClient, snapshotTime: number, now: number): void {
-  const { mirror, options, error, stride } = prediction
+  const { mirror, options, riding } = prediction
   const tickMs = 1000 / client.tickRate
   // Nobody was playing during a stall, so nothing of it is made up or eased.
   const hasStalled = !(now - prediction.frameAt <= PAGE_STALL_MS)
@@ -104,40 +132,96 @@ export function predictFrame(prediction: Prediction, client: NetClient, snapshot
     for (let tick = 0; tick < dueCount; tick++) client.input(options.controls())
     return
   }
-  const groups = prediction.layout.groups.filter(({ component }) => hasComponent(mirror.world, own, component))
+  const groups = groupsOf(mirror.world, prediction.layout, own)
   const cut = newestCut(mirror, own)
   const isCut = hasStalled || cut !== prediction.cut
   const hasNewState = isCut || snapshotTime !== prediction.snapshotTime
   prediction.cut = cut
   prediction.snapshotTime = snapshotTime
-  const timeOf = (pending: number): number => snapshotTime + (pending + 1) * tickMs
 
-  if (hasNewState) {
-    amongObstacles(prediction, own, () => {
-      for (const [index, input] of client.pendingInputs.entries()) options.move(own, input, timeOf(index), true)
-    })
-    const change = readLatest(prediction, groups, own)
-    for (let field = 0; field < error.length; field++) error[field] = isCut ? 0 : error[field] - change[field]
-    if (isCut) stride.fill(0)
-  } else for (const group of groups) loadFields(group, own, prediction.latest, 0)
+  followCarrier(riding)
+  if (hasNewState) replay(prediction, client, own, groups, isCut)
+  else for (const group of groups) loadFields(group, own, latestOf(prediction), 0)
+  for (let tick = 0; tick < dueCount; tick++) advance(prediction, client, own, groups)
 
-  for (let tick = 0; tick < dueCount; tick++) {
-    const input = client.input(options.controls())
-    const last = client.pendingInputs.length - 1
-    // An input that the server will have no time for is not pending, and moves nothing.
-    if (client.pendingInputs[last] === input)
-      amongObstacles(prediction, own, () => options.move(own, input, timeOf(last), false))
-    stride.set(readLatest(prediction, groups, own))
-  }
   const kept = options.easeMs > 0 ? Math.exp(-frameMs / options.easeMs) : 0
-  for (let field = 0; field < error.length; field++) error[field] *= kept
-  for (const group of groups) drawGroup(prediction, group, own, 1 - prediction.spareMs / tickMs)
+  prediction.error = prediction.error.map((error) => error * kept)
+  // Frames fall between ticks, so the entity is drawn with a share of its last stride still to go.
+  const undone = 1 - prediction.spareMs / tickMs
+  const between = latestOf(prediction).map((value, at) => value - undone * prediction.stride[at])
+  const shown = carried(riding, between).map((value, at) => value + prediction.error[at])
+  drawState(groups, own, shown)
+  drawPassengers(riding, own, client.viewTime, kept)
 }
 
-/** Runs `move` with the obstacles in their newest state, and then puts back what was drawn of them. */
-function amongObstacles(prediction: Prediction, own: number, move: () => void): void {
+/** Runs the pending inputs again, from the server's newest state, which the entity's columns hold. */
+function replay(prediction: Prediction, client: NetClient, own: number, groups: Group[], isCut: boolean): void {
+  const { riding, steps: oldSteps } = prediction
+  const oldLatest = latestOf(prediction)
+  const before = carried(riding, oldLatest)
+  const applied = oldSteps.findLast(({ input }) => !client.pendingInputs.includes(input))
+  restoreExact(groups, own, applied?.state ?? prediction.confirmed)
+  prediction.confirmed = readState(groups, own, oldLatest)
+  prediction.steps = []
+  const carrier = newestCarrier(riding, own)
+  amongObstacles(prediction, own, carrier, () => {
+    board(riding, carrier)
+    for (const input of client.pendingInputs) runStep(prediction, client, own, groups, input, true)
+  })
+  followCarrier(riding)
+
+  // Near a teleport the two runs may differ in whether they took it, and that must not be drawn as a slide.
+  if (isCut || [...oldSteps, ...prediction.steps].some(({ hasTeleported }) => hasTeleported)) {
+    prediction.error.fill(0)
+    prediction.stride = lastStrideOf(prediction, groups)
+    return
+  }
+  const correction = changeBetween(groups, before, carried(riding, latestOf(prediction)))
+  prediction.error = prediction.error.map((error, at) => error - correction[at])
+}
+
+/** Sends one tick's input, and moves by it. */
+function advance(prediction: Prediction, client: NetClient, own: number, groups: Group[]): void {
+  const input = client.input(prediction.options.controls())
+  // An input that the server will have no time for is not pending, and moves nothing.
+  if (client.pendingInputs.at(-1) !== input) return void prediction.stride.fill(0)
+  amongObstacles(prediction, own, prediction.riding.carrier, () =>
+    runStep(prediction, client, own, groups, input, false),
+  )
+  prediction.stride = lastStrideOf(prediction, groups)
+  if (prediction.steps.at(-1)?.hasTeleported) prediction.error.fill(0)
+}
+
+function runStep(
+  prediction: Prediction,
+  { tickRate }: NetClient,
+  own: number,
+  groups: Group[],
+  input: Input,
+  isReplay: boolean,
+): void {
+  const step = { input, state: latestOf(prediction), hasTeleported: false }
+  const time = prediction.snapshotTime + (prediction.steps.push(step) * 1000) / tickRate
+  prediction.running = step
+  try {
+    prediction.options.move(own, input, time, isReplay)
+  } finally {
+    prediction.running = undefined
+  }
+  step.state = readState(groups, own, step.state)
+}
+
+function lastStrideOf({ steps, confirmed }: Prediction, groups: Group[]): Float64Array {
+  const last = steps.at(-1)
+  if (!last || last.hasTeleported) return new Float64Array(confirmed.length)
+  return changeBetween(groups, steps.at(-2)?.state ?? confirmed, last.state)
+}
+
+/** Runs `move` with the obstacles and the carrier in their newest state, and then puts back what was drawn of them. */
+function amongObstacles(prediction: Prediction, own: number, carrier: number | undefined, move: () => void): void {
   const others = Array.from(prediction.options.obstacles?.() ?? []).filter((eid) => eid !== own)
-  const length = others.length * prediction.latest.length
+  if (carrier !== undefined) others.push(carrier)
+  const length = others.length * prediction.layout.absent.length
   if (prediction.drawn.length < length) prediction.drawn = new Float64Array(2 * length)
   copyRows(prediction, others, saveFields)
   for (const eid of others) writeNewest(prediction.mirror, eid)
@@ -151,38 +235,4 @@ function amongObstacles(prediction: Prediction, own: number, move: () => void): 
 function copyRows({ layout, drawn }: Prediction, eids: number[], copy: typeof saveFields): void {
   for (const group of layout.groups)
     for (let index = 0; index < eids.length; index++) copy(group, eids[index], drawn, index * layout.absent.length)
-}
-
-/** Reads the entity's columns into `latest`, and returns how far each field changed, the short way round. */
-function readLatest({ layout, latest, change }: Prediction, groups: Group[], eid: number): Float64Array {
-  for (const group of layout.groups) {
-    const { columns, start, blend } = group
-    const period = group.loop * group.step
-    const isPresent = groups.includes(group)
-    // q and −q are the same turn. Only the one nearer the last can be blended with it.
-    const isFlipped =
-      blend === 'quaternion' && columns.reduce((dot, column, field) => dot + column[eid] * latest[start + field], 0) < 0
-    for (let field = 0; field < columns.length; field++) {
-      const value = isPresent ? columns[field][eid] * (isFlipped ? -1 : 1) : NaN
-      const gap = value - latest[start + field]
-      change[start + field] = Number.isFinite(gap) ? gap - (period && period * Math.round(gap / period)) : 0
-      latest[start + field] = value
-    }
-  }
-  return change
-}
-
-/** Frames fall between ticks, so the entity is drawn with the share `undone` of its last stride still to go. */
-function drawGroup({ latest, stride, error }: Prediction, group: Group, eid: number, undone: number): void {
-  const { columns, start, blend, min, max } = group
-  if (blend === 'step' || blend === 'next') return
-  const values = columns.map(
-    (_, field) => latest[start + field] + error[start + field] - undone * stride[start + field],
-  )
-  const length = blend === 'quaternion' ? Math.hypot(...values) || 1 : 1
-  for (const [field, value] of values.entries()) {
-    if (blend === 'angle') columns[field][eid] = value - 2 * Math.PI * Math.round(value / (2 * Math.PI))
-    else if (blend === 'phase') columns[field][eid] = value - Math.floor(value)
-    else columns[field][eid] = clamp(value / length, min, max)
-  }
 }

@@ -62,6 +62,10 @@ export interface NetClientOptions<
   onEvent?: EventHandlers<NoInfer<Declared>>
   /** Called when the projectile of one of this player's shots is first drawn. */
   onLaunch?: (launch: Launch) => void
+  /** Called in the first frame that draws an entity, with its components in place and before its events. Add its model here. */
+  onAppear?: (eid: number) => void
+  /** Called once for each entity that appeared, as it is removed, while its components can still be read. */
+  onDisappear?: (eid: number) => void
   onVerdict?: (verdict: Verdict) => void
   onMessage?: (message: unknown) => void
   /** Called once, when a client that had joined is closed. `detail` is the text given to `connection.close`. */
@@ -109,6 +113,10 @@ export interface NetClient<Inputs extends string = string> {
   update(): void
   /** Sends one tick of input. Returns it as the server will see it; predict with that. */
   input(values: Input<Inputs>): Input<Inputs>
+  /** Sets a field of the next input, whatever the controls say by then. Call it on a key's press, so that no tap is lost. */
+  press(name: Inputs, value?: number): void
+  /** Call it in `predict.move` when the step is a teleport, which is then drawn as a cut and not as a slide. */
+  teleport(): void
   /** Shoots at what the last `update` drew, from where the last `input` led. Returns the shot's number at once. */
   fire(shot: { origin: ArrayLike<number>; direction: ArrayLike<number> }): number
   /** Sends any JSON value, reliably and in order. */

@@ -8,6 +8,7 @@ import { measureExtent } from '../../rig/pose.ts'
 import {
   ACCESS,
   ACCESS_OF,
+  CARRIER,
   CUT_AT,
   EID,
   FIRST_FIELD,
@@ -239,6 +240,7 @@ function readMembers(capture: Capture, slot: number): boolean {
   steps[row + LIFE] = capture.slots.life[slot] = life
   steps[row + EID] = eid
   steps[row + MEMBERS] = members
+  steps[row + CARRIER] = (entities.carriers.get(eid) ?? -1) + 1
   capture.changes[slot] = EVERY_LEVEL
   setBit(sets.everywhere, slot, entities.slots.isEverywhere[slot] !== 0 || !hasPlace(capture, slot))
   setBit(sets.withPrivate, slot, (members & layout.privateMembers) !== 0)
@@ -293,6 +295,7 @@ function isUnchanged({ layout, versions: { rows }, current, steps }: Capture, sl
   const at = current[slot * LEVELS + access] + VALUES
   const row = slot * layout.absent.length
   if (rows[at + LIFE] !== steps[row + LIFE] || rows[at + CUT_AT] !== steps[row + CUT_AT]) return false
+  if (rows[at + CARRIER] !== steps[row + CARRIER]) return false
   if (rows[at + MEMBERS] !== (steps[row + MEMBERS] & layout.knownMembers[access])) return false
   for (const { start, columns, access: needed } of layout.groups)
     for (let index = start; index < start + columns.length && needed <= access; index++)

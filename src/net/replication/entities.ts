@@ -22,7 +22,7 @@ export interface Entities {
     life: Int32Array
     /** The count of `births` with its own. */
     birth: Float64Array
-    /** 1 if its life, its components or `isEverywhere` changed since the last capture. */
+    /** 1 if its life, its components, its carrier or `isEverywhere` changed since the last capture. */
     isStale: Uint8Array
     /** 1 if its next record is a cut. */
     isCut: Uint8Array
@@ -39,6 +39,8 @@ export interface Entities {
   births: number
   /** How often a living entity's team or owner has changed. */
   handovers: number
+  /** The entity that each rider rides on, by the rider's id. Both are replicated. */
+  readonly carriers: Map<number, number>
   readonly stopObserving: (() => void)[]
 }
 
@@ -61,6 +63,8 @@ export function createEntities(world: World, { components }: Layout): Entities {
     entities.slots.isStale[slot] = 1
     setBit(entities.removed, slot, true)
     entities.count--
+    entities.carriers.delete(eid)
+    for (const [rider, carrier] of entities.carriers) if (carrier === eid) attach(entities, rider, null)
   }
   const hooks = components.flatMap((component) => [onAdd(component), onRemove(component)])
   const entities: Entities = {
@@ -82,6 +86,7 @@ export function createEntities(world: World, { components }: Layout): Entities {
     count: 0,
     births: 0,
     handovers: 0,
+    carriers: new Map(),
     stopObserving: [
       observe(world, onRemove(tag), onRemoved),
       ...hooks.map((hook) => observe(world, hook, onMembership)),
@@ -152,6 +157,22 @@ function beginLife(entities: Entities, eid: number): number {
 /** Stops replicating an entity. */
 export function unreplicate(entities: Entities, eid: number): void {
   if (liveSlotOf(entities, eid) >= 0) removeComponent(entities.world, eid, entities.tag)
+}
+
+/** Has one replicated entity ride on another from the next record on, or on none. */
+export function attach(entities: Entities, eid: number, carrier: number | null): void {
+  const { carriers } = entities
+  for (const each of carrier === null ? [eid] : [eid, carrier])
+    if (liveSlotOf(entities, each) < 0)
+      throw rewindError(
+        `attach got ${each}, which is not a replicated entity. Replicate it first, or give null to detach.`,
+      )
+  if ((carriers.get(eid) ?? null) === carrier) return
+  for (let under = carrier ?? undefined; under !== undefined; under = carriers.get(under))
+    if (under === eid) throw rewindError(`attach would have entity ${eid} ride on itself. Detach its rider first.`)
+  if (carrier === null) carriers.delete(eid)
+  else carriers.set(eid, carrier)
+  entities.slots.isStale[liveSlotOf(entities, eid)] = 1
 }
 
 /** What decides a connection's access to an entity: its id, the slot of its own entity or −1, and its team. */

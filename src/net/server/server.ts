@@ -2,7 +2,7 @@ import { observe, onRemove, type World } from 'bitecs'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
 import type { Events } from '../events/declaration.ts'
-import { replicate, unreplicate } from '../replication/entities.ts'
+import { attach, replicate, unreplicate } from '../replication/entities.ts'
 import type { ServerTransport } from '../transport.ts'
 import { addDrops, createDrops, type Drops } from '../wire/drops.ts'
 import { DISTINCT_MS } from '../wire/serial.ts'
@@ -77,6 +77,7 @@ export function createNetServer<Components extends string, Inputs extends string
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Bind another to it first.`)
       unreplicate(replication.entities, eid)
     },
+    attach: (eid, carrier) => attach(replication.entities, eid, carrier),
     emit: (name, eid, values) => emitEvent(driver.events, name, eid, values),
     launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
     broadcast(message) {

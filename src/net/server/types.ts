@@ -171,6 +171,11 @@ export interface NetServer<Inputs extends string = string, Declared extends Even
   replicate(eid: number, options?: ReplicateOptions): void
   /** Removes an entity from the clients and leaves it on the server. */
   unreplicate(eid: number): void
+  /**
+   * Says that `eid` rides on another replicated entity, until it is attached to `null` or either is removed. The game
+   * goes on moving both, and clients draw the rider in its place on the carrier.
+   */
+  attach(eid: number, carrier: number | null): void
   /** Sends one of the protocol's events to the clients that may know of `eid`; with no entity, to all. */
   emit<Name extends keyof Declared & string>(name: Name, eid?: number, values?: EventValues<Declared[Name]>): void
   /** Replicates `eid` as a shot's projectile. Its shooter is told which it is, and others see it leave the muzzle. */

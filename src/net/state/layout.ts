@@ -1,7 +1,7 @@
 import { rewindError } from '../../check.ts'
 import { type Audience, type Blend, type FieldGroup, MAX_STEPS, type Protocol } from '../protocol.ts'
 
-// An entity's state is one list of 32-bit integers: these six, and then each field's count of steps.
+// An entity's state is one list of 32-bit integers: these seven, and then each field's count of steps.
 /** Tells one holder of an entity id from the next. 0 means that there is no entity. */
 export const LIFE = 0
 /** Bit n says that the entity has the protocol's component n. */
@@ -14,8 +14,10 @@ export const WOKE_AT = 3
 export const EID = 4
 /** The access of the client that this state is for. The fields that it may not know are 0. */
 export const ACCESS = 5
+/** The server's id for the entity that it rides on, plus 1. 0 means none. */
+export const CARRIER = 6
 /** Where the fields begin. */
-export const FIRST_FIELD = 6
+export const FIRST_FIELD = 7
 
 /** How much a client may know of an entity. Each level includes those below it. */
 export const ACCESS_OF = { all: 0, team: 1, owner: 2 } as const satisfies Record<Audience, number>

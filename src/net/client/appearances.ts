@@ -1,0 +1,30 @@
+// Tells the game of each entity that the library adds to the client's world, and of its removal.
+import { addComponent, entityExists, observe, onRemove, type World } from 'bitecs'
+import type { NetClientOptions } from './types.ts'
+
+/** One client's calls of `onAppear` and `onDisappear`. */
+export interface Appearances {
+  /** Tells the game of a new entity. Its removal is told too, whoever removes it. */
+  announce(eid: number): void
+  /** Stops following the world. */
+  close(): void
+}
+
+/** Starts to follow a world's removals. */
+export function createAppearances(
+  world: World,
+  { onAppear, onDisappear }: Pick<NetClientOptions, 'onAppear' | 'onDisappear'>,
+): Appearances {
+  const announced = new Set<number>()
+  // The set is also the component by which a removal is seen.
+  const close = observe(world, onRemove(announced), (eid) => {
+    if (announced.delete(eid)) onDisappear?.(eid)
+  })
+  function announce(eid: number): void {
+    if (!(onAppear || onDisappear) || !entityExists(world, eid)) return
+    announced.add(eid)
+    addComponent(world, eid, announced)
+    onAppear?.(eid)
+  }
+  return { announce, close }
+}

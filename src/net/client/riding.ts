@@ -1,0 +1,150 @@
+// A player is drawn in the future, and everything else in the past. When one carries the other, that would pull them
+// apart. So a rider's place is taken relative to its carrier at the same moment, and drawn on the carrier as drawn.
+import { hasComponent } from 'bitecs'
+import { quat, vec3 } from 'gl-matrix'
+import { blankQuat, blankVec3, type Quat, turn, type Vec3 } from '../../geometry/vector.ts'
+import { drawFields, progressAt, snapTime } from '../state/draw.ts'
+import { CARRIER, LIFE, loadFields } from '../state/layout.ts'
+import { placeOf } from '../state/place.ts'
+import { type Displaced, displace } from './displaced.ts'
+import { blankState, groupsOf, type OwnState, readState } from './own-state.ts'
+import type { Timeline } from './timelines.ts'
+
+/** Where a carrier is, and how it is turned. */
+interface Pose {
+  place: Vec3
+  rotation: Quat
+}
+
+/** What the player rides on, and who rides on the player. */
+export interface Riding {
+  readonly displaced: Displaced
+  readonly rotationOf: ((carrier: number) => ArrayLike<number>) | undefined
+  /** The entity that carries the player, until it is no longer drawn. */
+  carrier: number | undefined
+  /** That carrier in its newest state, which is the one that `move` meets, and as it was last drawn. */
+  ride: { timeline: Timeline | undefined; newest: Pose; drawn: Pose } | undefined
+  /** For each entity that rides on the player's, how fully it is drawn there, from 0 to 1. */
+  readonly passengers: Map<Timeline, number>
+}
+
+/** A passenger that has got off is forgotten once less than this share of it is drawn on board. */
+const LEAST_SHARE = 1e-3
+
+/** A player who rides on nothing. */
+export const createRiding = (displaced: Displaced, rotationOf: Riding['rotationOf']): Riding => ({
+  displaced,
+  rotationOf,
+  carrier: undefined,
+  ride: undefined,
+  passengers: new Map(),
+})
+
+/** The client's id for what carries `own` in its newest state, if that is drawn. */
+export function newestCarrier({ displaced: { mirror } }: Riding, own: number): number | undefined {
+  const code = mirror.byEid.get(own)?.samples.at(-1)?.values[CARRIER]
+  const timeline = code ? mirror.timelines.byServerEid.get(code - 1) : undefined
+  return timeline?.samples.at(-1)?.values[LIFE] === timeline?.life ? timeline?.eid : undefined
+}
+
+/** Puts the player on a carrier, whose columns hold its newest state; or on none. */
+export function board(riding: Riding, carrier: number | undefined): void {
+  riding.carrier = carrier
+  if (carrier === undefined) riding.ride = undefined
+  else {
+    const newest = poseOf(riding, carrier)
+    riding.ride = { timeline: riding.displaced.mirror.byEid.get(carrier), newest, drawn: newest }
+  }
+}
+
+/** Reads the carrier as it is drawn in this frame. */
+export function followCarrier(riding: Riding): void {
+  const { ride } = riding
+  if (ride?.timeline?.eid !== riding.carrier) riding.carrier = undefined
+  if (ride && riding.carrier !== undefined) ride.drawn = poseOf(riding, riding.carrier)
+}
+
+/** A predicted state, with its position moved from the carrier's newest state onto the carrier as drawn. */
+export function carried({ ride, displaced }: Riding, state: OwnState): OwnState {
+  const { position, axes } = displaced.mirror.timelines.layout
+  if (!ride || !position) return state
+  const place: Vec3 = [0, 0, 0]
+  for (const [field, axis] of axes.entries()) place[axis] = state[position.start + field]
+  carry(place, ride.newest, ride.drawn)
+  const moved = state.slice()
+  for (const [field, axis] of axes.entries()) moved[position.start + field] = place[axis]
+  return moved
+}
+
+/** Draws those who ride on the player's own entity on it as predicted. Getting on and off fades as a correction does. */
+export function drawPassengers(riding: Riding, own: number, viewTime: number, kept: number): void {
+  const { displaced, passengers } = riding
+  const { byEid, entered, timelines } = displaced.mirror
+  const ownTimeline = byEid.get(own)
+  if (ownTimeline?.serverEid === undefined) return
+  const code = ownTimeline.serverEid + 1
+  const time = snapTime(viewTime)
+  for (const timeline of timelines.awake)
+    if (timeline.eid !== undefined && timeline.samples.at(-1)?.values[CARRIER] === code && !passengers.has(timeline))
+      passengers.set(timeline, Number(entered.has(timeline.eid)))
+  if (passengers.size === 0) return
+
+  const predicted = poseOf(riding, own)
+  const past = pastPoseOf(riding, ownTimeline, own, time)
+  for (const [timeline, before] of passengers) {
+    const { eid, samples } = timeline
+    const wanted = Number(samples[indexAt(timeline, time)].values[CARRIER] === code)
+    const share = wanted + (before - wanted) * kept
+    if (eid === undefined || (share < LEAST_SHARE && wanted === 0)) {
+      passengers.delete(timeline)
+      continue
+    }
+    passengers.set(timeline, share)
+    const place = placeOf(timelines.layout, eid)
+    displace(displaced, eid, vec3.lerp(place, place, carry([...place], past, predicted), share))
+  }
+}
+
+/** The last sample up to `time`, or else the first. */
+const indexAt = ({ samples }: Timeline, time: number): number =>
+  Math.max(
+    samples.findLastIndex((sample) => sample.time <= time),
+    0,
+  )
+
+/** The player's own entity as the other clients draw it at `time`. */
+function pastPoseOf(riding: Riding, timeline: Timeline, own: number, time: number): Pose {
+  const { world, timelines } = riding.displaced.mirror
+  const { layout } = timelines
+  const groups = groupsOf(world, layout, own)
+  const drawn = readState(groups, own, blankState(layout))
+  const index = indexAt(timeline, time)
+  const [from, to = from] = timeline.samples.slice(index, index + 2)
+  drawFields(layout, own, from, to, progressAt(from, to, time))
+  const pose = poseOf(riding, own)
+  for (const group of groups) loadFields(group, own, drawn, 0)
+  return pose
+}
+
+/** Moves a point with a carrier that goes from one pose to another. */
+function carry(point: Vec3, from: Pose, to: Pose): Vec3 {
+  const local = vec3.subtract(blankVec3(), point, from.place) as Vec3
+  turn(local, local, from.rotation, -1)
+  turn(local, local, to.rotation, 1)
+  return vec3.add(point, to.place, local) as Vec3
+}
+
+/** The pose that an entity's columns hold. */
+function poseOf({ displaced: { mirror }, rotationOf }: Riding, eid: number): Pose {
+  const { layout } = mirror.timelines
+  const place = placeOf(layout, eid)
+  const rotation = blankQuat()
+  const first = (blend: string): number[] | undefined =>
+    layout.groups
+      .find((group) => group.blend === blend && hasComponent(mirror.world, eid, group.component))
+      ?.columns.map((column) => column[eid])
+  const given = rotationOf ? Array.from(rotationOf(eid)) : first('quaternion')
+  if (given) quat.normalize(rotation, given as Quat)
+  else quat.setAxisAngle(rotation, layout.axes.includes(2) ? [0, 1, 0] : [0, 0, 1], first('angle')?.[0] ?? 0)
+  return { place, rotation }
+}
