@@ -54,6 +54,9 @@ export function isClear(ray: Ray, target: Figure, intent: Intent, { figures, wal
   return Math.min(firstEntry(blockers, ray), wallDistance(walls, ray)) > distance
 }
 
+/** Where a ray that meets a head enters it. */
+export const headPoint = (target: Figure, ray: Ray): Vector3 => ray.at(firstEntry(headOf(target), ray), new Vector3())
+
 const meeting = new Vector3()
 
 /** How far a ray travels before it meets a wall; Infinity if it never does. */

@@ -24,13 +24,18 @@ const spine = [...bones]
     pitchShare: (aim as Record<string, number>)[name] ?? 0,
   }))
 
-/** A player as three draws it from `state`. Use the figure before the state changes. */
-export function figureOf(state: State, eid: number): Figure {
-  const { x, y, z } = state.Position
+/** The numbers that pose one player. */
+type Posture = Record<'x' | 'y' | 'z' | 'yaw' | 'pitch' | 'lean' | 'clip' | 'phase' | 'crouch', number>
+
+/** A player as three draws it from `state` as it is now. */
+export function figureOf({ Position, Look, Gait }: State, eid: number): Figure {
+  const [x, y, z] = [Position.x[eid], Position.y[eid], Position.z[eid]]
+  const look = { yaw: Look.yaw[eid], pitch: Look.pitch[eid], lean: Look.lean[eid] }
+  const gait = { clip: Gait.clip[eid], phase: Gait.phase[eid], crouch: Gait.crouch[eid] }
   let solids: Solid[] | undefined
   return {
-    bounds: new Sphere(new Vector3(x[eid], y[eid] + 1, z[eid]), REACH),
-    solids: () => (solids ??= pose(state, eid)),
+    bounds: new Sphere(new Vector3(x, y + 1, z), REACH),
+    solids: () => (solids ??= pose({ x, y, z, ...look, ...gait })),
   }
 }
 
@@ -39,21 +44,21 @@ function play(clip: number, phase: number, weight: number): void {
   action.time = (phase - Math.floor(phase)) * action.getClip().duration
 }
 
-function pose({ Position, Look, Gait }: State, eid: number): Solid[] {
+function pose({ x, y, z, yaw, pitch, lean, clip, phase, crouch }: Posture): Solid[] {
   mixer.stopAllAction()
   for (const { bone, rest } of spine) bone.quaternion.copy(rest)
-  play(Gait.clip[eid], Gait.phase[eid], 1 - Gait.crouch[eid])
-  play(CROUCH.clip, CROUCH.phase, Gait.crouch[eid])
+  play(clip, phase, 1 - crouch)
+  play(CROUCH.clip, CROUCH.phase, crouch)
   mixer.update(0)
-  model.position.set(Position.x[eid], Position.y[eid], Position.z[eid])
-  model.rotation.set(0, Look.yaw[eid], 0)
+  model.position.set(x, y, z)
+  model.rotation.set(0, yaw, 0)
 
   // Each bone turns about the body's axes, as the turns below it have left them.
   const body = model.quaternion.clone()
   for (const { bone, leanShare, pitchShare } of spine) {
     const before = body.clone()
-    body.multiply(new Quaternion().setFromAxisAngle(new Vector3(0, 0, 1), leanShare * Look.lean[eid]))
-    body.multiply(new Quaternion().setFromAxisAngle(new Vector3(-1, 0, 0), pitchShare * Look.pitch[eid]))
+    body.multiply(new Quaternion().setFromAxisAngle(new Vector3(0, 0, 1), leanShare * lean))
+    body.multiply(new Quaternion().setFromAxisAngle(new Vector3(-1, 0, 0), pitchShare * pitch))
     const inWorld = bone.getWorldQuaternion(new Quaternion()).premultiply(before.invert()).premultiply(body)
     bone.quaternion.copy((bone.parent as Object3D).getWorldQuaternion(before).invert().multiply(inWorld)).normalize()
   }

@@ -1,3 +1,4 @@
+import { measureBrawl } from './modes/brawl.ts'
 import { measureCheats } from './modes/cheats.ts'
 import { measureClient } from './modes/client.ts'
 import { measureCover } from './modes/cover.ts'
@@ -12,6 +13,7 @@ const MODES = {
   jump: measureJumps,
   cheats: measureCheats,
   cover: measureCover,
+  brawl: measureBrawl,
   client: measureClient,
 }
 

@@ -13,7 +13,7 @@ export const USAGE = `Usage: npm run match -- [options]
   --players N         Clients, from 2 to ${MAX_PLAYERS / 2}. Default 16; 2 with --cheats.
   --dummies N         Further players, whom the server moves itself. Default 0.
   --seed N            Default 1.
-  --shots N           The fewest shots at heads on a link. Default 2000; 200 in real time; 10000 with --jump.
+  --shots N           The fewest shots at heads on a link. Default 2000; 200 in real time; 10000 with --jump or --brawl.
   --tick-rate N       Default 64.
   --send-rate N       Snapshots a second. Default: the net server's.
   --adapt             Turns on adaptViewDelay.
@@ -23,12 +23,20 @@ export const USAGE = `Usage: npm run match -- [options]
 
 In place of the four rules, one of:
   --jump              How soon the echo rule recovers when the round trip jumps by 100 ms.
+  --brawl             How many hits count amid deaths, reloads, dashes and cameras. Default links: broadband, and 200 ms.
   --cheats            What cheating clients gain.
   --client            How often a predicted hit is right, and how late tracers are. Default: 10 players, all links.
   --cover             What cover protection takes away. Default link: 250 ms there and back.`
 
-const MODES = ['jump', 'cheats', 'cover', 'client'] as const
-const COVER_LINK = 'up=125,down=125,jitter=3,loss=0.005,view=100'
+const MODES = ['jump', 'brawl', 'cheats', 'cover', 'client'] as const
+const USUAL_LINKS = {
+  rules: ALL_LINKS,
+  client: ALL_LINKS,
+  jump: LINKS,
+  cheats: LINKS,
+  cover: [parseLink('up=125,down=125,jitter=3,loss=0.005,view=100')],
+  brawl: ['broadband', 'up=100,down=100,jitter=3,loss=2%'].map(parseLink),
+}
 
 /** What the command line asks for. */
 export interface Options extends Required<Omit<MatchSettings, 'createVenue'>> {
@@ -53,6 +61,7 @@ const OPTIONS = {
   transport: text,
   json: flag,
   jump: flag,
+  brawl: flag,
   cheats: flag,
   cover: flag,
   client: flag,
@@ -78,12 +87,10 @@ export function parseOptions(args: string[]): Options {
     2,
     MAX_PLAYERS / 2,
   )
-  const usualShots = transport !== 'simulated' ? 200 : mode === 'jump' ? 10_000 : 2000
+  const usualShots = transport !== 'simulated' ? 200 : values.jump || values.brawl ? 10_000 : 2000
   return {
     mode: values.help ? 'help' : mode,
-    links:
-      values.link?.map(parseLink) ??
-      (values.cover ? [parseLink(COVER_LINK)] : mode === 'rules' || values.client ? ALL_LINKS : LINKS),
+    links: values.link?.map(parseLink) ?? USUAL_LINKS[mode],
     players,
     dummies: parseWhole('--dummies', values.dummies ?? '0', 0, MAX_PLAYERS / 2),
     tickRate: parseWhole('--tick-rate', values['tick-rate'] ?? '64', 1, 1000),

@@ -1,7 +1,7 @@
 // What a player sees at once, set against what the server then says: predicted hits, and other players' tracers.
 import { createWorld, query } from 'bitecs'
 import { createWalls, poseFromClips, runTicks, type WeaponOptions } from 'bitecs-rewind'
-import { type Clock, createLink, createNetClient, type NetClient, type Verdict } from 'bitecs-rewind/net'
+import { type Clock, createNetClient, type NetClient, type Verdict } from 'bitecs-rewind/net'
 import { createShooter, type PredictedShot } from 'bitecs-rewind/shooter'
 import { rig } from '../../character/mannequin.ts'
 import { skeleton } from '../../character/server.ts'
@@ -10,13 +10,12 @@ import { createPilot } from '../../shooter/pilot.ts'
 import { createRandom, drawSeed, type Random } from '../../shooter/random.ts'
 import { controlsOf, createState, eyeOf, HEIGHT, move, protocol } from '../../shooter/rules.ts'
 import { createGame } from '../../shooter/server.ts'
-import { createHitches } from '../hitches.ts'
-import { intercept } from '../intercept.ts'
 import type { MatchLink } from '../links.ts'
 import type { MatchSettings } from '../play.ts'
 import { FRAME_RATE } from '../referee.ts'
 import { percent, type Report } from '../report.ts'
 import { shareOf } from '../score.ts'
+import { passTime, seat } from '../seats.ts'
 import { VENUES } from '../venue.ts'
 
 /** What one link gave. Shares are from 0 to 1. */
@@ -50,7 +49,6 @@ const { occluder } = createWalls(
   })),
 )
 const WARM_UP_MS = 2000
-const STEP_MS = 100
 /** A tracer names its shot by this many low bits. */
 const SHOT_MASK = 0xff
 
@@ -159,25 +157,17 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
   }
   runTicks(rewind, playTick, { clock })
 
-  const joins = Array.from({ length: players }, async (_, index) => {
+  const joins = Array.from({ length: players }, (_, index) => {
     const weapon = index % WEAPONS.length
     const client = createPlayer(tally, weapon, clock, createRandom(drawSeed(random)))
-    const { isHitching, receive } = createHitches(clock, link.hitchMs, createRandom(drawSeed(random)))
-    const frame = (): void => void (isHitching() || client.update())
-    clock.at(random(0, 1000 / FRAME_RATE), () => runTicks(FRAME_RATE, frame, { clock }))
-    const channel = { ...(link.isStream ? ({ transport: 'websocket' } as const) : peer), identity: weapon }
-    const transport = await venue.client(createLink({ ...link.conditions, seed: drawSeed(random) }), channel)
-    await client.connect(intercept(transport, { receive }))
+    return seat(client, venue, link, { ...peer, identity: weapon }, random)
   })
-  const run = async (ms: number): Promise<void> => {
-    for (let left = ms; left > 0; left -= STEP_MS) await venue.wait(STEP_MS)
-  }
-  await Promise.all([...joins, run(2 * WARM_UP_MS)])
+  await Promise.all([...joins, passTime(venue, 2 * WARM_UP_MS)])
   for (const { entity = -1, identity } of net.connections) rewind.equip(entity, WEAPONS[identity as number])
   tally.isOpen = true
-  await run((settings.shots * RIFLE.cooldownMs) / players)
+  await passTime(venue, (settings.shots * RIFLE.cooldownMs) / players)
   tally.isOpen = false
-  await run(2 * WARM_UP_MS)
+  await passTime(venue, 2 * WARM_UP_MS)
   await net.close()
 
   const { shots, latenessesMs } = tally
