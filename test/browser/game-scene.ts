@@ -133,7 +133,12 @@ const scenes = {
       await new Promise((resolve) => channel.onConnect(resolve))
       const verdicts = await game.play(6, game.sharedChannel(channel))
       channel.emit('chat', 'hello')
-      return { verdicts, chat: await new Promise((resolve) => channel.on('chat', resolve)) }
+      const chat = await new Promise((resolve) => channel.on('chat', resolve))
+      const ourClient = await game.tryToJoin({ url: `http://${location.hostname}:9208` })
+      const toOurServer = game.geckos({ port: Number(location.port) })
+      await new Promise((resolve) => toOurServer.onConnect(resolve))
+      const onOurServer = await game.play(1, game.sharedChannel(toOurServer))
+      return { verdicts, chat, ourClient, onOurServer }
     })
   },
 }

@@ -63,11 +63,14 @@ browserTest('Chromium tells each failure to join from the others', async () => {
   })
 })
 
-browserTest('a game on stock geckos.io hands its channel to the driver in Chromium, and still chats', async () => {
-  const { verdicts, chat } = await run('shared')
-  expect(headshotsIn(verdicts)).toBeGreaterThanOrEqual(4)
-  expect(chat).toBe('you said hello')
-})
+browserTest(
+  'in Chromium, stock geckos.io plays with itself and still chats, and with our client and our server',
+  async () => {
+    const { verdicts, chat, ourClient, onOurServer } = await run('shared')
+    expect(headshotsIn(verdicts)).toBeGreaterThanOrEqual(4)
+    expect([chat, ourClient, onOurServer.length]).toEqual(['you said hello', 'webrtc', 1])
+  },
+)
 
 browserTest('a server on all interfaces takes a local player when the machine has no network', async () => {
   expect(await inNamespace(new URL('offline-scene.ts', import.meta.url))).toBe('webrtc')

@@ -1,5 +1,5 @@
 // What runs in the namespace: the manual's nginx recipe, ending TLS in front of each kind of room, and Chromium.
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { connect } from 'node:net'
@@ -10,6 +10,7 @@ import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { websocketServer } from 'bitecs-rewind/websocket/server'
 import { marked } from 'marked'
 import { createGame } from '../../demo/shooter/server.ts'
+import { createCertificate } from './certificate.ts'
 import { launchChromium } from './chromium.ts'
 import { drop, UDP } from './firewall.ts'
 import { NAMESPACE_IP } from './namespace.ts'
@@ -17,23 +18,27 @@ import { servePage } from './page.ts'
 import { programs } from './programs.ts'
 
 const ORIGIN = `https://${NAMESPACE_IP}:8443`
+/** The same site, on which nginx writes its default Host header: the address of the room. */
+const HOST_REWRITTEN = `https://${NAMESPACE_IP}:8444`
 
 async function startNginx(folder: string, pagePort: number) {
   const manual = readFileSync(new URL('../../docs/deploying.md', import.meta.url), 'utf8')
   const recipe = marked.lexer(manual).find(({ lang }) => lang === 'nginx').text
-  const certificate = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=game -keyout key.pem -out cert.pem'
-  execFileSync(programs.OPENSSL, certificate.split(' '), { cwd: folder, stdio: 'ignore' })
+  writeFileSync(join(folder, 'site.pem'), createCertificate())
+  const site = (port, room) => `
+    server {
+      listen ${port} ssl; ssl_certificate site.pem; ssl_certificate_key site.pem;
+      location / { proxy_pass http://127.0.0.1:${pagePort}; }
+      ${room}
+    }`
   const config = `
     daemon off; master_process off; user root; pid pid; error_log stderr;
     events {}
     http {
       access_log off;
       ${['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path temp;`).join(' ')}
-      server {
-        listen 8443 ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
-        location / { proxy_pass http://127.0.0.1:${pagePort}; }
-        ${recipe}
-      }
+      ${site(8443, recipe)}
+      ${site(8444, recipe.replace(/.* Host .*/, ''))}
     }`
   writeFileSync(join(folder, 'nginx.conf'), config)
   const nginx = spawn(programs.NGINX, ['-p', folder, '-c', 'nginx.conf'], { stdio: 'inherit' })
@@ -45,12 +50,12 @@ export default async function run(folder: string) {
   await startNginx(folder, (await servePage(new URL('game-page.ts', import.meta.url))).port)
   const page = await (await launchChromium()).newPage({ ignoreHTTPSErrors: true })
 
-  async function playOn(transport) {
+  async function playOn(transport, origin = ORIGIN) {
     const { rewind, net, tick } = createGame({ dummies: 1 })
     await net.listen(transport)
     const stop = runTicks(rewind, tick)
-    await page.goto(ORIGIN)
-    await page.evaluate('game.play(2)')
+    await page.goto(origin)
+    await page.evaluate('game.play(1)')
     const [{ transport: used, identity }] = net.connections
     stop()
     await net.close()
@@ -60,5 +65,12 @@ export default async function run(folder: string) {
   const open = await playOn(geckosServer({ host: '0.0.0.0', authorize }))
   drop(UDP)
   const blocked = await playOn(geckosServer({ host: '0.0.0.0', authorize }))
-  return { open, blocked, httpOnly: await playOn(websocketServer({ origins: [ORIGIN], authorize })) }
+  const httpOnly = await playOn(websocketServer({ origins: [ORIGIN], authorize }))
+  const hostRewritten = await playOn(websocketServer({ host: '0.0.0.0', authorize }), HOST_REWRITTEN)
+
+  // The browser now holds the cookie of the room's own page, which must not let in a page of another origin.
+  await websocketServer({ host: '0.0.0.0' }).listen({ isFull: () => false })
+  await page.goto(ORIGIN)
+  const stranger = await page.evaluate((url) => game.tryToJoin({ client: 'websocketClient', url }), HOST_REWRITTEN)
+  return { open, blocked, httpOnly, hostRewritten, stranger }
 }

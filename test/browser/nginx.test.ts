@@ -14,5 +14,7 @@ test("behind the manual's nginx recipe, Chromium plays with UDP, without it, and
     open: 'webrtc from 10.77.0.1',
     blocked: 'websocket from 10.77.0.1',
     httpOnly: 'websocket from 10.77.0.1',
+    hostRewritten: 'websocket from 10.77.0.1',
+    stranger: expect.stringMatching(/^refused: .*Its origin is "https:\/\/10.77.0.1:8443"/),
   })
 })

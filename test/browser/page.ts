@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
+import { createServer as createTlsServer } from 'node:https'
 import { fileURLToPath } from 'node:url'
 import { build } from 'vite'
 import tsconfig from '../../tsconfig.json' with { type: 'json' }
@@ -15,16 +16,28 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
   replacement: fileURLToPath(new URL(`../../${file}`, import.meta.url)),
 }))
 
-/** Serves, on all interfaces, a page that holds the exports of `entry` in the global `game`. */
-export async function servePage(entry: URL) {
+/** Bundles `entry` for a browser, as a script that puts its exports in the global `game`. */
+export async function bundlePage(entry: URL, options = {}) {
   const [{ output }] = await build({
     configFile: false,
     logLevel: 'error',
     resolve: { alias },
-    build: { write: false, minify: false, lib: { entry: fileURLToPath(entry), formats: ['iife'], name: 'game' } },
+    build: {
+      write: false,
+      minify: false,
+      lib: { entry: fileURLToPath(entry), formats: ['iife'], name: 'game' },
+      ...options,
+    },
   })
-  const server = createServer((request, response) => {
-    if (request.url === '/game.js') response.setHeader('content-type', 'text/javascript').end(output[0].code)
+  return output[0].code
+}
+
+/** Serves, on all interfaces, a page that holds the exports of `entry` in the global `game`. With `pem`, over TLS. */
+export async function servePage(entry: URL, pem?: string) {
+  const script = await bundlePage(entry)
+  const server = pem ? createTlsServer({ key: pem, cert: pem }) : createServer()
+  server.on('request', (request, response) => {
+    if (request.url === '/game.js') response.setHeader('content-type', 'text/javascript').end(script)
     else response.setHeader('content-type', 'text/html').end('<meta charset="utf-8"><script src="/game.js"></script>')
   })
   await once(server.listen(0, '0.0.0.0'), 'listening')

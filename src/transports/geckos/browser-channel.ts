@@ -1,16 +1,17 @@
 import { type Inlet, MAX_BUFFERED_BYTES, openChannel, WEBRTC } from '../shared/channel.ts'
+import type { Framing } from './tag.ts'
 
-/** Makes a channel of an open `RTCDataChannel`. `frame` gives the bytes that a datagram travels as. */
+/** Makes a channel of an open `RTCDataChannel`. The caller passes on what arrives. */
 export function browserChannel(
   peer: RTCPeerConnection,
   data: RTCDataChannel,
+  framing: Framing,
   onClosed: () => void,
-  frame = (bytes: Uint8Array): Uint8Array => bytes,
 ): Inlet {
   const inlet = openChannel({
     ...WEBRTC,
     send(bytes: Uint8Array): void {
-      if (data.bufferedAmount < MAX_BUFFERED_BYTES) data.send(frame(bytes) as Uint8Array<ArrayBuffer>)
+      if (data.bufferedAmount < MAX_BUFFERED_BYTES) data.send(framing.wrap(bytes) as Uint8Array<ArrayBuffer>)
     },
     close(): void {
       data.removeEventListener('close', close)

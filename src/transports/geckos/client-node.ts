@@ -1,20 +1,22 @@
 import type { Channel, ClientTransport } from '../../net/transport.ts'
 import { LOCAL_URL } from '../shared/client-options.ts'
 import { loopbackOf } from '../shared/protocol.ts'
-import { openNodeSocket } from '../websocket/node-socket.ts'
+import { nodeSockets } from '../websocket/node-socket.ts'
 import {
   type ClientPeer,
   connectGeckos,
   type GeckosClientOptions,
   type GeckosClientSettings,
+  type Platform,
   readClientSettings,
 } from './dial.ts'
-import { loadNative, type Native, nativeChannel, whenEnded } from './native.ts'
+import { loadNative, type Native, nativeChannel, nativeWire, whenEnded } from './native.ts'
+import type { Framing } from './tag.ts'
 
 export { sharedChannel } from './shared-client.ts'
 export type { GeckosClientOptions }
 
-function createPeer(native: Native, { url, iceServers }: GeckosClientSettings): ClientPeer {
+function createPeer(native: Native, { url, iceServers }: GeckosClientSettings, framing: Framing): ClientPeer {
   const peer = new native.PeerConnection('client', {
     bindAddress: loopbackOf(new URL(url).hostname),
     iceServers: iceServers.flatMap(({ urls, username, credential = '' }) => {
@@ -27,8 +29,12 @@ function createPeer(native: Native, { url, iceServers }: GeckosClientSettings): 
     opened: new Promise((resolve) => {
       whenEnded(peer, () => (channel ? channel.close() : resolve(undefined)))
       peer.onDataChannel((data) => {
-        data.onMessage((message) => inlet.receive(message))
-        const inlet = nativeChannel(peer, data)
+        data.onMessage((message) => {
+          const datagram = framing.unwrap(message)
+          if (datagram) inlet.receive(datagram)
+        })
+        const wire = nativeWire(peer, data)
+        const inlet = nativeChannel(peer, data, { ...wire, send: (bytes) => wire.send(framing.wrap(bytes)) })
         channel = inlet.channel
         resolve(channel)
       })
@@ -50,7 +56,10 @@ export function geckosClient(options: GeckosClientOptions = {}): ClientTransport
   return {
     async connect(): Promise<Channel> {
       const native = await loadNative(settings.fallback)
-      const platform = { openSocket: openNodeSocket, createPeer: native && (() => createPeer(native, settings)) }
+      const platform: Platform = {
+        sockets: nodeSockets,
+        createPeer: native && ((_, framing) => createPeer(native, settings, framing)),
+      }
       return connectGeckos(platform, settings)
     },
   }

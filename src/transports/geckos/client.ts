@@ -1,6 +1,5 @@
 import { type Channel, type ClientTransport, ConnectError } from '../../net/transport.ts'
-import { bytesIn } from '../shared/channel.ts'
-import { openBrowserSocket } from '../websocket/dial.ts'
+import { browserSockets } from '../websocket/browser-socket.ts'
 import { browserChannel } from './browser-channel.ts'
 import {
   type ClientPeer,
@@ -9,29 +8,47 @@ import {
   type GeckosClientSettings,
   readClientSettings,
 } from './dial.ts'
+import type { Framing } from './tag.ts'
 
 export { sharedChannel } from './shared-client.ts'
 export type { GeckosClientOptions }
 
-function channelOn(peer: RTCPeerConnection, data: RTCDataChannel, onClosed: () => void): Channel {
-  const { channel, receive } = browserChannel(peer, data, () => {
-    removeEventListener('pagehide', channel.close)
+/** How long a closed channel may take to send what it still holds. */
+const FLUSH_MS = 3000
+
+function channelOn(peer: RTCPeerConnection, data: RTCDataChannel, framing: Framing, hangUp: () => void): Channel {
+  // This leaves the channel open, so that a `pagehide` listener of the game's can still say goodbye on it.
+  addEventListener('pagehide', hangUp)
+  let timeout: ReturnType<typeof setTimeout> | undefined
+  function finish(): void {
+    clearTimeout(timeout)
+    data.removeEventListener('close', finish)
+    removeEventListener('pagehide', hangUp)
     peer.close()
-    onClosed()
+    hangUp()
+  }
+  // Closing the connection would discard what waits to leave. A data channel sends that first, and then reports its close.
+  const { channel, receive } = browserChannel(peer, data, framing, () => {
+    if (data.readyState === 'closed') return finish()
+    timeout = setTimeout(finish, FLUSH_MS)
+    data.addEventListener('close', finish)
+    data.close()
   })
   data.binaryType = 'arraybuffer'
-  data.onmessage = (event) => receive(bytesIn(event.data))
-  addEventListener('pagehide', channel.close)
+  data.onmessage = (event) => {
+    const datagram = framing.unwrap(event.data)
+    if (datagram) receive(datagram)
+  }
   return channel
 }
 
-function createPeer({ iceServers }: GeckosClientSettings, onClosed: () => void): ClientPeer {
+function createPeer({ iceServers }: GeckosClientSettings, framing: Framing, hangUp: () => void): ClientPeer {
   const peer = new RTCPeerConnection({ iceServers })
   let channel: Channel | undefined
   return {
     opened: new Promise((resolve) => {
       peer.ondatachannel = (event) => {
-        channel ??= channelOn(peer, event.channel, onClosed)
+        channel ??= channelOn(peer, event.channel, framing, hangUp)
         resolve(channel)
       }
       peer.onconnectionstatechange = () => peer.connectionState === 'failed' && resolve(undefined)
@@ -58,7 +75,7 @@ export function geckosClient(options: GeckosClientOptions = {}): ClientTransport
       const hasWebRtc = typeof RTCPeerConnection === 'function'
       if (!hasWebRtc && !settings.fallback)
         throw new ConnectError('udp-blocked', 'this game needs WebRTC, which is turned off in your browser.')
-      return connectGeckos({ openSocket: openBrowserSocket, createPeer: hasWebRtc ? createPeer : undefined }, settings)
+      return connectGeckos({ sockets: browserSockets, createPeer: hasWebRtc ? createPeer : undefined }, settings)
     },
   }
 }

@@ -6,8 +6,9 @@ import type { Channel } from '../../net/transport.ts'
 import { type JoinOptions, type JoinSettings, joinFields, textWhere } from '../shared/client-options.ts'
 import { type Attempt, connectWith } from '../shared/connect.ts'
 import { JOIN_PATH, Refusal } from '../shared/protocol.ts'
-import { dialWebSocket, type OpenSocket } from '../websocket/dial.ts'
+import { dialWebSocket, type Sockets } from '../websocket/dial.ts'
 import type { IceCandidate, Offer } from './protocol.ts'
+import { type Framing, framingOf } from './tag.ts'
 
 /** Which room to join, how hard to try, and by which transports. */
 export interface GeckosClientOptions extends JoinOptions {
@@ -32,12 +33,12 @@ export interface ClientPeer {
   close(): void
 }
 
-/** `onClosed` is for when a channel that had opened is closed. */
-type CreatePeer = (settings: GeckosClientSettings, onClosed: () => void) => ClientPeer
+/** `hangUp` tells the server over HTTP that the connection is over, for when it may not hear that over UDP. */
+type CreatePeer = (settings: GeckosClientSettings, framing: Framing, hangUp: () => void) => ClientPeer
 
 /** What differs between browsers and Node. */
 export interface Platform {
-  openSocket: OpenSocket
+  sockets: Sockets
   /** Undefined where there is no WebRTC. */
   createPeer: CreatePeer | undefined
 }
@@ -47,7 +48,7 @@ const CANDIDATE_POLL_MS = 500
 /** How long to wait for UDP to make one round trip, and then for DTLS and SCTP, with room for a lost packet in each. */
 const PATH_WAIT = { ms: 1200, roundTrips: 2 }
 const CHANNEL_WAIT = { ms: 5000, roundTrips: 8 }
-/** A wait is this many timers, so that a stall of the page uses up only one of them. */
+/** Each wait is split into this many timers. A page that stalls, as while it loads a level, then loses only one part of it. */
 const WAIT_STEPS = 4
 
 const iceUrl = textWhere((text) => /^(stun|turns?):./.test(text), 'a URL that starts with stun:, turn: or turns:')
@@ -102,20 +103,21 @@ function hangUp(url: string): void {
 /** Feeds the server's addresses to the connection, starting with those in `reply`, until `signal` aborts. */
 async function feedCandidates(peer: ClientPeer, url: string, reply: string, signal: AbortSignal): Promise<never> {
   const known = new Set<string>()
-  for (let text = reply; ; ) {
+  const poll = (): Promise<string> => ask({ signal }, `${url}/additional-candidates`, {}).catch(() => '')
+  // A stock geckos.io server names its addresses only when it is asked.
+  for (let text = reply.startsWith('[') ? reply : await poll(); ; text = await poll()) {
     const candidates: IceCandidate[] = text.startsWith('[') ? JSON.parse(text) : []
+    signal.throwIfAborted()
     for (const each of candidates) {
       if (!known.has(each.candidate)) peer.addCandidate(each)
       known.add(each.candidate)
     }
     await sleep(CANDIDATE_POLL_MS, signal)
-    // Each reply has them all, so the next makes up for one that fails.
-    text = await ask({ signal }, `${url}/additional-candidates`, {}).catch(() => '')
   }
 }
 
 /** Resolves once WebRTC has had its chance. A slow link gets longer, and so does one on which UDP is seen to pass. */
-async function outwait(peer: ClientPeer, rttMs: number, signal: AbortSignal): Promise<undefined> {
+async function waitForWebRtc(peer: ClientPeer, rttMs: number, signal: AbortSignal): Promise<undefined> {
   for (const { ms, roundTrips } of [PATH_WAIT, CHANNEL_WAIT]) {
     for (let step = 0; step < WAIT_STEPS; step++) await sleep((ms + roundTrips * rttMs) / WAIT_STEPS, signal)
     if (!peer.hasPath()) return
@@ -138,7 +140,7 @@ async function takeOffer(
   try {
     let body: string
     try {
-      peer = createPeer(settings, () => hangUp(url))
+      peer = createPeer(settings, framingOf(offer.userData), () => hangUp(url))
       body = JSON.stringify({ type: 'answer', sdp: await peer.answer(offer.localDescription.sdp) })
     } catch (error) {
       // Extensions and policies that turn WebRTC off often leave its interface in place.
@@ -149,10 +151,10 @@ async function takeOffer(
     const askedAt = performance.now()
     const reply = await ask(attempt, `${url}/remote-description`, { method: 'POST', body })
     const rttMs = performance.now() - askedAt
-    attempt.awaitedUdp = offer.userData?.udp ?? 'its UDP port'
+    attempt.awaitedUdp = offer.userData?.bitecsRewind?.udp ?? 'its UDP port'
     const opened = Promise.race([peer.opened, feedCandidates(peer, url, reply, done.signal)])
     if (fallBack) {
-      channel = await Promise.race([opened, outwait(peer, rttMs, done.signal)])
+      channel = await Promise.race([opened, waitForWebRtc(peer, rttMs, done.signal)])
       // If a proxy lets no WebSocket through, WebRTC is the only hope after all.
       channel ??= await fallBack().catch(() => undefined)
     }
@@ -167,11 +169,11 @@ async function takeOffer(
 }
 
 async function dial(
-  { createPeer, openSocket }: Platform,
+  { createPeer, sockets }: Platform,
   settings: GeckosClientSettings,
   attempt: Attempt,
 ): Promise<Channel> {
-  const fallBack = (offerId?: string): Promise<Channel> => dialWebSocket(openSocket, settings, attempt, offerId)
+  const fallBack = (offerId?: string): Promise<Channel> => dialWebSocket(sockets, settings, attempt, offerId)
   if (!createPeer) return fallBack()
   let offer: Offer
   try {
@@ -181,7 +183,7 @@ async function dial(
     if (settings.fallback && (attempt.status === Refusal.noWebRtc || attempt.status === Refusal.busy)) return fallBack()
     throw error
   }
-  const mayFallBack = settings.fallback && offer.userData?.fallback
+  const mayFallBack = settings.fallback && offer.userData?.bitecsRewind?.fallback
   return takeOffer(createPeer, settings, attempt, offer, mayFallBack ? () => fallBack(offer.id) : undefined)
 }
 

@@ -1,7 +1,6 @@
 import { isMainThread } from 'node:worker_threads'
 import type { DataChannel, PeerConnection } from 'node-datachannel'
 import { rewindError } from '../../check.ts'
-import type { Login } from '../shared/admission.ts'
 import { type Inlet, openChannel, WEBRTC, type Wire } from '../shared/channel.ts'
 
 /** The native WebRTC module. */
@@ -55,10 +54,14 @@ export function whenEnded(peer: PeerConnection, onEnd: () => void): void {
 }
 
 /** Makes a channel of a native data channel. Closing it closes the whole connection, then calls `onClosed`. */
-export function nativeChannel(peer: PeerConnection, data: DataChannel, login?: Login, onClosed?: () => void): Inlet {
+export function nativeChannel(
+  peer: PeerConnection,
+  data: DataChannel,
+  wire: Omit<Wire, 'close'>,
+  onClosed?: () => void,
+): Inlet {
   const inlet = openChannel({
-    ...nativeWire(peer, data),
-    ...login,
+    ...wire,
     close(): void {
       data.close()
       peer.close()

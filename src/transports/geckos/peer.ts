@@ -2,7 +2,7 @@ import type { GeckosServer } from '@geckos.io/server'
 import type { Channel } from '../../net/transport.ts'
 import type { Login } from '../shared/admission.ts'
 import { closeOnThrow } from '../shared/channel.ts'
-import { nativeChannel, whenEnded } from './native.ts'
+import { nativeChannel, nativeWire, whenEnded } from './native.ts'
 import { type IceCandidate, minimalSdp } from './protocol.ts'
 
 /** The server's end of one WebRTC connection, from its offer to its close. */
@@ -12,6 +12,7 @@ export interface ServerPeer {
   /** The addresses gathered so far. The list grows if a STUN server replies. */
   candidates: IceCandidate[]
   isAnswered: boolean
+  isHangingUp: boolean
   /** Takes the client's answer. Throws if it is not one. */
   setAnswer(sdp: string): void
 }
@@ -44,7 +45,7 @@ export async function createPeer(io: GeckosServer, login: Login, events: PeerEve
     open()
     receive(message)
   })
-  const { channel, receive } = nativeChannel(peer, data, login, events.onClosed)
+  const { channel, receive } = nativeChannel(peer, data, { ...nativeWire(peer, data), ...login }, events.onClosed)
   whenEnded(peer, channel.close)
   peer.onDataChannel((uninvited) => {
     uninvited.onClosed(() => {})
@@ -56,6 +57,7 @@ export async function createPeer(io: GeckosServer, login: Login, events: PeerEve
     offerSdp: minimalSdp(peer.localDescription()?.sdp ?? ''),
     candidates: additionalCandidates as IceCandidate[],
     isAnswered: false,
+    isHangingUp: false,
     setAnswer: (sdp) => peer.setRemoteDescription(minimalSdp(sdp), 'answer'),
   }
 }

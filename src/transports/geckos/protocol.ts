@@ -1,16 +1,19 @@
 // geckos.io's signalling, and the session descriptions that it carries.
 
+/** What `geckosServer` says of itself in an offer. A stock geckos.io server says nothing of the kind. */
+export interface RoomDetails {
+  /** Where the client's packets must get to, in words. */
+  udp: string
+  /** Whether the room takes a WebSocket instead. */
+  fallback: boolean
+}
+
 /** The server's reply to a client that asks to join. */
 export interface Offer {
   id: string
   localDescription: { type: 'offer'; sdp: string }
   /** geckos.io hands this field to the client's script, and a stock server fills it as its game likes. */
-  userData?: {
-    /** Where the client's packets must get to, in words. */
-    udp?: string
-    /** Whether the room takes a WebSocket instead. */
-    fallback?: boolean
-  }
+  userData?: { bitecsRewind?: RoomDetails }
 }
 
 /** An address at which the server takes UDP, as WebRTC spells it. */

@@ -6,8 +6,8 @@ import type { Routes } from '../shared/mount.ts'
 import { loopbackOf } from '../shared/protocol.ts'
 import { type Authorize, DEFAULT_PORT } from '../shared/server-options.ts'
 import { webSocketRoutes } from '../websocket/routes.ts'
-import { closeAll, takeOver, type WebRtcRoom } from './handshakes.ts'
 import { loadNative, type Native } from './native.ts'
+import { closeAll, takeOver, type WebRtcRoom } from './offers.ts'
 import { type GeckosServerOptions, type GeckosServerSettings, serverSchema } from './server-options.ts'
 import { serveSignalling } from './signalling.ts'
 import { bindAddress, holdUdpPort } from './udp-port.ts'
@@ -44,7 +44,7 @@ async function openWebRtc(
     settings,
     udpPort: udp.port,
     peers: new Map(),
-    handshakes: new Map(),
+    offers: new Map(),
     places: createPendingPool(),
     isClosed: false,
   }

@@ -3,7 +3,7 @@ import { rewindError } from '../../check.ts'
 import type { Channel, Host, ServerTransport } from '../../net/transport.ts'
 import { type Inlet, openChannel } from '../shared/channel.ts'
 import { nativeWire } from './native.ts'
-import { tagged, untagged } from './tag.ts'
+import { TAGGED } from './tag.ts'
 
 /** A transport made of channels that the game's own geckos.io server has opened. */
 export interface SharedChannels extends ServerTransport {
@@ -14,11 +14,12 @@ export interface SharedChannels extends ServerTransport {
 /** The driver's latest channel on each geckos.io channel that has been tapped. */
 const inlets = new WeakMap<ServerChannel, Inlet>()
 
+/** Takes the driver's datagrams out of a channel's messages, before the game's listeners see them. */
 function tap(source: ServerChannel): void {
   const events: { emit(name: string, ...args: unknown[]): boolean } = source.eventEmitter
   const toGame = events.emit.bind(events)
   events.emit = (name, ...args) => {
-    const bytes = untagged(args[0])
+    const bytes = TAGGED.unwrap(args[0])
     if (bytes) inlets.get(source)?.receive(bytes)
     return bytes ? true : toGame(name, ...args)
   }
@@ -47,7 +48,7 @@ export function sharedChannels(): SharedChannels {
       const inlet = openChannel({
         ...wire,
         identity: source.userData,
-        send: (bytes) => wire.send(tagged(bytes)),
+        send: (bytes) => wire.send(TAGGED.wrap(bytes)),
         close: () => channels.delete(inlet.channel),
       })
       inlets.set(source, inlet)

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import * as v from 'valibot'
 import { allowsOrigin, failJoin, refuse, respond } from '../shared/admission.ts'
-import { candidatesFor, startHandshake, type WebRtcRoom } from './handshakes.ts'
+import { candidatesFor, hangUp, startOffer, type WebRtcRoom } from './offers.ts'
 import type { ServerPeer } from './peer.ts'
 
 /** A browser's answer is about 600 bytes. */
@@ -25,7 +25,7 @@ function readBody(request: IncomingMessage): Promise<string | undefined> {
   })
 }
 
-/** Whether `body` was the peer's first answer, and a good one. A bad one ends the handshake. */
+/** Whether `body` was the peer's first answer, and a good one. A bad one closes the connection. */
 function takeAnswer(peer: ServerPeer, body: string): boolean {
   if (peer.isAnswered) return false
   try {
@@ -44,7 +44,7 @@ async function route(room: WebRtcRoom, request: IncomingMessage): Promise<number
   if (!allowsOrigin(room.admission, request)) return refuse(room.admission, 'origin')
   const [known, id, action] = ROUTE.exec(request.url ?? '') ?? []
   if (!known) return 404
-  if (id === undefined) return request.method === 'POST' ? startHandshake(room, request) : 404
+  if (id === undefined) return request.method === 'POST' ? startOffer(room, request) : 404
   const peer = room.peers.get(id)
   switch (`${request.method} ${action}`) {
     case 'POST remote-description':
@@ -54,7 +54,7 @@ async function route(room: WebRtcRoom, request: IncomingMessage): Promise<number
     case 'GET additional-candidates':
       return candidatesFor(room, id, request)
     case 'POST close':
-      peer?.channel.close()
+      hangUp(room, id)
       return 200
     default:
       return 404

@@ -1,10 +1,7 @@
 // Where a request comes from.
 import type { IncomingMessage } from 'node:http'
 import { isIP, isIPv6 } from 'node:net'
-
-/** These match what `networkOf` returns, which is nothing for a Unix socket. */
-const LOCAL = /^($|127\.|0:0:0:0$)/
-const PRIVATE = /^(10\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.|f[cd]..:)/
+import { isLocalAddress, isPublicAddress } from '../../net/address.ts'
 
 const IPV6_GROUPS = 8
 /** One subscriber has a whole /64. */
@@ -19,14 +16,21 @@ export function networkOf(ip = ''): string {
 }
 
 /** Whether a request came in by loopback or a Unix socket, and so from this machine. */
-export const isLocal = ({ socket }: IncomingMessage): boolean => LOCAL.test(networkOf(socket.localAddress))
+export const isLocal = ({ socket }: IncomingMessage): boolean => isLocalAddress(networkOf(socket.localAddress))
+
+/** Some proxies write the port too, as in "203.0.113.7:51234" or "[2001:db8::7]:51234". */
+const withoutPort = (hop: string): string => hop.replace(/^\[(.*)\](:\d+)?$|^([\d.]+):\d+$/, '$1$3')
 
 /**
- * The network that a request comes from. Nothing rests on it but fair shares, so a proxy on a private address is
- * believed about whom it speaks for.
+ * The network that a request comes from. Each proxy on the way adds its own client to X-Forwarded-For, so the list is
+ * read from its end. Only a proxy on a private address is believed, since anyone can write that header.
  */
 export function addressOf({ socket, headers }: IncomingMessage): string {
-  const peer = networkOf(socket.remoteAddress)
-  const forwarded = String(headers['x-forwarded-for']).split(',').at(-1)?.trim() ?? ''
-  return (LOCAL.test(peer) || PRIVATE.test(peer)) && isIP(forwarded) ? networkOf(forwarded) : peer
+  let address = networkOf(socket.remoteAddress)
+  for (const hop of String(headers['x-forwarded-for']).split(',').reverse()) {
+    const ip = withoutPort(hop.trim())
+    if (isPublicAddress(address) || !isIP(ip)) break
+    address = networkOf(ip.toLowerCase())
+  }
+  return address
 }

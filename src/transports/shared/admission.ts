@@ -4,12 +4,12 @@ import { rewindError } from '../../check.ts'
 import { createFairPool, type FairPool, freePlace, type Place, takePlace } from '../../net/fair-pool.ts'
 import type { Host } from '../../net/transport.ts'
 import { addressOf, isLocal } from './address.ts'
-import { loopbackOf, Refusal } from './protocol.ts'
+import { loopbackOf, ownPageCookie, Refusal } from './protocol.ts'
 import type { ListenSettings } from './server-options.ts'
 
-/** How many logins may be under way in a room, and how many WebRTC handshakes. */
+/** How many logins may be under way in a room, and how many WebRTC offers may be waiting for their channel. */
 const MAX_PENDING = 512
-/** Long enough for either on a slow link. */
+/** An address cannot push out its own login or offer until that is this old, which is long enough on a slow link. */
 const GRACE_MS = 5000
 
 /** One room's checks on those who ask to join. */
@@ -25,7 +25,7 @@ export interface Login {
   readonly address: string
 }
 
-/** A pool for logins or handshakes that are under way. */
+/** A pool for logins or offers that are under way. */
 export const createPendingPool = (): FairPool => createFairPool(MAX_PENDING, GRACE_MS)
 
 const DROP_REASONS = { login: 'refused', origin: 'refused', busy: 'flood', full: 'full' } as const
@@ -45,8 +45,10 @@ export function isKnownOrigin({ settings }: Admission, request: IncomingMessage)
   const page = new URL(origin)
   // Any site can point a name of its own at 127.0.0.1, and so pass for the origin of a private server.
   if (loopbackOf(settings.host) && isLocal(request) && !loopbackOf(page.hostname)) return false
-  // A proxy may rewrite Host, but not what the browser says of the page.
-  return page.host === headers.host || headers['sec-fetch-site'] === 'same-origin'
+  if (page.host === headers.host) return true
+  // A proxy may have rewritten Host. The browser's own word is the next best, but Chromium gives none for a WebSocket.
+  if (headers['sec-fetch-site'] === 'same-origin') return true
+  return page.protocol === 'https:' && (headers.cookie ?? '').split('; ').includes(ownPageCookie(origin))
 }
 
 /** Whether the page that made a request may join. */

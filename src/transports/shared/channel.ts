@@ -4,14 +4,17 @@ import { type Channel, MAX_PACKET_BYTES } from '../../net/transport.ts'
 /** The driver never sends text or an oversized message, so a peer that has sent this many is not a player. */
 const MAX_JUNK_MESSAGES = 32
 
-/** With this much waiting to leave, a further datagram would be stale by its turn. */
-export const MAX_BUFFERED_BYTES = 16_384
+/**
+ * The most that may wait to leave on one channel; past it, datagrams are dropped. It must hold all that the driver sends
+ * just before a close, which is up to three copies of 128 kB, because a browser or TLS sends none of that until the task ends.
+ */
+export const MAX_BUFFERED_BYTES = 512 * 1024
 
 /** What each transport's channels say of themselves. */
 export const WEBRTC = { transport: 'webrtc', reliable: false, needsPacing: true } as const
 export const WEBSOCKET = { transport: 'websocket', reliable: true, needsPacing: false } as const
 
-/** What lies under a channel. `close` is called once, and the rest never after it. */
+/** The socket or data channel under a `Channel`. Its `close` is called once, and nothing else is called after that. */
 export type Wire = Omit<Channel, 'onMessage' | 'onClose'>
 
 /** A channel, and the way in for what its wire receives. */

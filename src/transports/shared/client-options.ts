@@ -23,8 +23,17 @@ export const LOCAL_URL = 'http://127.0.0.1:9208'
 export const textWhere = (test: (text: string) => boolean, message: string): v.GenericSchema<string> =>
   v.pipe(v.string(message), v.check(test, message))
 
+/** As `URL.canParse`, which Safari has only since version 17. */
+function isUrl(text: string): boolean {
+  try {
+    return Boolean(new URL(text))
+  } catch {
+    return false
+  }
+}
+
 const url = textWhere(
-  (text) => (/^(http|ws)s?:\/\//i.test(text) ? URL.canParse(text) : text.startsWith('/')) && !/[?#]/.test(text),
+  (text) => (/^(http|ws)s?:\/\//i.test(text) ? isUrl(text) : text.startsWith('/')) && !/[?#]/.test(text),
   'a URL with no query, such as "https://example.com/red", or a path such as "/red"',
 )
 

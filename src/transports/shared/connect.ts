@@ -25,7 +25,11 @@ function explain({ url, timeoutMs }: JoinSettings, { status, awaitedUdp, signal 
   if (status === Refusal.login)
     return ['refused', 'the server refused the login. Sign in again.', `Check the "token" for ${url}.`]
   if (status === Refusal.origin)
-    return ['refused', 'this page may not join the game.', `Add its origin to the "origins" of ${url}.`]
+    return [
+      'refused',
+      'this page may not join the game.',
+      `Its origin is "${globalThis.origin}", which must be in the "origins" of ${url}, spelt just so.`,
+    ]
   if (status === Refusal.full) return ['full', 'the room is full. Try again later.', `It is at ${url}.`]
   if (status === Refusal.busy)
     return ['timeout', 'the server is too busy. Try again later.', `No turn came at ${url} within ${timeoutMs} ms.`]

@@ -15,8 +15,9 @@ export interface Routes {
 const roomsByServer = new WeakMap<Server, Map<string, Routes>>()
 
 /**
- * A server with no listener for upgrades answers them as plain requests, which clients that offer HTTP/2 rely on.
- * Ours has ended that, so the request is handed back without its wish, as the socket's last.
+ * Java and curl offer to upgrade ordinary requests to HTTP/2. A server with no listener for upgrades ignores the offer,
+ * but a room has added one. On versions of Node without `shouldUpgradeCallback` that cannot be undone for one request,
+ * so this feeds the request to the server again, without the offer.
  */
 function replayPlain(server: Server, request: IncomingMessage, socket: Duplex, head: Buffer): void {
   const lines = [`${request.method} ${request.url} HTTP/${request.httpVersion}`, 'connection: close']
@@ -30,20 +31,30 @@ function replayPlain(server: Server, request: IncomingMessage, socket: Duplex, h
  * Takes the rooms' requests out of the server's before any listener sees them. An event cannot be stopped once it is
  * emitted, so `emit` itself is wrapped: that also holds for listeners that the game adds later.
  */
-function intercept(server: Server): Map<string, Routes> {
+function intercept(
+  server: Server & { shouldUpgradeCallback?(request: IncomingMessage): boolean },
+): Map<string, Routes> {
   const rooms = new Map<string, Routes>()
+  function roomOf({ url = '' }: IncomingMessage): Routes | undefined {
+    const [path, route] = url.split(`${JOIN_PATH}/`)
+    return route === undefined ? undefined : rooms.get(path)
+  }
   const emit: (event: string, ...args: unknown[]) => boolean = server.emit.bind(server)
   server.emit = (event: string, ...args: unknown[]): boolean => {
     stayAwake()
     if (event !== 'request' && event !== 'upgrade') return emit(event, ...args)
-    const [path, route] = ((args[0] as IncomingMessage).url ?? '').split(`${JOIN_PATH}/`)
-    const room = route === undefined ? undefined : rooms.get(path)
+    const room = roomOf(args[0] as IncomingMessage)
     if (room) Reflect.apply(room[event], room, args)
     else if (!emit(event, ...args)) (args[1] as ServerResponse).writeHead(404).end()
     return true
   }
+
+  const gameTakesUpgrades = (): boolean => server.listenerCount('upgrade') > 1
+  const gameWantsUpgrade = server.shouldUpgradeCallback?.bind(server) ?? ((): boolean => true)
+  server.shouldUpgradeCallback = (request) =>
+    roomOf(request) !== undefined || (gameTakesUpgrades() && gameWantsUpgrade(request))
   server.on('upgrade', (request, socket, head) => {
-    if (server.listenerCount('upgrade') === 1) replayPlain(server, request, socket, head)
+    if (!gameTakesUpgrades()) replayPlain(server, request, socket, head)
   })
   roomsByServer.set(server, rooms)
   return rooms

@@ -9,6 +9,12 @@ export const JOIN_PATH = '/.wrtc/v2'
  */
 export const Refusal = { login: 401, origin: 403, busy: 429, full: 409, noWebRtc: 426 } as const
 
+/**
+ * A cookie in which a page names its own origin. Browsers let only pages of the same host, over HTTPS, set a cookie with
+ * this prefix. So it shows that a page is the server's own when a proxy has rewritten the Host header.
+ */
+export const ownPageCookie = (origin: string): string => `__Host-bitecs-rewind=${origin}`
+
 /** The loopback address that a host name or address stands for, or undefined if it leads off the machine. */
 export function loopbackOf(hostname: string): string | undefined {
   if (/^\[?::1\]?$/.test(hostname)) return '::1'

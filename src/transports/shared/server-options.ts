@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server } from 'node:http'
-import { isIP, Server as NetServer } from 'node:net'
+import { isIP } from 'node:net'
 import * as v from 'valibot'
 import { between, callback, rewindError, whole } from '../../check.ts'
 import { textWhere } from './client-options.ts'
@@ -34,13 +34,26 @@ export const DEFAULT_PORT = 9208
 /** An IP address of either family. */
 export const ip = textWhere((text) => isIP(text) !== 0, 'an IP address, such as "0.0.0.0"')
 
+/** An app's web view has a scheme of its own, as in "capacitor://localhost". No page has the scheme of a WebSocket. */
+const ORIGIN = /^(?!wss?:)[a-z][a-z\d+.-]*:\/\/[^/*?#@]+\/?$/i
+
+/** An origin as a browser spells it. `URL.origin` would be "null" for an app's scheme. */
+function spellOrigin(text: string): string {
+  const { protocol, host } = new URL(text)
+  return `${protocol}//${host.toLowerCase()}`
+}
+
 const origin = v.pipe(
   textWhere(
-    (text) => text === '*' || (/^https?:\/\/[^/*]+\/?$/i.test(text) && URL.canParse(text)),
+    (text) => text === '*' || (ORIGIN.test(text) && URL.canParse(text)),
     'an origin, such as "https://example.com", or "*"',
   ),
-  v.transform((text) => (text === '*' ? text : new URL(text).origin)),
+  v.transform((text) => (text === '*' ? text : spellOrigin(text))),
 )
+
+/** Known by its methods, since Bun's HTTP server is no `net.Server`. An Express app, a common mistake, has no `address`. */
+const isServer = (value: unknown): boolean =>
+  ['address', 'emit', 'listen'].every((key) => typeof Object(value)[key] === 'function')
 
 const path = v.pipe(
   textWhere((text) => /^(\/[\w~-][\w.~-]*)*\/?$/.test(text), 'a path of letters, digits and dashes, such as "/red"'),
@@ -50,7 +63,7 @@ const path = v.pipe(
 /** The schemas of `ListenOptions`. */
 export const listenFields = {
   port: v.optional(whole(0, 65_535)),
-  server: v.optional(v.custom<Server>((value) => value instanceof NetServer, 'a server from node:http or node:https')),
+  server: v.optional(v.custom<Server>(isServer, 'a server from node:http or node:https')),
   path: v.optional(path, '/'),
   host: v.optional(ip, '127.0.0.1'),
   origins: v.optional(v.array(origin, 'a list of origins'), []),

@@ -1,9 +1,10 @@
 import type { ClientTransport } from '../../net/transport.ts'
 import type { JoinOptions } from '../shared/client-options.ts'
-import { createWebSocketClient, openBrowserSocket } from './dial.ts'
+import { browserSockets } from './browser-socket.ts'
+import { createWebSocketClient } from './dial.ts'
 
 export type { JoinOptions }
 
 /** The client's side of the WebSocket transport. By default it joins the server that served the page. */
 export const websocketClient = (options: JoinOptions = {}): ClientTransport =>
-  createWebSocketClient(openBrowserSocket, location.href, options)
+  createWebSocketClient(browserSockets, location.href, options)

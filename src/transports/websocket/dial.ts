@@ -4,14 +4,15 @@ import type { Channel, ClientTransport } from '../../net/transport.ts'
 import { bytesIn, MAX_BUFFERED_BYTES, openChannel, WEBSOCKET } from '../shared/channel.ts'
 import { type JoinOptions, type JoinSettings, joinFields } from '../shared/client-options.ts'
 import { type Attempt, connectWith } from '../shared/connect.ts'
-import { JOIN_PATH } from '../shared/protocol.ts'
-import { HANDSHAKE_PREFIX, REFUSAL_CODE_BASE, SUBPROTOCOL, TOKEN_PREFIX, WELCOME } from './protocol.ts'
+import { JOIN_PATH, Refusal } from '../shared/protocol.ts'
+import { OFFER_PREFIX, REFUSAL_CODE_BASE, SUBPROTOCOL, TOKEN_PREFIX, WELCOME } from './protocol.ts'
 
-/** Opens the platform's WebSocket. */
-export type OpenSocket = (url: string, protocols: string[]) => WebSocket
-
-/** Opens the browser's own. */
-export const openBrowserSocket: OpenSocket = (url, protocols) => new WebSocket(url, protocols)
+/** A platform's WebSocket. */
+export interface Sockets {
+  open(url: string, protocols: string[]): WebSocket
+  /** Has the next socket show that this page is the room's own. Returns false if it is not, or cannot show it. */
+  proveOwnPage?(url: string): boolean
+}
 
 const base64url = (text: string): string => btoa(text).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '')
 
@@ -28,19 +29,18 @@ function channelOn(socket: WebSocket): Channel {
   return channel
 }
 
-/** One try at a WebSocket. `handshakeId` names a WebRTC handshake that has passed the login already. */
-export function dialWebSocket(
-  openSocket: OpenSocket,
+function openSocket(
+  sockets: Sockets,
   { url, token }: JoinSettings,
   attempt: Attempt,
-  handshakeId?: string,
+  offerId?: string,
 ): Promise<Channel> {
   return new Promise((resolve, reject) => {
     attempt.signal.throwIfAborted()
     const protocols = [SUBPROTOCOL]
     if (token) protocols.push(TOKEN_PREFIX + base64url(token))
-    if (handshakeId) protocols.push(HANDSHAKE_PREFIX + handshakeId)
-    const socket = openSocket(`${url.replace('http', 'ws')}${JOIN_PATH}/websocket`, protocols)
+    if (offerId) protocols.push(OFFER_PREFIX + offerId)
+    const socket = sockets.open(`${url.replace('http', 'ws')}${JOIN_PATH}/websocket`, protocols)
     function fail(cause: unknown): void {
       reject(cause)
       socket.close()
@@ -52,13 +52,32 @@ export function dialWebSocket(
       if (code > REFUSAL_CODE_BASE) attempt.status = code - REFUSAL_CODE_BASE
       reject(new Error(`The WebSocket closed with code ${code}.`))
     }
-    socket.onmessage = ({ data }) =>
-      data === WELCOME ? resolve(channelOn(socket)) : fail(new Error('The WebSocket leads to no room.'))
+    // A server of the game's own starts with the driver's greeting. That one is dropped here, and the driver repeats it.
+    socket.onmessage = ({ data }) => {
+      if (data === WELCOME || data instanceof ArrayBuffer) resolve(channelOn(socket))
+      else fail(new Error('The WebSocket leads to no room.'))
+    }
   })
 }
 
+/** One try at a WebSocket. `offerId` names a WebRTC offer whose login has been accepted already. */
+export async function dialWebSocket(
+  sockets: Sockets,
+  settings: JoinSettings,
+  attempt: Attempt,
+  offerId?: string,
+): Promise<Channel> {
+  try {
+    return await openSocket(sockets, settings, attempt, offerId)
+  } catch (error) {
+    if (attempt.status !== Refusal.origin || !sockets.proveOwnPage?.(settings.url)) throw error
+    attempt.status = undefined
+    return openSocket(sockets, settings, attempt, offerId)
+  }
+}
+
 /** The transport on a platform. A path in the options' `url` is taken from `base`. */
-export function createWebSocketClient(openSocket: OpenSocket, base: string, options: JoinOptions): ClientTransport {
+export function createWebSocketClient(sockets: Sockets, base: string, options: JoinOptions): ClientTransport {
   const settings = check('the options of websocketClient', fields(joinFields(base)), options)
-  return { connect: () => connectWith(settings, (attempt) => dialWebSocket(openSocket, settings, attempt)) }
+  return { connect: () => connectWith(settings, (attempt) => dialWebSocket(sockets, settings, attempt)) }
 }

@@ -1,6 +1,6 @@
 import { WebSocket as NodeWebSocket } from 'ws'
 import { MAX_PACKET_BYTES } from '../../net/transport.ts'
-import type { OpenSocket } from './dial.ts'
+import type { Sockets } from './dial.ts'
 
 /** The options of `ws` for both ends. Text is junk whatever it spells, so it is not worth checking. */
 export const WS_OPTIONS = {
@@ -11,6 +11,7 @@ export const WS_OPTIONS = {
   closeTimeout: 1000,
 }
 
-/** Opens a socket of `ws`, which has as much of the browser's interface as a client uses. */
-export const openNodeSocket: OpenSocket = (url, protocols) =>
-  new NodeWebSocket(url, protocols, WS_OPTIONS) as unknown as WebSocket
+/** The sockets of `ws`, which have as much of the browser's interface as a client uses. */
+export const nodeSockets: Sockets = {
+  open: (url, protocols) => new NodeWebSocket(url, protocols, WS_OPTIONS) as unknown as WebSocket,
+}

@@ -7,10 +7,10 @@ export const SUBPROTOCOL = 'bitecs-rewind'
 /** Starts the subprotocol that holds the token, in base64url. Unlike a query, it stays out of access logs. */
 export const TOKEN_PREFIX = 'token.'
 
-/** Starts the subprotocol that names a WebRTC handshake, whose login this socket takes over. */
-export const HANDSHAKE_PREFIX = 'handshake.'
+/** Starts the subprotocol that names a WebRTC offer, whose login this socket takes over. */
+export const OFFER_PREFIX = 'offer.'
 
-/** The text with which the server lets a client in. All that follows is datagrams. */
+/** The text with which the server lets a client in. All that follows is datagrams. A server may also start with those. */
 export const WELCOME = 'welcome'
 
 /** A refusal closes the socket with this code plus its HTTP status. */

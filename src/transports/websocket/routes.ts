@@ -9,14 +9,14 @@ import { exemptSocket, type Undo } from '../shared/listen.ts'
 import type { Routes } from '../shared/mount.ts'
 import { Refusal } from '../shared/protocol.ts'
 import { WS_OPTIONS } from './node-socket.ts'
-import { HANDSHAKE_PREFIX, REFUSAL_CODE_BASE, SUBPROTOCOL, TOKEN_PREFIX, WELCOME } from './protocol.ts'
+import { OFFER_PREFIX, REFUSAL_CODE_BASE, SUBPROTOCOL, TOKEN_PREFIX, WELCOME } from './protocol.ts'
 import { serverChannel } from './server-channel.ts'
 
-/** Ends the WebRTC handshake with this id, and returns its login. Undefined if none is under way. */
-export type TakeOver = (handshakeId: string) => Login | undefined
+/** Withdraws the WebRTC offer with this id, and returns its login. Undefined if there is no such offer. */
+export type TakeOver = (offerId: string) => Login | undefined
 
 /** What follows `prefix` in the subprotocol that starts with it. */
-const offered = ({ headers }: IncomingMessage, prefix: string): string | undefined =>
+const subprotocolAfter = ({ headers }: IncomingMessage, prefix: string): string | undefined =>
   headers['sec-websocket-protocol']
     ?.split(',')
     .map((protocol) => protocol.trim())
@@ -25,12 +25,12 @@ const offered = ({ headers }: IncomingMessage, prefix: string): string | undefin
 
 async function loginOf(admission: Admission, request: IncomingMessage, takeOver?: TakeOver): Promise<Login | number> {
   // A token may be good for one use only, so a client that falls back is not asked for it again.
-  const earlier = takeOver?.(offered(request, HANDSHAKE_PREFIX) ?? '')
+  const earlier = takeOver?.(subprotocolAfter(request, OFFER_PREFIX) ?? '')
   if (earlier) return earlier
   if (!allowsOrigin(admission, request)) return refuse(admission, 'origin')
   // `authorize` sees what it would in signalling: the token as a header, and no cookie from a stranger's page.
   if (!isKnownOrigin(admission, request)) delete request.headers.cookie
-  const token = offered(request, TOKEN_PREFIX)
+  const token = subprotocolAfter(request, TOKEN_PREFIX)
   if (token) request.headers.authorization = Buffer.from(token, 'base64url').toString('latin1')
   return logIn(admission, request)
 }

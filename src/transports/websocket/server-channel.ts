@@ -3,15 +3,16 @@
 import { randomInt } from 'node:crypto'
 import type { Duplex } from 'node:stream'
 import type { WebSocket } from 'ws'
+import { createBucket, refill, take } from '../../bucket.ts'
 import type { Channel } from '../../net/transport.ts'
 import type { Login } from '../shared/admission.ts'
 import { MAX_BUFFERED_BYTES, openChannel, WEBSOCKET } from '../shared/channel.ts'
 
 const PING_EVERY_MS = 500
-/** Once a pong is this much later than the quickest was, datagrams are dropped until it comes. */
+/** A peer whose pong is this much later than its quickest one has stopped reading. Datagrams are dropped until it comes. */
 const STALLED_MS = 750
-/** The driver's rate limit sees only datagrams. This many pings and pongs may come between two of our pings. */
-const MAX_CONTROL_FRAMES = 32
+/** The driver's rate limit sees only datagrams. A peer may send this many pings and unasked pongs a second, or at once. */
+const CONTROL_FRAMES_PER_SECOND = 32
 
 /** Bun puts a native WebSocket in the place of `ws`, with no stream under it. */
 const IS_BUN = 'bun' in process.versions
@@ -41,7 +42,7 @@ export function serverChannel(socket: WebSocket, stream: Duplex, login: Login, o
   /** What the awaited pong must hold. It is random, so that no pong can be sent early. */
   let nonce: string | undefined
   let pingedAt = -Infinity
-  let controlFrames = 0
+  const controlFrames = createBucket()
   let leastRttMs = Infinity
   let lastRttMs = 0
   let rttMs: number | undefined
@@ -49,11 +50,11 @@ export function serverChannel(socket: WebSocket, stream: Duplex, login: Login, o
   function startPing(now: number): Buffer {
     nonce = String(randomInt(2 ** 32))
     pingedAt = now
-    controlFrames = 0
     return Buffer.from(nonce)
   }
   function countControlFrame(): void {
-    if (++controlFrames > MAX_CONTROL_FRAMES) socket.terminate()
+    refill(controlFrames, performance.now(), CONTROL_FRAMES_PER_SECOND, CONTROL_FRAMES_PER_SECOND)
+    if (!take(controlFrames)) socket.terminate()
   }
   const { channel, receive } = openChannel({
     ...WEBSOCKET,
@@ -81,7 +82,7 @@ export function serverChannel(socket: WebSocket, stream: Duplex, login: Login, o
     if (String(data) !== nonce) return countControlFrame()
     nonce = undefined
     const sampleMs = performance.now() - pingedAt
-    // The driver believes no round trip much longer than this one, so one lucky sample must not set it.
+    // The driver caps a player's round trip near this one. Taking the longer of two samples keeps a lucky one from lowering the cap.
     rttMs = Math.max(sampleMs, lastRttMs)
     lastRttMs = sampleMs
     leastRttMs = Math.min(leastRttMs, sampleMs)

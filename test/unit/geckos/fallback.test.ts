@@ -45,7 +45,7 @@ test('where it does not, a player gets a WebSocket with the same login, on a tok
 test("a handshake's login passes to one WebSocket only", async () => {
   const { url, connections } = await openRoom({ authorize: (token) => token === 'key' })
   const { id } = await (await fetch(connections, { method: 'POST', headers: { authorization: 'key' } })).json()
-  const takeOver = () => rawSocket(url, {}, ['bitecs-rewind', `handshake.${id}`])
+  const takeOver = () => rawSocket(url, {}, ['bitecs-rewind', `offer.${id}`])
   expect(String((await once(takeOver(), 'message'))[0])).toBe('welcome')
   expect(await once(takeOver(), 'close')).toContain(4401)
 })

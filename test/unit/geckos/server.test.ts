@@ -168,7 +168,10 @@ test('by default only pages of its own origin may join', async () => {
 })
 
 test('origins lets in the pages that it lists, however they are typed', async () => {
-  const { connections } = await openRoom({ origins: ['https://Game.example:443/'] })
+  const { connections } = await openRoom({ origins: ['https://Game.example:443/', 'Capacitor://localhost/'] })
+  expect(await statusWith(connections, { origin: 'capacitor://localhost' })).toBe(200)
+  expect(await statusWith(connections, { origin: 'tauri://localhost' })).toBe(403)
+  expect(await statusWith(connections, { origin: 'null' })).toBe(403)
   expect(await statusWith(connections, { origin: 'https://game.example' })).toBe(200)
   expect(await statusWith(connections, { origin: 'http://game.example' })).toBe(403)
 })

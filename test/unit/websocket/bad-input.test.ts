@@ -15,7 +15,7 @@ const UPGRADE = [
   'Upgrade: websocket',
   'Sec-WebSocket-Version: 13',
   'Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==',
-  'Sec-WebSocket-Protocol: bitecs-rewind, token.a2V5, handshake.0',
+  'Sec-WebSocket-Protocol: bitecs-rewind, token.a2V5, offer.0',
 ]
 const requestOf = (lines: string[]) => Buffer.from(`${lines.join('\r\n')}\r\n\r\n`)
 
@@ -128,8 +128,8 @@ test('a client that resets its socket during the login harms nothing', async () 
 test.each([
   ['32 texts', 32, frameOf(0x81, Buffer.from('null'))],
   ['a message of 1,201 bytes, at its header', 1, frameOf(0x82, Buffer.of(), 1201)],
-  ['33 pings', 33, frameOf(0x89, Buffer.of())],
-  ['33 pongs that nobody asked for', 33, frameOf(0x8a, Buffer.of())],
+  ['64 pings', 64, frameOf(0x89, Buffer.of())],
+  ['64 pongs that nobody asked for', 64, frameOf(0x8a, Buffer.of())],
   [
     'a message in 17 empty pieces',
     1,

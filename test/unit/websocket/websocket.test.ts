@@ -82,6 +82,34 @@ test("a page that only '*' lets in does not bring the player's cookies", async (
   expect(host.channels.map(({ identity }) => identity)).toEqual(['id=1', 'id=1', 'none'])
 })
 
+test.each([
+  ['203.0.113.7', '203.0.113.7'],
+  ['203.0.113.7:51234', '203.0.113.7'],
+  ['[2001:DB8::7]:51234', '2001:db8:0:0'],
+  ['198.51.100.1, 203.0.113.7, 10.0.0.2, 100.64.0.9', '203.0.113.7'],
+  ['unknown', '127.0.0.1'],
+])('behind a proxy that forwards for %s, the address is %s', async (forwarded, address) => {
+  const { url, host } = await openRoom()
+  await once(rawSocket(url, { headers: { 'x-forwarded-for': forwarded } }), 'message')
+  expect(host.channels[0].address).toBe(address)
+})
+
+test("a client joins a WebSocket server of the game's own, which only passes datagrams on", async () => {
+  const { server, url } = await openHttp()
+  const own = {
+    async listen(host) {
+      new WebSocketServer({ server }).on('connection', (socket) => {
+        const channel = { reliable: true, send: (bytes) => socket.send(bytes.slice()), close: () => socket.close() }
+        socket.on('message', (bytes) => channel.onMessage?.(bytes)).on('close', () => channel.onClose?.())
+        host.accept(channel)
+      })
+    },
+    async close() {},
+  }
+  const { client } = await (await openGame({}, own)).join(websocketClient({ url, retries: 0 }))
+  expect(client.state).toBe('connected')
+})
+
 test('a login that hangs is given up, and one that ends after the close opens nothing', async () => {
   const logins = []
   const authorize = () => new Promise((resolve) => logins.push(resolve))
@@ -150,7 +178,7 @@ test('a reader that stops for a minute gets under 1.3 s of the past, and then th
   expect(ticks.at(-2)).toBeLessThan(65)
 })
 
-test('a peer that has never read is queued no more than the system takes and 16 KiB', async () => {
+test('a peer that has never read is queued no more than the system takes and 512 KiB', async () => {
   const { url, host } = await openRoom({ authorize: (_, request) => request.socket })
   const socket = rawSocket(url)
   await once(socket, 'message')
@@ -159,7 +187,7 @@ test('a peer that has never read is queued no more than the system takes and 16 
   await sleep(0)
   const stream = host.channels[0].identity
   expect(stream.writableLength).toBeGreaterThan(0)
-  expect(stream.writableLength).toBeLessThan(16_384 + 1204)
+  expect(stream.writableLength).toBeLessThan(524_288 + 1204)
 })
 
 test('options are checked at once', () => {

@@ -11,7 +11,11 @@ import type { IceCandidate, Offer } from './protocol.ts'
 import type { GeckosServerSettings } from './server-options.ts'
 import { bindAddress } from './udp-port.ts'
 
-interface Handshake {
+/** A client's request to close may overtake its last datagrams, which say that the player has left. They get this long. */
+const LAST_DATAGRAMS_MS = 250
+
+/** An offer whose channel has not opened yet. */
+interface PendingOffer {
   readonly place: Place
   readonly deadline: NodeJS.Timeout
   /** Set once the client is let in, and cleared when a WebSocket takes it over. */
@@ -26,22 +30,22 @@ export interface WebRtcRoom {
   readonly udpPort: number
   /** By the id in their offer. */
   readonly peers: Map<string, ServerPeer>
-  /** By the same id. One that fails keeps its place, so that failing fast buys no more attempts. */
-  readonly handshakes: Map<string, Handshake>
+  /** By the same id. One that fails keeps its place until its deadline, or a flood could have offers made without pause. */
+  readonly offers: Map<string, PendingOffer>
   readonly places: FairPool
   isClosed: boolean
 }
 
-function endHandshake(room: WebRtcRoom, id: string): void {
-  const handshake = room.handshakes.get(id)
-  if (!handshake) return
-  clearTimeout(handshake.deadline)
-  freePlace(room.places, handshake.place)
-  room.handshakes.delete(id)
+function endOffer(room: WebRtcRoom, id: string): void {
+  const pending = room.offers.get(id)
+  if (!pending) return
+  clearTimeout(pending.deadline)
+  freePlace(room.places, pending.place)
+  room.offers.delete(id)
 }
 
 function drop(room: WebRtcRoom, id: string): void {
-  endHandshake(room, id)
+  endOffer(room, id)
   room.peers.get(id)?.channel.close()
 }
 
@@ -55,39 +59,39 @@ export function candidatesFor(room: WebRtcRoom, id: string, { headers }: Incomin
   const { publicAddress, host } = room.settings
   const peer = room.peers.get(id)
   // A client that knew an address before its answer was in could start DTLS with an unknown certificate, and hang.
-  if (!peer?.isAnswered || !room.handshakes.has(id)) return []
+  if (!peer?.isAnswered || !room.offers.has(id)) return []
   if (publicAddress) return [candidateAt(publicAddress.ip, publicAddress.port ?? room.udpPort)]
   // Bound to all interfaces, the native module names each but loopback, which may be a local client's only way in.
   const loopback = !bindAddress(host) && loopbackOf((headers.host ?? '').replace(/:\d+$/, ''))
   return loopback ? [candidateAt(loopback, room.udpPort), ...peer.candidates] : peer.candidates
 }
 
-async function offer(room: WebRtcRoom, id: string, request: IncomingMessage): Promise<Offer | number> {
+async function makeOffer(room: WebRtcRoom, id: string, request: IncomingMessage): Promise<Offer | number> {
   const login = await logIn(room.admission, request)
   if (typeof login === 'number') return login
-  // After each wait, the handshake may have lost its place or the room closed.
-  if (!room.handshakes.has(id)) return Refusal.busy
+  // After each wait, the offer may have lost its place or the room closed.
+  if (!room.offers.has(id)) return Refusal.busy
   const peer = await createPeer(room.io, login, {
     onOpen(): void {
-      endHandshake(room, id)
+      endOffer(room, id)
       room.admission.host.accept(peer.channel)
     },
     onClosed: () => room.peers.delete(id),
   })
-  const handshake = room.handshakes.get(id)
-  if (!handshake) {
+  const pending = room.offers.get(id)
+  if (!pending) {
     peer.channel.close()
     return Refusal.busy
   }
-  handshake.login = login
+  pending.login = login
   room.peers.set(id, peer)
   const { publicAddress, host, fallback } = room.settings
   const udp = `UDP port ${publicAddress?.port ?? room.udpPort} on ${publicAddress?.ip ?? host}`
-  return { id, localDescription: { type: 'offer', sdp: peer.offerSdp }, userData: { udp, fallback } }
+  return { id, localDescription: { type: 'offer', sdp: peer.offerSdp }, userData: { bitecsRewind: { udp, fallback } } }
 }
 
-/** Starts a handshake. Returns the offer, or the status with which to refuse. */
-export async function startHandshake(room: WebRtcRoom, request: IncomingMessage): Promise<Offer | number> {
+/** Logs a client in, and returns an offer for it, or the status with which to refuse. */
+export async function startOffer(room: WebRtcRoom, request: IncomingMessage): Promise<Offer | number> {
   const id = randomBytes(12).toString('hex')
   function evict(): void {
     refuse(room.admission, 'busy')
@@ -96,19 +100,19 @@ export async function startHandshake(room: WebRtcRoom, request: IncomingMessage)
   // The place comes before the login, so that a client who is told to wait has not spent its token.
   const place: Place = { address: addressOf(request), since: performance.now(), evict }
   if (room.isClosed || !takePlace(room.places, place)) return refuse(room.admission, 'busy')
-  room.handshakes.set(id, { place, deadline: setTimeout(drop, room.settings.handshakeTimeoutMs, room, id) })
+  room.offers.set(id, { place, deadline: setTimeout(drop, room.settings.handshakeTimeoutMs, room, id) })
   try {
-    return await offer(room, id, request)
+    return await makeOffer(room, id, request)
   } finally {
-    if (!room.peers.has(id)) endHandshake(room, id)
+    if (!room.peers.has(id)) endOffer(room, id)
   }
 }
 
-/** Gives up a handshake for a WebSocket, and returns its login. That works once. */
+/** Withdraws an offer for a WebSocket, and returns its login. That works once. */
 export function takeOver(room: WebRtcRoom, id: string): Login | undefined {
-  const handshake = room.handshakes.get(id)
-  const login = handshake?.login
-  if (handshake) handshake.login = undefined
+  const pending = room.offers.get(id)
+  const login = pending?.login
+  if (pending) pending.login = undefined
   if (login) room.peers.get(id)?.channel.close()
   return login
 }
@@ -116,5 +120,14 @@ export function takeOver(room: WebRtcRoom, id: string): Login | undefined {
 /** Closes every connection, open or opening. */
 export function closeAll(room: WebRtcRoom): void {
   room.isClosed = true
-  for (const id of [...room.handshakes.keys(), ...room.peers.keys()]) drop(room, id)
+  for (const id of [...room.offers.keys(), ...room.peers.keys()]) drop(room, id)
+}
+
+/** Closes a connection whose client has said over HTTP that it is gone. */
+export function hangUp(room: WebRtcRoom, id: string): void {
+  const peer = room.peers.get(id)
+  if (!peer || peer.isHangingUp) return
+  peer.isHangingUp = true
+  if (room.offers.has(id)) peer.channel.close()
+  else setTimeout(peer.channel.close, LAST_DATAGRAMS_MS).unref()
 }
