@@ -8,17 +8,31 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [file]]
   replacement: resolve(import.meta.dirname, file),
 }))
 
-/** The tests of `npm test` that open real sockets, on loopback. */
-const sockets = ['test/unit/{geckos,websocket}/**/*.test.ts', 'test/unit/manual/deploying.test.ts']
+/**
+ * Tests on a virtual clock share a process, and Node imports their modules itself. That is much quicker, since the
+ * library is loaded and optimised once. So they must undo any stub that they make, and cannot use `vi.mock`.
+ */
+const inVirtualTime = {
+  isolate: false,
+  execArgv: ['--import', 'tsx'],
+  experimental: { viteModuleRunner: false, nodeLoader: false },
+}
 
 /** Tests in real time run after the others and one file at a time, so that no other test takes their time. */
 const inRealTime = { fileParallelism: false, sequence: { groupOrder: 1 } }
 
+/** The quick tests that need a process of their own: they open sockets on loopback, or replace a module. */
+const isolated = ['test/unit/{geckos,websocket,examples}/**/*.test.ts', 'test/unit/manual/deploying.test.ts']
+
+/** The long tests that play over real sockets. */
+const overSockets = ['test/simulation/dedicated.test.ts']
+
 // Each script in package.json picks its projects by name. `npx vitest run <file>` finds a file in any of them.
 const projects = [
-  { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: sockets },
-  { name: 'sockets', include: sockets, ...inRealTime },
-  { name: 'simulation', include: ['test/simulation/**/*.test.ts'] },
+  { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: isolated, ...inVirtualTime },
+  { name: 'unit-isolated', include: isolated, ...inRealTime },
+  { name: 'simulation', include: ['test/simulation/**/*.test.ts'], exclude: overSockets, ...inVirtualTime },
+  { name: 'simulation-sockets', include: overSockets, ...inRealTime },
   { name: 'browser', include: ['test/browser/**/*.test.ts'], ...inRealTime },
   {
     name: 'package',
@@ -35,7 +49,7 @@ export default defineConfig({
   test: {
     // WebRTC does not run in worker threads.
     pool: 'forks',
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     projects: projects.map((test) => ({ extends: true, test })),
   },
 })

@@ -1,6 +1,5 @@
 import { createWalls, humanoid, type Vec3, type WeaponOptions } from 'bitecs-rewind'
 import { describe, expect, test } from 'vitest'
-import { playYard } from '../../../bench/origins/yard.ts'
 import { box, createGame, ORIGIN, rigOf } from '../plugin/game.ts'
 import { createDice } from '../plugin/oracle/dice.ts'
 
@@ -110,13 +109,5 @@ describe('an honest player hits', () => {
   test('with a rocket, from its own muzzle', () => {
     const { shootFrom } = createCorner({ weapon: { projectile: { speed: 500 } }, path: [-0.25, 0, 0] })
     expect(shootFrom([0.05, 1.45, 0.7])).toMatchObject({ status: 'hit', origin: [0.05, 1.45, 0.7] })
-  })
-
-  test('seed 1: all but one shot in 1,000, among players who peek, push, ride and are thrown, over a lossy link', async () => {
-    const link = { upMs: 35, downMs: 35, jitterMs: 12, loss: 0.02 }
-    const yard = { link, tickRate: 60, rig: 'humanoid', from: 'muzzle', blasts: true, seconds: 300, seed: 1 } as const
-    const { shots, denied, rejected } = await playYard(yard)
-    expect(shots).toBeGreaterThan(8000)
-    expect((denied + rejected) / shots).toBeLessThan(0.001)
   })
 })

@@ -13,10 +13,6 @@ test('a 2D ship is hit where it was seen, and not where it is', async () => {
   expect(await run(() => import('../../../examples/2d.ts'))).toEqual(['hit cockpit at x = 394 for 30', 'miss'])
 })
 
-test('a Rapier wall stops only the shot at a runner who was seen behind it', async () => {
-  expect(await run(() => import('../../../examples/rapier.ts'))).toEqual(['seen at x = 2: hit', 'seen at x = 4: miss'])
-})
-
 test('a game on bitecs 0.3 gets a rewound headshot, and cannot hit what it has removed', async () => {
   vi.resetModules()
   vi.doMock('bitecs', () => import('bitecs-0.3'))

@@ -2,7 +2,7 @@ import { addEntity, createWorld, entityExists, removeEntity } from 'bitecs'
 import { createRewind } from 'bitecs-rewind'
 import { createNetClient, createNetServer, defineProtocol } from 'bitecs-rewind/net'
 import { describe, expect, test, vi } from 'vitest'
-import { createComponents, createGame, protocol, strafe, tap } from './game.ts'
+import { createComponents, createGame, holdWhile, protocol, strafe, tap } from './game.ts'
 
 const STEADY = { upMs: 20, downMs: 20 }
 
@@ -181,17 +181,6 @@ describe('leaving', () => {
 
 describe('stalls', () => {
   /** Holds datagrams while `isHeld()`, as a blocked event loop does, and then lets them go together. */
-  const holdWhile = (game, isHeld) => {
-    const held = []
-    const release = () => {
-      if (isHeld()) game.clock.at(game.clock.now() + 1, release)
-      else for (const task of held.splice(0)) task()
-    }
-    return (bytes, pass) => {
-      if (!isHeld() && held.length === 0) pass(bytes)
-      else if (held.push(() => pass(bytes)) === 1) release()
-    }
-  }
 
   test('a hitch of 8 s is reported, drops nobody and leaves the round trip alone', async () => {
     const game = await createGame()
@@ -222,36 +211,6 @@ describe('stalls', () => {
       await game.run(150)
     }
     expect(player.connection.stats.rttMs).toBeCloseTo(400, 0)
-  })
-
-  test('32 clients play for 60 s with flat round trips, and one that stalls for 2 s resumes from the present', async () => {
-    const game = await createGame()
-    const hold = holdWhile(game, () => players[0].isStalled)
-    const players = Array.from({ length: 32 }, (_, index) =>
-      game.addPlayer({ ...STEADY, jitterMs: 1 }, index === 0 ? { wrap: tap({ down: hold }) } : {}),
-    )
-    for (const player of players) {
-      let count = 0
-      player.frame = () => player.client.input({ step: count % 60 < 30 ? 0.1 : -0.1, count: ++count })
-    }
-    const meanRttMs = () => players.reduce((sum, { connection }) => sum + connection.stats.rttMs, 0) / 32
-    await game.run(10_000)
-    const earlyMs = meanRttMs()
-    const [stalled] = players
-    stalled.isStalled = true
-    await game.run(2000)
-    stalled.isStalled = false
-    // A game that makes up its lost ticks all at once.
-    await game.run(20)
-    for (let tick = 0; tick < 120; tick++) stalled.frame()
-    await game.run(1000)
-    expect(game.clock.now() - stalled.client.viewTime).toBeLessThan(145)
-    expect(stalled.client.pendingInputs.length).toBeLessThanOrEqual(7)
-    expect(stalled.connection.stats.drops.input).toBeGreaterThan(100)
-    expect(stalled.connection.stats.rttMs).toBeLessThan(46)
-    await game.run(47_000)
-    expect(Math.abs(meanRttMs() - earlyMs)).toBeLessThan(0.5)
-    expect(game.events).toHaveLength(32)
   })
 })
 

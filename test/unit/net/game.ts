@@ -141,3 +141,16 @@ export function shootHeads(player, target, everyFrames = 7) {
 
 export const confirmedShare = (verdicts) =>
   verdicts.filter(({ hits }) => hits[0]?.zone === 'head').length / verdicts.length
+
+/** For `tap`: holds datagrams while `isHeld`, and then passes them on in order. */
+export const holdWhile = (game, isHeld) => {
+  const held = []
+  const release = () => {
+    if (isHeld()) game.clock.at(game.clock.now() + 1, release)
+    else for (const task of held.splice(0)) task()
+  }
+  return (bytes, pass) => {
+    if (!isHeld() && held.length === 0) pass(bytes)
+    else if (held.push(() => pass(bytes)) === 1) release()
+  }
+}

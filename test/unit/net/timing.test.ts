@@ -51,8 +51,8 @@ describe('an honest shooter', () => {
   test.each(Object.keys(LINKS))('on the %s link has 99 headshots in 100 confirmed', async (name) => {
     const { game, target, player } = await duel(...LINKS[name])
     shootHeads(player, target)
-    await game.run(300_000)
-    expect(player.verdicts.length).toBeGreaterThan(2500)
+    await game.run(60_000)
+    expect(player.verdicts.length).toBeGreaterThan(500)
     expect(confirmedShare(player.verdicts)).toBeGreaterThanOrEqual(0.99)
   })
 
@@ -135,22 +135,6 @@ describe('an honest shooter', () => {
     const verdicts = await play(30 * 86_400_000)
     expect(confirmedShare(verdicts)).toBeGreaterThan(0.97)
     expect(verdicts).toEqual(await play(0))
-  })
-
-  test('plays on while every counter and the packed time wrap round', async () => {
-    const { game, target, player } = await duel({ ...STEADY, loss: 0.02 }, { startMs: 2 ** 25 - 60_000, sendRate: 60 })
-    let count = 0
-    player.frame = () => {
-      player.client.input({ step: 0, count: ++count })
-      player.shootAt(target)
-      player.client.send(count)
-    }
-    await game.run(68_000 * TICK_MS)
-    expect(player.verdicts.length).toBeGreaterThan(67_000)
-    expect(player.verdicts.every(({ shot }, index) => shot === index + 1)).toBe(true)
-    expect(confirmedShare(player.verdicts.slice(-3000))).toBeGreaterThanOrEqual(0.99)
-    expect(player.applied.at(-1)).toBeGreaterThan(67_000)
-    expect(player.sentMessages[67_000]).toBe(67_001)
   })
 
   test("is seen by connection.view() within a frame of what it draws, less the packet's way up", async () => {

@@ -4,9 +4,9 @@ import { animateCharacter } from 'bitecs-rewind/three'
 import { CylinderGeometry } from 'three'
 import { clone } from 'three/addons/utils/SkeletonUtils.js'
 import { expect, test } from 'vitest'
-import { compare, createControls, loadWithThree, poseOf } from '../clips/oracle.ts'
-import { createFigure, rigOn, seeded } from './figure.ts'
-import { scoreWithThree } from './raycast.ts'
+import { compare, createControls, loadWithThree, poseOf } from '../../unit/clips/oracle.ts'
+import { createFigure, rigOn, seeded } from '../../unit/gltf/figure.ts'
+import { scoreWithThree } from '../../unit/gltf/raycast.ts'
 
 /** A vehicle of loose meshes with no skin. Its cab is a second primitive of its chassis. */
 function createVehicle(nameOf) {

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest'
 import { clipFiles, modelFile } from '../../../demo/character/assets.ts'
 import { rig as demoRig } from '../../../demo/character/mannequin.ts'
 import { loadMannequin } from '../../../demo/character/three.ts'
-import { posedByMixer } from '../clips/oracle.ts'
-import { seeded } from './figure.ts'
-import { scoreWithThree } from './raycast.ts'
+import { posedByMixer } from '../../unit/clips/oracle.ts'
+import { seeded } from '../../unit/gltf/figure.ts'
+import { scoreWithThree } from '../../unit/gltf/raycast.ts'
 
 const character = await readCharacter(modelFile, { clips: clipFiles })
 const rig = fitRig(character)

@@ -1,8 +1,8 @@
 import { poseFromClips } from 'bitecs-rewind'
 import { fitRig, previewRig, readCharacter, readSkeleton, scoreRig } from 'bitecs-rewind/gltf'
 import { describe, expect, test } from 'vitest'
-import { createControls, poseOf } from '../clips/oracle.ts'
-import { createFigure, rigOn } from './figure.ts'
+import { createControls, poseOf } from '../../unit/clips/oracle.ts'
+import { createFigure, rigOn } from '../../unit/gltf/figure.ts'
 
 const headOf = ({ hitboxes }) => hitboxes.find(({ zone }) => zone === 'head')
 const near = (values, digits = 1.5) => values.map((value) => expect.closeTo(value, digits))

@@ -1,9 +1,9 @@
 import { fitRig, readCharacter, scoreRig } from 'bitecs-rewind/gltf'
 import { ConeGeometry, CylinderGeometry, SphereGeometry, Vector3 } from 'three'
 import { expect, test } from 'vitest'
-import { loadWithThree } from '../clips/oracle.ts'
-import { createFigure, rigOn, seeded } from './figure.ts'
-import { caughtFrom } from './raycast.ts'
+import { loadWithThree } from '../../unit/clips/oracle.ts'
+import { createFigure, rigOn, seeded } from '../../unit/gltf/figure.ts'
+import { caughtFrom } from '../../unit/gltf/raycast.ts'
 
 const ball = (x, y = x, z = x) => new SphereGeometry(1, 14, 10).scale(x, y, z)
 const disc = (radius, height) => new CylinderGeometry(radius, radius, height, 16)

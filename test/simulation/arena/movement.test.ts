@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { createComponents } from '../../../demo/arena/shared/components.ts'
 import { move } from '../../../demo/arena/shared/movement.ts'
 import { NO_INPUT } from '../../../demo/arena/shared/protocol.ts'
-import { openRoom } from './room.ts'
+import { openRoom } from '../../unit/arena/room.ts'
 
 /** Where a fighter who starts at `x, z` is after each tick of holding `keys`. Yaw 0 runs towards -Z. */
 function pathOf(x, z, keys, ticks, timeMs = 0) {

@@ -9,7 +9,7 @@ import { walls } from '../../../demo/arena/shared/level.ts'
 import { eyeOf } from '../../../demo/arena/shared/movement.ts'
 import { rig } from '../../../demo/character/mannequin.ts'
 import { createSolid, entryDistance, placeSolid } from '../../../demo/match/solid.ts'
-import { openRoom } from './room.ts'
+import { openRoom } from '../../unit/arena/room.ts'
 
 /** Two players: a shooter at the first spawn, and a target at `x, z`. */
 async function openDuel(rttMs, x, z) {
