@@ -139,13 +139,13 @@ export function predictFrame(prediction: Prediction, client: NetClient, snapshot
   prediction.cut = cut
   prediction.snapshotTime = snapshotTime
 
+  const kept = options.easeMs > 0 ? Math.exp(-frameMs / options.easeMs) : 0
+  prediction.error = prediction.error.map((error) => error * kept)
   followCarrier(riding)
   if (hasNewState) replay(prediction, client, own, groups, isCut)
   else for (const group of groups) loadFields(group, own, latestOf(prediction), 0)
   for (let tick = 0; tick < dueCount; tick++) advance(prediction, client, own, groups)
 
-  const kept = options.easeMs > 0 ? Math.exp(-frameMs / options.easeMs) : 0
-  prediction.error = prediction.error.map((error) => error * kept)
   // Frames fall between ticks, so the entity is drawn with a share of its last stride still to go.
   const undone = 1 - prediction.spareMs / tickMs
   const between = latestOf(prediction).map((value, at) => value - undone * prediction.stride[at])
@@ -176,6 +176,7 @@ function replay(prediction: Prediction, client: NetClient, own: number, groups: 
     prediction.stride = lastStrideOf(prediction, groups)
     return
   }
+  if (prediction.options.easeMs === 0) return
   const correction = changeBetween(groups, before, carried(riding, latestOf(prediction)))
   prediction.error = prediction.error.map((error, at) => error - correction[at])
 }
