@@ -27,11 +27,14 @@ const isolated = ['test/unit/{geckos,websocket,examples}/**/*.test.ts', 'test/un
 /** The long tests that play over real sockets. */
 const overSockets = ['test/simulation/dedicated.test.ts']
 
+/** In CI the simulations get only the time that the other checks leave, so one may stand still for minutes. */
+const patient = { testTimeout: 600_000, hookTimeout: 600_000 }
+
 // Each script in package.json picks its projects by name. `npx vitest run <file>` finds a file in any of them.
 const projects = [
   { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: isolated, ...inVirtualTime },
   { name: 'unit-isolated', include: isolated, ...inRealTime },
-  { name: 'simulation', include: ['test/simulation/**/*.test.ts'], exclude: overSockets, ...inVirtualTime },
+  { name: 'simulation', include: ['test/simulation/**/*.test.ts'], exclude: overSockets, ...inVirtualTime, ...patient },
   { name: 'simulation-sockets', include: overSockets, ...inRealTime },
   { name: 'browser', include: ['test/browser/**/*.test.ts'], ...inRealTime },
   {

@@ -2,7 +2,7 @@
 import type { Browser } from 'playwright-core'
 
 interface Helpers {
-  inNamespace<Result>(script: URL): Promise<Result>
+  inNamespace<Result>(script: URL, ...args: unknown[]): Promise<Result>
   launchChromium(): Promise<Browser>
   servePage(entry: URL): Promise<{ port: number }>
 }

@@ -23,41 +23,44 @@ const scenes = {
     return { verdicts, transport, leaves: net.counters.leaves, errors }
   },
 
-  joins: ({ page }) =>
-    page.evaluate(async () => {
+  joins: ({ page, joins }) =>
+    page.evaluate(async (count) => {
       const outcomes = []
-      for (let burst = 0; burst < 5; burst++)
+      while (outcomes.length < count)
         outcomes.push(...(await Promise.all(Array.from({ length: 10 }, () => game.tryToJoin()))))
       return outcomes
-    }),
+    }, joins),
 
-  async firewall({ page, net }) {
+  async firewall({ page, net, joins }) {
     drop(UDP)
-    const joinsMs = await page.evaluate(async () => {
+    const joinsMs = await page.evaluate(async (count) => {
       const timesMs = []
-      for (let count = 0; count < 5; count++) {
+      while (timesMs.length < count) {
         const start = performance.now()
         await game.tryToJoin({ retries: undefined })
         timesMs.push(Math.round(performance.now() - start))
       }
       return timesMs
-    })
+    }, joins)
     const verdicts = await page.evaluate('game.play(6)')
     return { joinsMs, verdicts, transports: net.connections.map(({ transport }) => transport) }
   },
 
-  async far({ page, net, server, port }) {
+  async far({ page, net, server, port, joins }) {
     const link = await openSlowLink(NAMESPACE_IP, 400)
     const { publicAddress } = link
     const transport = geckosServer({ server, host: '0.0.0.0', path: '/far', publicAddress, origins: ['*'] })
     await net.listen(transport)
     link.leadTo({ port, udpPort: transport.udpPort })
     // They start apart, or they would queue for sockets and so seem to be on a longer link, which is given longer.
-    return page.evaluate(async (url) => {
-      const outcomes = []
-      while (outcomes.push(game.tryToJoin({ url })) < 100) await new Promise((resolve) => setTimeout(resolve, 350))
-      return Promise.all(outcomes)
-    }, `${link.url}/far`)
+    return page.evaluate(
+      async ([url, count]) => {
+        const outcomes = []
+        while (outcomes.push(game.tryToJoin({ url })) < count) await new Promise((resolve) => setTimeout(resolve, 350))
+        return Promise.all(outcomes)
+      },
+      [`${link.url}/far`, joins],
+    )
   },
 
   async moving({ page, net, server }) {
@@ -143,7 +146,8 @@ const scenes = {
   },
 }
 
-export default async function run(scene: keyof typeof scenes, browser = 'Chromium') {
+/** `joins` is how often a scene that repeats a join does so. */
+export default async function run(scene: keyof typeof scenes, { browser = 'Chromium', joins = 1 } = {}) {
   const { server, port } = await servePage(new URL('game-page.ts', import.meta.url))
   const { rewind, net, tick } = createGame({ dummies: 1 })
   await net.listen(geckosServer({ server, host: '0.0.0.0' }))
@@ -153,5 +157,5 @@ export default async function run(scene: keyof typeof scenes, browser = 'Chromiu
   page.on('pageerror', ({ message }) => errors.push(message))
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()))
   await page.goto(`http://${NAMESPACE_IP}:${port}`)
-  return scenes[scene]({ page, net, server, port, errors })
+  return scenes[scene]({ page, net, server, port, errors, joins })
 }

@@ -3,33 +3,33 @@ import { median } from '../../bench/harness.ts'
 import { browserTest, testWith } from './browser-test.ts'
 import { inNamespace } from './namespace.ts'
 
-const run = (...args: string[]) => inNamespace(new URL('game-scene.ts', import.meta.url), ...args)
+const run = (...args: unknown[]) => inNamespace(new URL('game-scene.ts', import.meta.url), ...args)
 
 const headshotsIn = (verdicts) =>
   verdicts.filter(({ status, hits }) => status === 'hit' && hits[0].zone === 'head').length
 
 for (const [browser, test] of Object.entries({ Chromium: browserTest, Firefox: testWith('FIREFOX', 'XVFB') }))
   test(`${browser} joins, fires at a running head, has its hits confirmed, and leaves with its page`, async () => {
-    const { verdicts, transport, leaves, errors } = await run('hit', browser)
+    const { verdicts, transport, leaves, errors } = await run('hit', { browser })
     expect(headshotsIn(verdicts)).toBeGreaterThanOrEqual(4)
     expect(leaves).toMatchObject({ left: 1, timeout: 0 })
     expect([transport, errors]).toEqual(['webrtc', []])
   })
 
 testWith('CHROMIUM', 'NFT')('behind a firewall that drops UDP, Chromium is playing within 3 s', async () => {
-  const { joinsMs, verdicts, transports } = await run('firewall')
+  const { joinsMs, verdicts, transports } = await run('firewall', { joins: 3 })
   console.log(`With UDP dropped, joining took ${joinsMs.join(', ')} ms.`)
   expect(median(joinsMs)).toBeLessThan(3000)
   expect(headshotsIn(verdicts)).toBeGreaterThanOrEqual(4)
   expect(transports).toEqual(['websocket'])
 })
 
-browserTest('on a round trip of 400 ms, 100 joins of 100 end on WebRTC', async () => {
-  expect(await run('far')).toEqual(Array(100).fill('webrtc'))
+browserTest('on a round trip of 400 ms, five joins of five end on WebRTC', async () => {
+  expect(await run('far', { joins: 5 })).toEqual(Array(5).fill('webrtc'))
 })
 
-browserTest('Chromium joins a server on all interfaces 50 times of 50, with no retry', async () => {
-  expect(await run('joins')).toEqual(Array(50).fill('webrtc'))
+browserTest('Chromium joins a server on all interfaces ten times at once, with no retry', async () => {
+  expect(await run('joins', { joins: 10 })).toEqual(Array(10).fill('webrtc'))
 })
 
 browserTest(

@@ -10,25 +10,21 @@ test.each([
   ['lan', 11],
   ['wifi', 12],
   ['mobile', 13],
-])(
-  'on %s, seed %i, no enemy in sight is ever missing',
-  async (link, seed) => {
-    const { missing, popIns, visible, warnings } = await play(link, seed)
-    expect({ popIns, warnings }).toEqual({ popIns: 0, warnings: [] })
-    expect(missing).toBeGreaterThan(1000)
-    expect(visible).toBeGreaterThan(50)
-  },
-  60_000,
-)
+])('on %s, seed %i, no enemy in sight is ever missing', async (link, seed) => {
+  const { missing, popIns, visible, warnings } = await play(link, seed)
+  expect({ popIns, warnings }).toEqual({ popIns: 0, warnings: [] })
+  expect(missing).toBeGreaterThan(1000)
+  expect(visible).toBeGreaterThan(50)
+})
 
 test('nor when players teleport', async () => {
   const { missing, popIns, warnings } = await play('wifi', 14, { teleportMs: 400 })
   expect({ popIns, warnings }).toEqual({ popIns: 0, warnings: [] })
   expect(missing).toBeGreaterThan(1000)
-}, 60_000)
+})
 
 test('nor when they run twice as fast as the game said, which it is told', async () => {
   const { popIns, warnings } = await play('broadband', 15, { fog: { maxSpeed: 3 } })
   expect(popIns).toBe(0)
   expect(warnings).toEqual([expect.stringContaining('moved faster than "fog" allows')])
-}, 60_000)
+})
