@@ -38,15 +38,17 @@ export function firstWall(parts: Parts, origin: Vec3Like, direction: Vec3Like, r
   const distance = first.isBack ? Math.max(0, Math.min(start, range - ahead.seam)) : start
   if (!(distance < range)) return undefined
 
-  const wall = ownerAt(parts, from, start) ?? first
+  const wall = ownerAt(parts, from, start + first.part.margin) ?? first
   const { material } = wall.part
   const normal = facingOf(wall, parts, ahead.trace)
   let end = start
-  for (let owner: Crossing | undefined = wall; owner?.part.material === material; owner = ownerAt(parts, from, end)) {
+  let owner: Crossing | undefined = wall
+  while (owner?.part.material === material) {
+    if (owner.exit === Infinity || reached >= MAX_CROSSINGS) return { distance, thickness: Infinity, material, normal }
     // The owner can only change where it ends, or where something else begins.
-    const next = owner.exit < Infinity && reached < MAX_CROSSINGS ? nextStart(parts, owner.exit) : Infinity
-    end = Math.max(end, next)
-    if (end === Infinity) break
+    const next = crossingAt(ahead, parts, reached, owner.exit)
+    end = Math.max(end, Math.min(owner.exit, next?.distance ?? Infinity))
+    owner = ownerAt(parts, from, end + owner.part.margin)
   }
   return { distance, thickness: end - start, material, normal }
 }
@@ -58,13 +60,7 @@ const isLeftBehind = ({ part, distance, isBack }: Crossing): boolean =>
 /** Left by `ownerAt`: the index of the first crossing beyond its place. */
 let reached = 0
 
-const nextStart = (parts: Parts, limit: number): number =>
-  Math.min(limit, crossingAt(ahead, parts, reached, limit)?.distance ?? limit)
-
-/**
- * What the ray is in just beyond `distance`. Of two boxes that is the thinner along the ray, so that a plate inside a
- * crate is met. Otherwise it is what the ray entered last, since a later ray from inside a mesh would not find it.
- */
+/** What the ray is in just beyond `distance`, among the crossings from the index `from` on. */
 function ownerAt(parts: Parts, from: number, distance: number): Crossing | undefined {
   const place = distance + ahead.seam
   let owner: Crossing | undefined
@@ -72,14 +68,24 @@ function ownerAt(parts: Parts, from: number, distance: number): Crossing | undef
     const crossing = crossingAt(ahead, parts, reached, place)
     if (!crossing) return owner
     if (Number.isNaN(crossing.exit)) crossing.exit = exitOf(parts, crossing, reached)
-    if (crossing.exit > place && !(owner?.part.box && crossing.part.box && isThinner(owner, crossing))) owner = crossing
+    if (crossing.exit > place && (!owner || takesOver(crossing, owner))) owner = crossing
   }
 }
 
-function isThinner(one: Crossing, other: Crossing): boolean {
-  const lead = other.exit - other.distance - (one.exit - one.distance)
-  return lead > 0 || (lead === 0 && one.part.index > other.part.index)
+/**
+ * Whether a solid counts in place of an earlier one that it overlaps. Of two boxes, or of two solids that start
+ * together, the thinner counts, so that a plate inside a crate is met. Otherwise the later one counts, because a ray
+ * that went on from inside a mesh would not know that it was there.
+ */
+function takesOver(later: Crossing, earlier: Crossing): boolean {
+  const startTogether = later.distance - earlier.distance <= later.part.margin + earlier.part.margin
+  if (!(startTogether || (later.part.box && earlier.part.box))) return true
+  const lead = lengthOf(earlier) - lengthOf(later)
+  return lead > 0 || (lead === 0 && later.part.index > earlier.part.index)
 }
+
+/** A lone face is the thinnest thing there is. */
+const lengthOf = ({ distance, exit }: Crossing): number => (exit === Infinity ? 0 : exit - distance)
 
 /** Where the ray comes out of the solid whose face it crosses at `index`. A face with no other side lets nothing out. */
 function exitOf(parts: Parts, { part, distance, side }: Crossing, index: number): number {

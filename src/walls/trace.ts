@@ -1,7 +1,10 @@
 // Follows a line through a tree of triangles. Nothing here allocates, and the hot loops are unrolled by hand.
-import { BOX_STRIDE } from '../geometry/box.ts'
-import type { Vec3 } from '../geometry/vector.ts'
-import { FAN_OUT, LEAF_BITS, TRIANGLE_STRIDE, type Tree, type TriangleTree } from './tree.ts'
+import { blankVec3, type Vec3 } from '../geometry/vector.ts'
+import type { Tree, TriangleTree } from './tree.ts'
+import * as layout from './tree.ts'
+
+// V8 loads an imported constant on each use, but builds one of this file's own into the code.
+const { FAN_OUT, GROUP_STRIDE, LEAF_BITS, LINK, NODE_STRIDE, TRIANGLE_STRIDE } = layout
 
 /** The points `origin + share * step`, for shares from 0 to 1. */
 export interface Segment {
@@ -14,10 +17,13 @@ export interface Segment {
 /** A segment yet to be placed. */
 export const createSegment = (): Segment => ({ origin: new Float64Array(3), step: new Float64Array(3), share: NaN })
 
+/** Stands in for a step of 0 along an axis, which would make distances infinite. */
+const STILL = 1e-200
+
 /** A line on its way through a tree. Distances are in lengths of `step`. */
 export class Trace {
-  readonly origin = new Float64Array(3)
-  readonly step = new Float64Array(3)
+  readonly origin = blankVec3()
+  readonly step = blankVec3()
   /** Nodes beyond this are never visited. */
   end = NaN
   /** `nextItem` pauses at nodes beyond this, and goes on if it is raised. */
@@ -34,10 +40,15 @@ export class Trace {
   private up = 0
   private driftAcross = NaN
   private driftUp = NaN
+  // The distance that takes the line one unit along each axis.
+  private perX = NaN
+  private perY = NaN
+  private perZ = NaN
 
-  // The nodes that the line meets and that are still to be opened, with the nearest last.
-  private links = new Int32Array(64)
-  private entries = new Float64Array(64)
+  // The nodes that the line meets and that are still to be opened, with the nearest last. Plain arrays are
+  // quicker than typed ones here.
+  private readonly links = [0.5]
+  private readonly entries = [0.5]
   private waiting = 0
   // What is left of the open leaf.
   private item = 0
@@ -55,6 +66,9 @@ export class Trace {
     this.up = along === 0 ? 2 : along - 1
     this.driftAcross = step[this.across] / step[along]
     this.driftUp = step[this.up] / step[along]
+    this.perX = 1 / (x > STILL ? step[0] : STILL)
+    this.perY = 1 / (y > STILL ? step[1] : STILL)
+    this.perZ = 1 / (z > STILL ? step[2] : STILL)
     this.links[0] = 0
     this.entries[0] = -Infinity
     // A line with no direction or no place meets nothing.
@@ -64,57 +78,65 @@ export class Trace {
   }
 
   /** The next item whose leaf the line meets, nearest leaf first, or −1 if there is none before `pause`. */
-  nextItem({ boxes, links }: Tree): number {
+  nextItem(tree: Tree): number {
     if (this.item < this.leafEnd) return this.item++
-    const { origin, step, end, pause } = this
-    let { waiting, entries, links: queue } = this
-    if (waiting === 0 || entries[waiting - 1] > pause) return -1
+    return this.waiting > 0 && this.entries[this.waiting - 1] <= this.pause ? this.openLeaf(tree.nodes) : -1
+  }
+
+  private openLeaf(nodes: Float32Array): number {
+    const { origin, links, entries, end, pause, perX, perY, perZ } = this
+    let { waiting } = this
     const x = origin[0]
     const y = origin[1]
     const z = origin[2]
-    const perX = 1 / step[0]
-    const perY = 1 / step[1]
-    const perZ = 1 / step[2]
-    // The sides of a node's box by which the line comes in.
-    const inX = perX < 0 ? 3 : 0
-    const inY = perY < 0 ? 4 : 1
-    const inZ = perZ < 0 ? 5 : 2
+    // The sides of a node's box by which the line comes in, and goes out.
+    const inX = 3 * +(perX < 0)
+    const inY = 1 + 3 * +(perY < 0)
+    const inZ = 2 + 3 * +(perZ < 0)
+    const outX = 3 - inX
+    const outY = 5 - inY
+    const outZ = 7 - inZ
     while (waiting > 0 && entries[waiting - 1] <= pause) {
-      const first = queue[--waiting]
-      if (first < 0) {
+      const link = links[--waiting] | 0
+      if (link < 0) {
         this.waiting = waiting
-        this.item = ~first >> LEAF_BITS
-        this.leafEnd = this.item + (~first & ((1 << LEAF_BITS) - 1))
+        this.item = ~link >> LEAF_BITS
+        this.leafEnd = this.item + (~link & ((1 << LEAF_BITS) - 1))
         return this.item++
       }
-      if (waiting + FAN_OUT > queue.length) {
-        this.growQueue()
-        queue = this.links
-        entries = this.entries
+      while (waiting + FAN_OUT > links.length) {
+        links.push(0.5)
+        entries.push(0.5)
       }
-      for (let node = first; node < first + FAN_OUT; node++) {
-        const link = links[node]
-        if (link === 0) break
-        const at = node * BOX_STRIDE
-        const entryX = (boxes[at + inX] - x) * perX
-        const exitX = (boxes[at + 3 - inX] - x) * perX
-        const entryZ = (boxes[at + inZ] - z) * perZ
-        const exitZ = (boxes[at + 7 - inZ] - z) * perZ
-        if (+(entryX > exitZ) | +(entryZ > exitX) | +(exitX < 0) | +(exitZ < 0)) continue
-        const entryY = (boxes[at + inY] - y) * perY
-        const exitY = (boxes[at + 5 - inY] - y) * perY
-        if (+(entryY > exitX) | +(entryY > exitZ) | +(entryX > exitY) | +(entryZ > exitY) | +(exitY < 0)) continue
-        let entry = 0
-        if (entryX > entry) entry = entryX
-        if (entryY > entry) entry = entryY
-        if (entryZ > entry) entry = entryZ
-        if (entry > end) continue
-        let place = waiting++
+      const sorted = waiting
+      // No branch here could be predicted, so there is none. a + b + |a − b| is twice the larger of a and b. Every
+      // child is written to the queue, and the count moves past those that the line meets. `| 0` spares overflow checks.
+      for (let at = (link * GROUP_STRIDE) | 0, last = (at + GROUP_STRIDE) | 0; at < last; at = (at + NODE_STRIDE) | 0) {
+        const toX = (nodes[(at + inX) | 0] - x) * perX
+        const toY = (nodes[(at + inY) | 0] - y) * perY
+        const toZ = (nodes[(at + inZ) | 0] - z) * perZ
+        const twiceX = toX + Math.abs(toX)
+        const twiceY = toY + Math.abs(toY)
+        const twiceZ = toZ + Math.abs(toZ)
+        const twiceXY = 0.5 * (twiceX + twiceY + Math.abs(twiceX - twiceY))
+        const entry = 0.25 * (twiceXY + twiceZ + Math.abs(twiceXY - twiceZ))
+        entries[waiting] = entry
+        links[waiting] = nodes[(at + LINK) | 0]
+        waiting +=
+          +(entry <= (nodes[(at + outX) | 0] - x) * perX) &
+          +(entry <= (nodes[(at + outY) | 0] - y) * perY) &
+          +(entry <= (nodes[(at + outZ) | 0] - z) * perZ) &
+          +(entry <= end)
+      }
+      for (let added = sorted; added < waiting; added++) {
+        const entry = entries[added]
+        const child = links[added]
+        let place = added
         for (; place > 0 && entries[place - 1] < entry; place--) {
-          queue[place] = queue[place - 1]
+          links[place] = links[place - 1]
           entries[place] = entries[place - 1]
         }
-        queue[place] = link
+        links[place] = child
         entries[place] = entry
       }
     }
@@ -122,20 +144,12 @@ export class Trace {
     return -1
   }
 
-  private growQueue(): void {
-    const { links, entries } = this
-    this.links = new Int32Array(2 * links.length)
-    this.links.set(links)
-    this.entries = new Float64Array(2 * links.length)
-    this.entries.set(entries)
-  }
-
   /**
    * Whether the whole line, ahead or behind, crosses a triangle from either side. This is the watertight test of Woop,
    * Benthin and Wald (2013). It flattens the corners as seen along the line, and asks which side of each edge the line
    * is on. Two triangles work out the very same number for an edge that they share, so no line can miss both.
    */
-  crosses(corners: Float64Array, triangle: number): boolean {
+  crosses(corners: TriangleTree['corners'], triangle: number): boolean {
     const { origin, along, across, up, driftAcross, driftUp } = this
     const at = triangle * TRIANGLE_STRIDE
     const az = corners[at + along] - origin[along]

@@ -7,6 +7,13 @@ export const TRIANGLE_STRIDE = 9
 
 /** Nodes are stored in groups of this many siblings. The first group holds the roots. */
 export const FAN_OUT = 4
+/** A node is its box, and then its link. A parent's link is the number of its children's group. */
+export const LINK = BOX_STRIDE
+export const NODE_STRIDE = BOX_STRIDE + 1
+export const GROUP_STRIDE = FAN_OUT * NODE_STRIDE
+
+/** Fills up a group. Its box is inside out, so no line meets it. */
+const UNUSED_NODE = [1e30, 1e30, 1e30, -1e30, -1e30, -1e30, 0]
 
 /** A leaf's link is `~(first << LEAF_BITS | count)`, where `first` and `count` are a run of the tree's items. */
 export const LEAF_BITS = 2
@@ -17,9 +24,7 @@ export const ROUNDING = 3e-7
 
 /** The nodes of a tree. */
 export interface Tree {
-  readonly boxes: Float32Array
-  /** For a parent, the first of its children. A leaf's link is negative. An unused node's is 0. */
-  readonly links: Int32Array
+  readonly nodes: Float32Array
   /** For each item of the tree, its index in the list that the tree was built from. */
   readonly order: Int32Array
 }
@@ -27,7 +32,7 @@ export interface Tree {
 /** A tree whose items are triangles. */
 export interface TriangleTree extends Tree {
   /** The triangles, in the tree's order. */
-  readonly corners: Float64Array
+  readonly corners: Float32Array | Float64Array
   readonly count: number
 }
 
@@ -39,14 +44,18 @@ export function buildTriangleTree(corners: Float64Array): TriangleTree {
 }
 
 /** Adds the triangles to a tree. Any items that were listed after the triangles get corners of 0. */
-export function withCorners({ boxes, links, order }: Tree, listed: Float64Array): TriangleTree {
-  const corners = new Float64Array(listed.length > 0 ? order.length * TRIANGLE_STRIDE : 0)
+export function withCorners({ nodes, order }: Tree, listed: Float64Array): TriangleTree {
+  const length = listed.length > 0 ? order.length * TRIANGLE_STRIDE : 0
+  // In a large level a ray mostly waits for memory, so the corners take half of it if that loses nothing.
+  const corners = listed.every((place) => place === Math.fround(place))
+    ? new Float32Array(length)
+    : new Float64Array(length)
   for (let item = 0; item < order.length; item++) {
     const from = order[item] * TRIANGLE_STRIDE
     if (from >= listed.length) continue
     for (let part = 0; part < TRIANGLE_STRIDE; part++) corners[item * TRIANGLE_STRIDE + part] = listed[from + part]
   }
-  return { boxes, links, order, corners, count: order.length }
+  return { nodes, order, corners, count: order.length }
 }
 
 /** Writes the triangles' bounds from the box `first` on. Returns how far rounding may have put them out. */
@@ -73,10 +82,9 @@ interface Run {
 /** Builds a tree over a list of boxes. */
 export function buildTree(bounds: Float32Array): Tree {
   const order = new Int32Array(bounds.length / BOX_STRIDE).map((_, index) => index)
-  // Each group but the first splits a run, so there are at most as many groups as items.
-  const links = new Int32Array(FAN_OUT * Math.max(1, order.length))
-  const boxes = new Float32Array(links.length * BOX_STRIDE)
-  let nodeCount = 0
+  // Each group splits a run, so there are never more groups than items.
+  const nodes = new Float32Array(GROUP_STRIDE * Math.max(1, order.length))
+  let groupCount = 0
 
   function runOf(from: number, to: number): Run {
     const box = Float32Array.from(EMPTY)
@@ -92,19 +100,19 @@ export function buildTree(bounds: Float32Array): Tree {
       const middle = split(bounds, order, largest)
       runs.splice(runs.indexOf(largest), 1, runOf(largest.from, middle), runOf(middle, largest.to))
     }
-    const first = nodeCount
-    nodeCount += FAN_OUT
-    for (const [index, run] of runs.entries()) {
-      const count = run.to - run.from
-      boxes.set(run.box, (first + index) * BOX_STRIDE)
-      links[first + index] = count > MAX_LEAF_ITEMS ? addGroup(run) : ~((run.from << LEAF_BITS) | count)
+    const group = groupCount++
+    for (let index = 0; index < FAN_OUT; index++) {
+      const at = group * GROUP_STRIDE + index * NODE_STRIDE
+      const run = runs.at(index)
+      const count = run ? run.to - run.from : 0
+      nodes.set(run && count > 0 ? run.box : UNUSED_NODE, at)
+      if (run) nodes[at + LINK] = count > MAX_LEAF_ITEMS ? addGroup(run) : ~((run.from << LEAF_BITS) | count)
     }
-    return first
+    return group
   }
 
-  if (order.length > 0) addGroup(runOf(0, order.length))
-  else nodeCount = FAN_OUT
-  return { boxes: boxes.slice(0, nodeCount * BOX_STRIDE), links: links.slice(0, nodeCount), order }
+  addGroup(runOf(0, order.length))
+  return { nodes: nodes.slice(0, groupCount * GROUP_STRIDE), order }
 }
 
 /** The largest run is split first, since most rays meet it. One that fits in a leaf is left whole. */
