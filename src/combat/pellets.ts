@@ -68,7 +68,7 @@ export function wallsAlong(
   const met: MetWall[] = []
   for (let wall = wallAfter(0); wall.distance < Infinity; ) {
     const { distance, thickness, material } = wall
-    const isThin = thickness >= 0 && thickness <= (weapon.maxWallThickness ?? Infinity)
+    const isThin = thickness >= 0 && thickness < Infinity && thickness <= (weapon.maxWallThickness ?? Infinity)
     const keep = isThin && met.length < MAX_PIERCED_WALLS ? (lookUp(weapon.penetration, material) ?? 0) : 0
     met.push({ distance, material, keep })
     if (keep === 0) break

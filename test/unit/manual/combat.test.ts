@@ -27,17 +27,12 @@ test('a held trigger empties the magazine at its rate, reloads and goes on', asy
   expect(sent).toEqual(['shot', 'shot', 'shot', 'reload', 'shot'])
 })
 
-test('the three.js occluder stops a shot at a wall that was moved into place and never rendered', async () => {
-  const wall = new three.Mesh(new three.BoxGeometry(2, 2, 0.2))
-  wall.position.set(20, 0, 2)
-  const level = new three.Group().add(wall)
-  level.position.z = 3
-  const { occluder } = await run('Raycaster', { level })
-  const { spawn, spawnShooter, shoot } = createGame({ occluder })
-  for (const x of [0, 20]) spawn([x, 0, 10])
-  const fireAlong = (x: number) => shoot(spawnShooter({ range: Infinity }, 0, [x, 0, 0]), AHEAD, [x, 0, 0])
-  expect(fireAlong(20)).toMatchObject({ status: 'miss', walls: [{ distance: expect.closeTo(4.9) }] })
-  expect(fireAlong(0).status).toBe('hit')
+test("a game's own occluder stops a shot at the ground", async () => {
+  const { occluder } = await run('occluder: Occluder')
+  const { spawnShooter, shoot } = createGame({ occluder })
+  const fire = (direction) => shoot(spawnShooter({ range: Infinity }, 0, [0, 3, 0]), direction, [0, 3, 0])
+  expect(fire([0, -0.6, 0.8])).toMatchObject({ status: 'miss', walls: [{ distance: expect.closeTo(5) }] })
+  expect(fire(AHEAD).walls).toEqual([])
 })
 
 test('the hit marker shows for a player and not for a door', async () => {

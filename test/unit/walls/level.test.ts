@@ -6,6 +6,7 @@ import { levelFromScene } from 'bitecs-rewind/three'
 import { BoxGeometry, Group, InstancedMesh, Mesh, MeshBasicMaterial } from 'three'
 import { describe, expect, test } from 'vitest'
 import { loadWithThree } from '../clips/oracle.ts'
+import { samplesOf } from '../manual/samples.ts'
 
 /** A row of things 10 m apart along x, each about 5 m along z, so that a ray along z meets one of them. */
 function createLevel(crates = 2) {
@@ -108,4 +109,26 @@ test('a mesh made in three keeps the material of each group of faces, and the pl
   new Group().add(mesh).position.z = 5
   const wall = createWalls(levelFromScene(mesh)).occluder([0, 0, 0], [0, 0, 1], 9)
   expect(wall).toEqual({ distance: 4.5, thickness: 1, material: 'brick', normal: [0, 0, -1] })
+})
+
+const run = samplesOf('levels')
+
+test("the manual's samples make walls from a file, from a scene and from plain data", async () => {
+  const sky = new Mesh(new BoxGeometry(9, 9, 1))
+  sky.name = 'Sky'
+  const loadAsync = async () => ({ scene: scene.clone().add(sky) })
+  const loader = {
+    GLTFLoader: class {
+      loadAsync = loadAsync
+    },
+  }
+  const { walls } = await run('levelFromScene', {}, { 'three/addons/loaders/GLTFLoader.js': loader })
+  expect(walls.occluder([0, 0, -3], [0, 0, 1], 99).distance).toBe(7.5)
+
+  const { rewind } = await run('readLevel', {}, { 'bitecs-rewind/gltf': { readLevel: () => readLevel(glb) } })
+  expect(rewind.defineRig).toBeTypeOf('function')
+
+  const mesh = { positions: [-9, 0, 20, 9, 0, 20, 0, 9, 20], indices: [0, 1, 2], matrix: undefined }
+  const { occluder } = (await run('halfExtents', mesh)).walls
+  expect([1, 5].map((y) => occluder([0, y, 0], [0, 0, 1], 99).material)).toEqual(['wood', 'stone'])
 })

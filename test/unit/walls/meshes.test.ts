@@ -318,6 +318,15 @@ test.each([
     }
 })
 
+test('a face with no far side stops a bullet that pierces any thickness, unless it is a sheet', () => {
+  const damageThrough = (more) => {
+    const { spawn, spawnShooter, shoot } = createGame({ occluder: createWalls([face(5, 'near', more)]).occluder })
+    spawn([0, 0, 9])
+    return shoot(spawnShooter({ damage: 100, penetration: { wall: 0.5 } }, 0, [0, 0, -0.3])).hits[0]?.damage
+  }
+  expect([damageThrough({}), damageThrough({ thickness: 0.02 })]).toEqual([undefined, 50])
+})
+
 const TRIANGLE = [0, 0, 0, 1, 0, 0, 0, 1, 0]
 
 test.each([
