@@ -10,7 +10,7 @@ const MAX_VALUES = 4e6
 const MAX_MARKS = 1e6
 const MAX_DEPTH = 64
 /** The scanner builds a run of blanks one character at a time, at 32 bytes each. */
-const LONG_BLANK = /(?<![ \t])[ \t]{100000}/
+const LONG_BLANK = /(^|[^ \t])[ \t]{100000}/
 
 const fault = (clause: string): Error => new Error(printable(clause))
 

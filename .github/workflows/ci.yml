@@ -24,6 +24,8 @@ jobs:
         with:
           node-version: 20
           cache: npm
+      - name: Install micromamba, with which .ci/run installs Bun, Deno and the newest Node
+        uses: mamba-org/setup-micromamba@v2
       - name: Let the browser tests make a network namespace
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

@@ -21,13 +21,17 @@ jobs:
     permissions:
       contents: write
       pull-requests: write
+      # Trusted publishing: npm takes this job's identity in place of a stored token.
+      id-token: write
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          # Trusted publishing needs npm 11.5.1 or later, which Node 24 brings.
+          node-version: 24
+          package-manager-cache: false
       - run: npm ci --ignore-scripts
       - uses: changesets/action@v1
         with:
@@ -37,4 +41,3 @@ jobs:
           commit: Release the next version
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}

@@ -5,6 +5,8 @@ import { createGame } from '../../demo/shooter/server.ts'
 import { DATAGRAM } from './client.ts'
 
 const PLAYERS = 16
+/** Room for all that the driver sends just before a close. */
+const MAX_BUFFERED_BYTES = 512 * 1024
 
 type Player = Client<{ userData: Channel }>
 
@@ -34,7 +36,7 @@ export class RingRoom extends Room<{ client: Player }> {
       identity: client.auth,
       send(bytes) {
         // A socket that is backed up would queue without limit. The driver copes with loss.
-        if (!socket.bufferedAmount) client.sendBytes(DATAGRAM, bytes)
+        if ((socket.bufferedAmount ?? 0) < MAX_BUFFERED_BYTES) client.sendBytes(DATAGRAM, bytes)
       },
       close: () => client.leave(),
     }

@@ -17,5 +17,8 @@ export const programs = {
   XVFB: find('XVFB', 'Xvfb'),
   NFT: find('NFT', 'nft'),
   NGINX: find('NGINX', 'nginx'),
+  NEWEST_NODE: find('NEWEST_NODE'),
+  BUN: find('BUN', 'bun'),
+  DENO: find('DENO', 'deno'),
   OPENSSL: find('OPENSSL', 'openssl'),
 }

@@ -1,10 +1,12 @@
 import { builtinModules } from 'node:module'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { gzipSync } from 'node:zlib'
+import { subset } from 'semver'
 import { build } from 'vite'
 import { beforeAll, expect, inject, test } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
-import { createProject, quickStart } from './project.ts'
+import { programs } from '../browser/programs.ts'
+import { blocksOf, createProject, quickStart, read } from './project.ts'
 import { run } from './run.ts'
 
 const tarball = inject('tarball')
@@ -17,6 +19,40 @@ let project: Awaited<ReturnType<typeof createProject>>
 beforeAll(async () => {
   const tools = ['bitecs', 'three', 'typescript', '@types/node', '@types/three']
   project = await createProject(tarball, ...tools.map((name) => `${name}@${manifest.devDependencies[name]}`))
+})
+
+const SMALL_GAME = read('test/package/small-game.mjs')
+
+test.for([
+  ['NEWEST_NODE', [], 'webrtc, websocket, got body'],
+  ['BUN', [], 'webrtc, websocket'],
+  ['DENO', ['run', '--allow-all'], 'webrtc, websocket, got body'],
+])(
+  'on %s, a game on its own HTTP server confirms hits over both transports',
+  async ([name, args, expected], { skip }) => {
+    skip(!programs[name] && !process.env.CI, `Set ${name} to the program's file.`)
+    project.write('server.js', SMALL_GAME)
+    expect(await run(project.folder, [programs[name], ...args, 'server.js'])).toBe(expected)
+  },
+)
+
+test.each([
+  ['esm', 'bundle.mjs'],
+  ['cjs', 'bundle.cjs'],
+])("a server that the manual's command bundles as %s has both transports", async (format, file) => {
+  project.write('server.js', SMALL_GAME)
+  const [, , ...args] = blocksOf('docs/platforms.md', 'sh')[0].split(/\s+/)
+  await run(project.folder, [resolve('node_modules/.bin/esbuild'), ...args, `--format=${format}`, `--outfile=${file}`])
+  expect(await run(project.folder, [process.execPath, file])).toBe('webrtc, websocket, got body')
+})
+
+test('no dependency refuses a version of Node that the package accepts', async () => {
+  const { packages } = JSON.parse(read('package-lock.json'))
+  const ranges = Object.values(packages).flatMap(({ dev, devOptional, engines }) =>
+    dev || devOptional ? [] : (engines?.node ?? []),
+  )
+  expect(ranges.length).toBeGreaterThan(2)
+  expect(ranges.filter((range) => !subset(manifest.engines.node, range))).toEqual([])
 })
 
 test('publint finds nothing to mend', async () => {

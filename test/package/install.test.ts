@@ -15,7 +15,7 @@ describe.each([
 ])('installed from %s', (_, source) => {
   let project: Awaited<ReturnType<typeof createProject>>
   beforeAll(async () => {
-    project = await createProject(source, 'bitecs')
+    project = await createProject(source, 'bitecs', '--allow-git=root')
   })
 
   test("the README's quick start prints a hit", async () => {

@@ -48,7 +48,7 @@ test('the release scripts version and publish the package, and what they publish
 
   const url = await run(clone, ['npm', 'view', 'bitecs-rewind@latest', 'dist.tarball'], registry)
   expect(url).toBe(`${registry.npm_config_registry}bitecs-rewind/-/bitecs-rewind-${version}.tgz`)
-  const project = await createProject(url, 'bitecs')
+  const project = await createProject(url, 'bitecs', '--allow-remote=root')
   expect(await project.node(quickStart)).toMatch(/\bhit\b/)
   console.log(`Published and installed ${version}.`)
 })

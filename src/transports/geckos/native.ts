@@ -12,7 +12,8 @@ async function importNative(): Promise<Native> {
   return import('node-datachannel').catch((cause) => {
     throw rewindError(
       'WebRTC needs the optional package node-datachannel, which did not load. ' +
-        'Run "npm install --include=optional" on the machine that runs it.',
+        'Run "npm install --include=optional" on the machine that runs it, and if you bundle the server, ' +
+        'leave that package out of the bundle: in esbuild, with --external:node-datachannel.',
       { cause },
     )
   })

@@ -21,8 +21,9 @@ const roomsByServer = new WeakMap<Server, Map<string, Routes>>()
  */
 function replayPlain(server: Server, request: IncomingMessage, socket: Duplex, head: Buffer): void {
   const lines = [`${request.method} ${request.url} HTTP/${request.httpVersion}`, 'connection: close']
-  for (const [name, values = []] of Object.entries(request.headersDistinct))
-    if (name !== 'upgrade' && name !== 'connection') for (const value of values) lines.push(`${name}: ${value}`)
+  const { rawHeaders } = request
+  for (let index = 0; index < rawHeaders.length; index += 2)
+    if (!/^(upgrade|connection)$/i.test(rawHeaders[index])) lines.push(`${rawHeaders[index]}: ${rawHeaders[index + 1]}`)
   socket.unshift(Buffer.concat([Buffer.from(`${lines.join('\r\n')}\r\n\r\n`, 'latin1'), head]))
   server.emit(server instanceof TlsServer ? 'secureConnection' : 'connection', socket)
 }
