@@ -1,9 +1,8 @@
-// Checks on a pose that a rig's writer made from a client's picture.
-import { quat, vec3 } from 'gl-matrix'
+// Checks on a pose that a rig's writer made from replicated fields.
+import { vec3 } from 'gl-matrix'
 import { type BoneHistory, writePose } from '../components/BoneHistory.ts'
 import { blankQuat, blankVec3 } from '../geometry/vector.ts'
 import type { CompiledRig } from '../rig/compile.ts'
-import { BONE_STRIDE } from '../rig/format.ts'
 import { placePoint } from '../rig/pose.ts'
 import { type Body, bonePosition, boneRotation } from './body.ts'
 
@@ -25,25 +24,21 @@ const SAME_PLACE = 2e-3
 
 const [posed, recorded] = [/* @__PURE__ */ blankVec3(), /* @__PURE__ */ blankVec3()]
 
-/** Whether `rig.pose` is the body's older record, number for number. */
-export function isAsRecorded({ rig: recordedRig, from, fromOffset }: Body, rig: CompiledRig): boolean {
+/** The hitbox that `rig.pose` puts furthest from the recorded pose at `offset`, if it moves any. */
+export function findMismatch(
+  rig: CompiledRig,
+  poses: Float32Array,
+  offset: number,
+): { bone: string; distance: number } | undefined {
   const { pose } = rig
-  if (rig !== recordedRig) return false
   let at = pose.length - 1
-  while (at >= 0 && pose[at] === from[fromOffset + at]) at--
-  return at < 0
-}
-
-/** The hitbox that `rig.pose` puts furthest from the body's older record, if it moves any. */
-export function findMismatch(body: Body): { bone: string; distance: number } | undefined {
-  const { rig, from, fromOffset } = body
-  const { pose } = rig
-  if (isAsRecorded(body, rig)) return undefined
+  while (at >= 0 && Math.fround(pose[at]) === poses[offset + at]) at--
+  if (at < 0) return undefined
   const worst = { bone: '', distance: SAME_PLACE * rig.leastExtent }
   for (const { corners, boneOffset, bone } of rig.hitboxes) {
     for (const corner of corners) {
       placePoint(posed, corner, pose, boneOffset)
-      const distance = vec3.distance(posed, placePoint(recorded, corner, from, fromOffset + boneOffset))
+      const distance = vec3.distance(posed, placePoint(recorded, corner, poses, offset + boneOffset))
       if (distance > worst.distance) Object.assign(worst, { bone, distance })
     }
   }
@@ -53,20 +48,12 @@ export function findMismatch(body: Body): { bone: string; distance: number } | u
 const position = /* @__PURE__ */ blankVec3()
 const rotation = /* @__PURE__ */ blankQuat()
 
-/** Brings back each bone of `rig.pose` that has a hitbox further than `limit` from where the body has it. */
-export function limitPose(body: Body, limit: number): void {
-  const { pose, hitboxesOn } = body.rig
-  for (let bone = 0, at = 0; bone < hitboxesOn.length; bone++, at += BONE_STRIDE) {
-    bonePosition(position, body, at)
-    boneRotation(rotation, body, at)
-    const isTooFar = hitboxesOn[bone].some(({ shape: { center } }) => {
-      vec3.add(recorded, vec3.transformQuat(recorded, center, rotation), position)
-      return vec3.distance(placePoint(posed, center, pose, at), recorded) > limit
-    })
-    if (!isTooFar) continue
-    vec3.subtract(posed, pose.subarray(at), position)
-    vec3.scaleAndAdd(position, position, posed, Math.min(1, limit / vec3.length(posed)))
-    pose.set(position, at)
-    quat.copy(pose.subarray(at + 3), rotation)
-  }
+/** Whether the pose in the body's rig puts every hitbox within `limit` of its records, leaving the body's shift aside. */
+export function isWithin(body: Body, limit: number): boolean {
+  const { pose, hitboxes } = body.rig
+  return hitboxes.every(({ shape: { center }, boneOffset }) => {
+    vec3.subtract(position, bonePosition(position, body, boneOffset), body.shift)
+    vec3.add(recorded, vec3.transformQuat(recorded, center, boneRotation(rotation, body, boneOffset)), position)
+    return vec3.distance(placePoint(posed, center, pose, boneOffset), recorded) <= limit
+  })
 }

@@ -3,7 +3,6 @@ import { addComponent, addEntity, observe, onRemove, removeComponent, removeEnti
 import { rewindError } from '../../check.ts'
 import { drawFields, holdsGroup, progressAt, type Sample, snapTime } from '../state/draw.ts'
 import { CUT_AT, type Layout, LIFE, MEMBERS, nameOfField, refreshColumns } from '../state/layout.ts'
-import { restoreTime } from '../wire/serial.ts'
 import { retire, type Timeline, type Timelines } from './timelines.ts'
 
 /** The entities that stand for the server's. */
@@ -40,13 +39,12 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
   const own = predicted === undefined ? undefined : timelines.byServerEid.get(predicted)
   refreshColumns(timelines.layout)
   if (own) timelines.awake.add(own)
-  const arrival = own && arrivalAfter(own, time)
   for (const timeline of timelines.awake) {
     const { samples } = timeline
     let index = samples.length - 1
     while (timeline !== own && index >= 0 && samples[index].time > time) index--
-    if (index < 0 || samples[index].values[LIFE] === 0) index = drawnEarly(samples, index, time, arrival)
-    if (index < 0) continue
+    const isAbsent = index < 0 || samples[index].values[LIFE] === 0
+    if ((isAbsent && showBackFill(mirror, timeline, index + 1, time)) || index < 0) continue
     if (timeline === own) keepReplaced(mirror, own, time)
     const isLast = index === samples.length - 1
     const to = samples[isLast ? index : index + 1]
@@ -63,33 +61,15 @@ function keepReplaced(mirror: Mirror, own: Timeline, time: number): void {
   if (end.time > time) replaceEntity(mirror, own, 0, end.time)
 }
 
-/** The own entity's first sample from where it teleported or spawned to, if it did so after `time`. */
-function arrivalAfter({ samples }: Timeline, time: number): Sample | undefined {
-  const { values } = samples[samples.length - 1]
-  let index = samples.length - 1
-  while (
-    index > 0 &&
-    samples[index - 1].values[CUT_AT] === values[CUT_AT] &&
-    samples[index - 1].values[LIFE] === values[LIFE]
-  )
-    index--
-  return samples[index].time > time ? samples[index] : undefined
-}
-
-/** A sample that comes this soon after a teleport is taken to be the first news of it. */
-const FRESH_CUT_MS = 250
-
-/**
- * The later sample to draw of an entity that is absent at `time`, or else `index`. A teleport cannot be foreseen, so
- * what it reveals is drawn at once: all that came with the own entity's `arrival`, and one that has just teleported.
- */
-function drawnEarly(samples: Sample[], index: number, time: number, arrival: Sample | undefined): number {
-  let next = index + 1
+/** Draws an entity that has just come into view, if its first sample from `index` on has a back-fill that covers `time`. */
+function showBackFill(mirror: Mirror, timeline: Timeline, index: number, time: number): boolean {
+  const { samples } = timeline
+  let next = index
   while (next < samples.length && samples[next].values[LIFE] === 0) next++
-  if (next === samples.length) return index
-  const { values, time: sentAt } = samples[next]
-  const cutAt = values[CUT_AT] === 0 ? Infinity : restoreTime(values[CUT_AT], sentAt)
-  return (arrival && sentAt <= arrival.time) || (cutAt <= time && sentAt - cutAt < FRESH_CUT_MS) ? next : index
+  const backFill = next < samples.length ? samples[next].backFill : undefined
+  if (backFill === undefined || backFill.time > time) return false
+  show(mirror, timeline, backFill, samples[next], progressAt(backFill, samples[next], time))
+  return true
 }
 
 /** Removes the entities that have gone by `viewTime`. Until then, events can still name them. */

@@ -1,13 +1,29 @@
 // The samples that have arrived for each of the server's entity ids.
 import type { Sample } from '../state/draw.ts'
 import { EID, type Layout, LIFE } from '../state/layout.ts'
-import { createReader, isSpent, readBits, readCount } from '../wire/bits.ts'
+import { type BitReader, createReader, isSpent, readBits, readCount, restartReader } from '../wire/bits.ts'
 import type { DropReason } from '../wire/drops.ts'
-import { MAX_ENTITIES, readRecord, SNAPSHOT_WINDOW } from '../wire/record.ts'
+import {
+  createForecast,
+  extrapolate,
+  type Forecast,
+  MAX_BASELINE_GAP,
+  MAX_ENTITIES,
+  readRecord,
+  SNAPSHOT_WINDOW,
+  setBaseline,
+} from '../wire/record.ts'
 import { RECEIPT_SPAN } from '../wire/serial.ts'
 
-interface NumberedSample extends Sample {
-  readonly snapshot: number
+/** One record, as it was read. Samples are reused, so keep none from one frame to the next. */
+export interface ReceivedSample extends Sample {
+  time: number
+  slot: number
+  snapshot: number
+  /** The snapshot that it named as its baseline, or 0. */
+  baseline: number
+  /** For an entity that has just come into view, its state from a view delay earlier. */
+  backFill: ReceivedSample | undefined
 }
 
 /** One of the server's slots, which stands for one of its ids, through all the entities that hold that. */
@@ -16,7 +32,7 @@ export interface Timeline {
   /** Undefined while only a removal has been heard of. */
   serverEid: number | undefined
   /** In order of snapshot. */
-  readonly samples: NumberedSample[]
+  readonly samples: ReceivedSample[]
   /** The newest snapshot that the server has named as a baseline, and may name for ever. */
   baseline: number
   /** The life and the components that the world shows, and the entity that shows them. */
@@ -32,15 +48,23 @@ export interface Timelines {
   readonly byServerEid: Map<number, Timeline>
   /** The timelines that the next draw must look at. */
   readonly awake: Set<Timeline>
+  /** How many samples are in use, and the ones that are not. */
   sampleCount: number
+  readonly spare: ReceivedSample[]
   newest: number
+  readonly reader: BitReader
+  readonly forecast: Forecast
+  /** The samples of the snapshot that is being read come first in this. */
+  readonly incoming: ReceivedSample[]
+  incomingCount: number
 }
 
 /** A late snapshot names an older baseline. One that is later than this many is not worth the memory. */
 const LATE_SNAPSHOTS = 8
 /** Bounds the memory that a server can make a client hold. */
 const MAX_NUMBERS = 2 ** 24
-const NUMBERS_PER_SAMPLE = 12
+const NUMBERS_PER_SAMPLE = 40
+const MOST_SPARE = 1024
 
 /** Timelines that hold nothing. */
 export const createTimelines = (layout: Layout): Timelines => ({
@@ -49,7 +73,12 @@ export const createTimelines = (layout: Layout): Timelines => ({
   byServerEid: new Map(),
   awake: new Set(),
   sampleCount: 0,
+  spare: [],
   newest: 0,
+  reader: createReader(new Uint8Array(0)),
+  forecast: createForecast(layout),
+  incoming: [],
+  incomingCount: 0,
 })
 
 /** Adds a snapshot's records, all or none. Nothing before `drawnTime` will be drawn again. */
@@ -60,50 +89,105 @@ export function readSnapshot(
   time: number,
   drawnTime: number,
 ): DropReason | undefined {
-  const { layout, bySlot } = timelines
-  const reader = createReader(bytes)
-  const records: { slot: number; timeline: Timeline | undefined; baseline: number; values: number[] }[] = []
-  let slot = -1
-  let age = 0
-  for (let left = bytes.length > 0 ? readCount(reader) : 0; left > 0 && !reader.failed; left--) {
-    slot += 1 + readCount(reader)
-    if (readBits(reader, 1) === 1) age = readCount(reader)
-    const timeline = bySlot.get(slot)
-    const baseline = age === 0 ? layout.absent : timeline && valuesAt(timeline, snapshot - age)
-    if (!baseline) return reader.failed ? 'malformed' : 'stale'
-    records.push({
-      slot,
-      timeline,
-      baseline: age && snapshot - age,
-      values: readRecord(reader, layout.ends, baseline),
-    })
-  }
-  if (!isSpent(reader)) return 'malformed'
+  const { layout, bySlot, reader, incoming } = timelines
   const numbers = timelines.sampleCount * (layout.absent.length + NUMBERS_PER_SAMPLE)
   if (numbers > MAX_NUMBERS || bySlot.size > 2 * MAX_ENTITIES) return 'oversized'
-
-  timelines.newest = Math.max(timelines.newest, snapshot)
-  for (const record of records) {
-    const timeline = record.timeline ?? addTimeline(timelines, record.slot)
-    const { samples } = timeline
-    if (timeline.serverEid === undefined && record.values[LIFE] !== 0) {
-      timeline.serverEid = record.values[EID]
-      timelines.byServerEid.set(timeline.serverEid, timeline)
-    }
-    timeline.baseline = Math.max(timeline.baseline, record.baseline)
-    timelines.sampleCount -= samples.length
-    insert(samples, { snapshot, time, values: record.values })
-    prune(timeline, drawnTime)
-    timelines.sampleCount += samples.length
-    timelines.awake.add(timeline)
+  restartReader(reader, bytes, 0, bytes.length)
+  timelines.incomingCount = 0
+  const refusal = bytes.length > 0 ? readRecords(timelines, snapshot, time) : undefined
+  for (let index = 0; index < timelines.incomingCount; index++) {
+    if (refusal) release(timelines, incoming[index])
+    else addSample(timelines, incoming[index], drawnTime)
   }
-  return undefined
+  if (!refusal) timelines.newest = Math.max(timelines.newest, snapshot)
+  return refusal
 }
 
-function valuesAt({ samples }: Timeline, snapshot: number): readonly number[] | undefined {
+/** Reads the records into `timelines.incoming`. */
+function readRecords(timelines: Timelines, snapshot: number, time: number): DropReason | undefined {
+  const { layout, bySlot, reader, forecast } = timelines
+  let slot = -1
+  let age = 0
+  let gap = 0
+  for (let left = readCount(reader); left > 0 && !reader.failed; left--) {
+    const isUsual = readBits(reader, 1) === 1
+    if (isUsual) slot++
+    else if (readBits(reader, 1) === 0) slot += 2 + readCount(reader)
+    else {
+      slot += 1 + readCount(reader)
+      age = readCount(reader)
+      gap = readCount(reader, age === 0 ? 0 : MAX_BASELINE_GAP)
+    }
+    const timeline = bySlot.get(slot)
+    const baseline = age === 0 ? layout.absent : valuesAt(timeline, snapshot - age)
+    const earlier = gap === 0 ? baseline : valuesAt(timeline, snapshot - age - gap)
+    if (!baseline || !earlier) return reader.failed ? 'malformed' : 'stale'
+    setBaseline(forecast, baseline, 0)
+    if (gap > 0) extrapolate(forecast, earlier, 0, age, gap)
+    const sample = takeSample(timelines)
+    timelines.incoming[timelines.incomingCount++] = sample
+    sample.time = time
+    sample.slot = slot
+    sample.snapshot = snapshot
+    sample.baseline = age && snapshot - age
+    readRecord(reader, forecast, sample.values)
+    if (age > 0 || readBits(reader, 1) === 0) continue
+    sample.backFill = takeSample(timelines)
+    sample.backFill.time = time - readCount(reader)
+    setBaseline(forecast, sample.values, 0)
+    readRecord(reader, forecast, sample.backFill.values)
+  }
+  return isSpent(reader) ? undefined : 'malformed'
+}
+
+function valuesAt(timeline: Timeline | undefined, snapshot: number): Int32Array | undefined {
+  if (timeline === undefined) return undefined
+  const { samples } = timeline
   for (let index = samples.length - 1; index >= 0; index--)
     if (samples[index].snapshot === snapshot) return samples[index].values
   return undefined
+}
+
+function takeSample(timelines: Timelines): ReceivedSample {
+  timelines.sampleCount++
+  const spare = timelines.spare.pop()
+  if (spare) return spare
+  return { time: NaN, values: timelines.layout.absent.slice(), slot: 0, snapshot: 0, baseline: 0, backFill: undefined }
+}
+
+function release(timelines: Timelines, sample: ReceivedSample): void {
+  if (sample.backFill) release(timelines, sample.backFill)
+  sample.backFill = undefined
+  timelines.sampleCount--
+  if (timelines.spare.length < MOST_SPARE) timelines.spare.push(sample)
+}
+
+function addSample(timelines: Timelines, sample: ReceivedSample, drawnTime: number): void {
+  const timeline = timelines.bySlot.get(sample.slot) ?? addTimeline(timelines, sample.slot)
+  const { samples } = timeline
+  if (timeline.serverEid === undefined && sample.values[LIFE] !== 0) {
+    timeline.serverEid = sample.values[EID]
+    timelines.byServerEid.set(timeline.serverEid, timeline)
+  }
+  timeline.baseline = Math.max(timeline.baseline, sample.baseline)
+  let index = samples.length
+  for (; index > 0 && samples[index - 1].snapshot > sample.snapshot; index--) samples[index] = samples[index - 1]
+  samples[index] = sample
+  timelines.awake.add(timeline)
+
+  const oldestNamed = timeline.baseline - MAX_BASELINE_GAP - LATE_SNAPSHOTS
+  while (samples.length > 1 && samples[0].snapshot < oldestNamed && samples[1].time <= drawnTime)
+    dropSample(timelines, samples, 0)
+  // The server takes no new baseline from before its window, but may keep the one it has.
+  if (samples.length > SNAPSHOT_WINDOW + 1)
+    dropSample(timelines, samples, samples[0].snapshot === timeline.baseline ? 1 : 0)
+}
+
+/** Unlike `shift` and `splice`, this makes no garbage. */
+function dropSample(timelines: Timelines, samples: ReceivedSample[], index: number): void {
+  release(timelines, samples[index])
+  for (let at = index + 1; at < samples.length; at++) samples[at - 1] = samples[at]
+  samples.pop()
 }
 
 function addTimeline({ bySlot }: Timelines, slot: number): Timeline {
@@ -112,25 +196,12 @@ function addTimeline({ bySlot }: Timelines, slot: number): Timeline {
   return timeline
 }
 
-function insert(samples: NumberedSample[], sample: NumberedSample): void {
-  let index = samples.length
-  for (; index > 0 && samples[index - 1].snapshot > sample.snapshot; index--) samples[index] = samples[index - 1]
-  samples[index] = sample
-}
-
-function prune({ samples, baseline }: Timeline, drawnTime: number): void {
-  while (samples.length > 1 && samples[0].snapshot < baseline - LATE_SNAPSHOTS && samples[1].time <= drawnTime)
-    samples.shift()
-  // The server takes no new baseline from before its window, but may keep the one it has.
-  if (samples.length > SNAPSHOT_WINDOW + 1) samples.splice(samples[0].snapshot === baseline ? 1 : 0, 1)
-}
-
 /** Forgets a removed entity, once no late snapshot could bring it back. Returns whether the timeline is at rest. */
 export function retire(timelines: Timelines, timeline: Timeline): boolean {
   const last = timeline.samples[timeline.samples.length - 1]
   if (last.values[LIFE] !== 0) return true
   if (timelines.newest - last.snapshot <= RECEIPT_SPAN) return false
-  timelines.sampleCount -= timeline.samples.length
+  for (const sample of timeline.samples) release(timelines, sample)
   timelines.bySlot.delete(timeline.slot)
   if (timeline.serverEid !== undefined) timelines.byServerEid.delete(timeline.serverEid)
   return true

@@ -1,26 +1,31 @@
-// What one client has been sent, and what it has acknowledged. It is numbers in flat arrays, because a server wakes
+// What one client has been sent, and what it is known to have. It is numbers in flat arrays, because a server wakes
 // with cold caches and walks it for every entity in every packet.
 
 import { resized } from '../../components/columns.ts'
 import { LIFE } from '../state/layout.ts'
-import { SNAPSHOT_WINDOW } from '../wire/record.ts'
+import type { Channel } from '../transport.ts'
+import { MAX_BASELINE_GAP, SNAPSHOT_WINDOW } from '../wire/record.ts'
 import { setBit } from './bitset.ts'
 import { createRights, type Rights } from './entities.ts'
 import { ABSENT, BEGAN, VALUES, type Versions } from './versions.ts'
 
 // What is known of each slot.
-/** The newest acknowledged snapshot that carried it, the version in that, and the serial of its frame. */
-export const ACKED = 0
+/** The newest snapshot that carried it and counts as having arrived, the version in that, and the serial of its frame. */
+export const ARRIVED = 0
 const BASELINE = 1
 const BASELINE_SERIAL = 2
+/** The same for the one before, but counted in snapshots before `ARRIVED`. */
+export const EARLIER_GAP = 3
+const EARLIER = 4
+const EARLIER_SERIAL = 5
 /** The version last sent, when it began, and the first snapshot that carried it. */
-export const SENT = 3
-export const SENT_BEGAN = 4
-export const SENT_FIRST = 5
+export const SENT = 6
+export const SENT_BEGAN = 7
+export const SENT_FIRST = 8
 /** The life of the entity last sent, negated once its removal is, and the first snapshot that carried that. */
-export const SENT_LIFE = 6
-export const SHOWN_FIRST = 7
-export const SLOT_LENGTH = 8
+export const SENT_LIFE = 9
+export const SHOWN_FIRST = 10
+export const SLOT_LENGTH = 11
 
 // What is known of each snapshot.
 const NUMBER = 0
@@ -32,11 +37,23 @@ const START = 3
 const COUNT = 4
 /** 1 if it had to leave something out. */
 export const WAS_FULL = 5
-/** 1 if it has been acknowledged, and the slots do not say so yet. */
-const ACK_PENDING = 6
+/** One of the four below. */
+const STATUS = 6
 const SNAPSHOT_LENGTH = 8
 
-/** An item is a slot, and then its version. */
+/** Its records become baselines if it is acknowledged. */
+const AWAITED = 0
+/** It has been acknowledged, and the slots do not say so yet. */
+const ACKNOWLEDGED = 1
+/** It went on a reliable channel, so its records are baselines already, but it has not been acknowledged. */
+const ASSUMED = 2
+/** Nothing more is to be done about it. */
+const SETTLED = 3
+
+/** Snapshots on a reliable channel are assumed to arrive while no more than this many are unacknowledged. */
+const MOST_ASSUMED = 32
+
+/** An item is twice its slot, plus 1 if it carried a back-fill, and then its version. */
 const ITEM_LENGTH = 2
 
 /** One connection's side of replication. */
@@ -45,6 +62,8 @@ export interface Baselines {
   /** The slots that it could know of when that was last worked out, and the count of births then. */
   wanted: Int32Array
   births: number
+  /** The serial of the frame for which it was worked out, or 0 once a snapshot has been written from it. */
+  lookedOn: number
   /** The slots last sent as an entity, and not as a removal. */
   shown: Int32Array
   /** The slots on which the client may be behind. */
@@ -57,8 +76,13 @@ export interface Baselines {
   oldest: number
   newest: number
   newestAcked: number
-  /** The oldest with `ACK_PENDING`, or 0. */
+  /** The oldest that is `ACKNOWLEDGED`, or 0. */
   oldestPendingAck: number
+  /** None before this is `ASSUMED`. */
+  oldestAssumed: number
+  /** The channel of the newest snapshot, and whether that is assumed to arrive. */
+  channel: Channel | undefined
+  isAssuming: boolean
   /** The serial of the frame that it was last sent. */
   serial: number
   /** Its rights then, and the count of `Entities.handovers`. */
@@ -79,6 +103,7 @@ export const createBaselines = (): Baselines => ({
   slots: new Int32Array(0),
   wanted: new Int32Array(0),
   births: 0,
+  lookedOn: 0,
   shown: new Int32Array(0),
   awake: new Int32Array(0),
   snapshots: new Float64Array(SNAPSHOT_WINDOW * SNAPSHOT_LENGTH),
@@ -88,6 +113,9 @@ export const createBaselines = (): Baselines => ({
   newest: 0,
   newestAcked: 0,
   oldestPendingAck: 0,
+  oldestAssumed: 1,
+  channel: undefined,
+  isAssuming: false,
   serial: 0,
   rights: createRights(),
   handovers: 0,
@@ -140,6 +168,7 @@ export function noteSnapshot(
   snapshots[entry + START] = client.itemsEnd
   snapshots[entry + COUNT] = count
   snapshots[entry + WAS_FULL] = Number(wasFull)
+  snapshots[entry + STATUS] = client.isAssuming ? ASSUMED : AWAITED
 }
 
 function growItems(client: Baselines, start: number, kept: number, needed: number): void {
@@ -150,57 +179,103 @@ function growItems(client: Baselines, start: number, kept: number, needed: numbe
 }
 
 /** Notes that the newest snapshot carries a version of a slot. */
-export function noteItem(client: Baselines, rows: Int32Array, slot: number, version: number): void {
+export function noteItem(client: Baselines, rows: Int32Array, slot: number, version: number, backFills: number): void {
   const { slots, items, newest } = client
   const at = slot * SLOT_LENGTH
   const item = client.itemsEnd & (items.length - 1)
-  items[item] = slot
+  items[item] = 2 * slot + backFills
   items[item + 1] = version
   client.itemsEnd = (client.itemsEnd + ITEM_LENGTH) | 0
-  if (slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]) return
-  slots[at + SENT] = version
-  slots[at + SENT_BEGAN] = rows[version + BEGAN]
-  slots[at + SENT_FIRST] = newest
-  const life = rows[version + VALUES + LIFE]
-  if (Math.max(slots[at + SENT_LIFE], 0) === life) return
+  if (slots[at + SENT] !== version || slots[at + SENT_BEGAN] !== rows[version + BEGAN]) {
+    slots[at + SENT] = version
+    slots[at + SENT_BEGAN] = rows[version + BEGAN]
+    slots[at + SENT_FIRST] = newest
+    const life = rows[version + VALUES + LIFE]
+    if (Math.max(slots[at + SENT_LIFE], 0) !== life) noteLife(client, slot, life)
+  }
+  if (client.isAssuming) advanceBaseline(slots, at, newest, version, client.serial)
+}
+
+/** Notes that the newest snapshot is the first to show an entity, or with a life of 0 to remove one. */
+function noteLife({ slots, shown, newest }: Baselines, slot: number, life: number): void {
+  const at = slot * SLOT_LENGTH
   slots[at + SENT_LIFE] = life || -slots[at + SENT_LIFE]
   slots[at + SHOWN_FIRST] = newest
-  setBit(client.shown, slot, version !== ABSENT)
-  if (version !== ABSENT) return
+  setBit(shown, slot, life !== 0)
+  if (life !== 0) return
   // A client that hears of a removal forgets the entity, so nothing sent before this can be a baseline again.
-  slots[at + ACKED] = newest - 1
+  slots[at + ARRIVED] = newest - 1
   slots[at + BASELINE] = ABSENT
+}
+
+function advanceBaseline(slots: Int32Array, at: number, snapshot: number, version: number, serial: number): void {
+  slots[at + EARLIER_GAP] = snapshot - slots[at + ARRIVED]
+  slots[at + EARLIER] = slots[at + BASELINE]
+  slots[at + EARLIER_SERIAL] = slots[at + BASELINE_SERIAL]
+  slots[at + ARRIVED] = snapshot
+  slots[at + BASELINE] = version
+  slots[at + BASELINE_SERIAL] = serial
 }
 
 /** Notes an acknowledgement, for `applyAcks`. */
 export function noteAck(client: Baselines, snapshot: number): void {
   const entry = entryOf(client, snapshot)
   if (entry < 0) return
-  client.snapshots[entry + ACK_PENDING] = 1
+  const status = client.snapshots[entry + STATUS]
   client.newestAcked = Math.max(client.newestAcked, snapshot)
+  if (status === ASSUMED) client.snapshots[entry + STATUS] = SETTLED
+  if (status !== AWAITED) return
+  client.snapshots[entry + STATUS] = ACKNOWLEDGED
   if (client.oldestPendingAck === 0 || snapshot < client.oldestPendingAck) client.oldestPendingAck = snapshot
 }
 
-/** Makes each newly acknowledged snapshot the baseline of its slots. Left until they are needed, they are fetched once. */
+/** Makes each newly acknowledged snapshot the baseline of its slots. It waits until they are needed, to fetch them once. */
 export function applyAcks(client: Baselines): void {
   const { snapshots, items, slots } = client
   for (let snapshot = client.oldestPendingAck; snapshot > 0 && snapshot <= client.newestAcked; snapshot++) {
     const entry = entryOf(client, snapshot)
-    if (entry < 0 || snapshots[entry + ACK_PENDING] === 0) continue
-    snapshots[entry + ACK_PENDING] = 0
+    if (entry < 0 || snapshots[entry + STATUS] !== ACKNOWLEDGED) continue
+    snapshots[entry + STATUS] = SETTLED
     const serial = snapshots[entry + SERIAL] | 0
     const start = snapshots[entry + START] | 0
     const count = snapshots[entry + COUNT] | 0
     for (let index = 0; index < count; index++) {
       const item = (start + index * ITEM_LENGTH) & (items.length - 1)
-      const at = items[item] * SLOT_LENGTH
-      if (snapshot <= slots[at + ACKED]) continue
-      slots[at + ACKED] = snapshot
-      slots[at + BASELINE] = items[item + 1]
-      slots[at + BASELINE_SERIAL] = serial
+      const at = (items[item] >> 1) * SLOT_LENGTH
+      if (snapshot > slots[at + ARRIVED]) advanceBaseline(slots, at, snapshot, items[item + 1], serial)
     }
   }
   client.oldestPendingAck = 0
+}
+
+/**
+ * Decides whether the coming snapshot is assumed to arrive. Even a reliable channel loses datagrams if it is replaced, or
+ * while its peer is not reading. On any sign of that, all that was assumed and not acknowledged is sent again, whole.
+ */
+export function reviewAssumptions(client: Baselines, snapshot: number, channel: Channel | undefined): void {
+  client.isAssuming = channel?.reliable === true && snapshot - client.newestAcked <= MOST_ASSUMED
+  const isSound = client.isAssuming && channel === client.channel
+  client.channel = channel
+  for (; client.oldestAssumed <= client.newest; client.oldestAssumed++) {
+    const entry = entryOf(client, client.oldestAssumed)
+    if (entry < 0 || client.snapshots[entry + STATUS] !== ASSUMED) continue
+    if (isSound && client.oldestAssumed > client.newestAcked) return
+    for (let lost = client.oldestAssumed; lost <= client.newest; lost++) resend(client, lost, snapshot)
+  }
+}
+
+/** Has the slots of an assumed snapshot go again from snapshot `next` on, with no baseline. */
+function resend(client: Baselines, snapshot: number, next: number): void {
+  const { snapshots, items, slots } = client
+  const entry = entryOf(client, snapshot)
+  if (entry < 0 || snapshots[entry + STATUS] !== ASSUMED) return
+  snapshots[entry + STATUS] = SETTLED
+  for (let index = 0; index < snapshots[entry + COUNT]; index++) {
+    const slot = items[(snapshots[entry + START] + index * ITEM_LENGTH) & (items.length - 1)] >> 1
+    slots[slot * SLOT_LENGTH + BASELINE] = ABSENT
+    slots[slot * SLOT_LENGTH + SENT_FIRST] = next
+    setBit(client.awake, slot, true)
+  }
 }
 
 /** The version that the client is known to have of a slot; `ABSENT` if there is none, or its row has been reused. */
@@ -209,15 +284,36 @@ export function baselineOf({ slots }: Baselines, rows: Int32Array, slot: number)
   return rows[baseline + BEGAN] <= slots[slot * SLOT_LENGTH + BASELINE_SERIAL] ? baseline : ABSENT
 }
 
-/** The version of a slot that a snapshot carried, or −1. */
-export function versionIn({ snapshots, items }: Baselines, entry: number, slot: number): number {
+/** The same for the version that it had before its baseline, if that was shortly before. */
+export function earlierBaselineOf({ slots }: Baselines, rows: Int32Array, slot: number): number {
+  const at = slot * SLOT_LENGTH
+  const earlier = slots[at + EARLIER]
+  return slots[at + EARLIER_GAP] <= MAX_BASELINE_GAP && rows[earlier + BEGAN] <= slots[at + EARLIER_SERIAL]
+    ? earlier
+    : ABSENT
+}
+
+/** Where in `items` a snapshot's item for a slot is, or −1 if it did not carry that slot. */
+export function findItem({ snapshots, items }: Baselines, entry: number, slot: number): number {
   const start = snapshots[entry + START] | 0
   for (let low = 0, high = snapshots[entry + COUNT] | 0; low < high; ) {
     const middle = (low + high) >> 1
     const item = (start + middle * ITEM_LENGTH) & (items.length - 1)
-    if (items[item] === slot) return items[item + 1]
-    if (items[item] < slot) low = middle + 1
+    if (items[item] >> 1 === slot) return item
+    if (items[item] >> 1 < slot) low = middle + 1
     else high = middle
   }
   return -1
+}
+
+/** The version that an item carried. */
+export const versionOfItem = ({ items }: Baselines, item: number): number => items[item + 1]
+
+/** Whether an item carried a back-fill too. */
+export const hasBackFill = ({ items }: Baselines, item: number): boolean => (items[item] & 1) === 1
+
+/** The time of a snapshot, or NaN if it is no longer kept. */
+export function timeOf(client: Baselines, snapshot: number): number {
+  const entry = entryOf(client, snapshot)
+  return entry < 0 ? NaN : client.snapshots[entry + TIME]
 }

@@ -1,38 +1,17 @@
 // The replicated half of each tick's record. It runs inside SnapshotCommit, so it describes the same moment as the bones.
 import { hasComponent } from 'bitecs'
-import { type BoneHistory, rigOf, slotOf } from '../../components/BoneHistory.ts'
+import type { BoneHistory } from '../../components/BoneHistory.ts'
 import { growColumns, resized } from '../../components/columns.ts'
-import { CONTINUES, CUT, type Frame } from '../../components/Frame.ts'
-import { BOX_STRIDE } from '../../geometry/box.ts'
-import { measureExtent } from '../../rig/pose.ts'
-import {
-  ACCESS,
-  ACCESS_OF,
-  CARRIER,
-  CUT_AT,
-  EID,
-  FIRST_FIELD,
-  type Layout,
-  LIFE,
-  MEMBERS,
-  refreshColumns,
-  WOKE_AT,
-} from '../state/layout.ts'
+import { CUT, type Frame } from '../../components/Frame.ts'
+import { CARRIER, CUT_AT, EID, type Layout, LIFE, MEMBERS, refreshColumns } from '../state/layout.ts'
 import { packTime } from '../wire/serial.ts'
+import { addVersions, EVERY_LEVEL, endVersions, LEVELS } from './access.ts'
 import { hasBit, setBit } from './bitset.ts'
+import { noteBodies } from './bodies.ts'
 import type { Entities } from './entities.ts'
 import { growInterest, type Interest, placeSlots, unplaceSlot } from './interest.ts'
 import { forgetReadings, type OnOutOfRange, type Readings, readGroup } from './quantise.ts'
-import {
-  ABSENT,
-  advanceVersions,
-  beginVersion,
-  createVersions,
-  endVersion,
-  RIG,
-  VALUES,
-  type Versions,
-} from './versions.ts'
+import { advanceVersions, createVersions, type Versions } from './versions.ts'
 
 /** What a capture works with. */
 export interface CaptureSources {
@@ -54,15 +33,14 @@ export interface Capture extends CaptureSources, Readings {
   births: number
   /** The words that a set of slots takes. */
   words: number
-  /** `LEVELS` for each slot: the version in force for each level of access, and when that began. */
+  /** `LEVELS` for each slot: the version in force for each level of access. */
   current: Int32Array
-  changedAt: Float64Array
   readonly slots: {
     /** The life of the last entity that was captured here. */
     life: Int32Array
     /** With `interest`, the last frame on which it is captured, unless a client comes near it again. */
     watchedUntil: Int32Array
-    /** Of a tracked entity, as `measureSize` gives it now and then. */
+    /** Of a tracked entity, how far a change of pose can move a hitbox. `bodies.ts` measures it now and then. */
     size: Float32Array
     /** Scratch: the slots to place, and those to read. */
     placed: Int32Array
@@ -70,8 +48,10 @@ export interface Capture extends CaptureSources, Readings {
   }
   readonly sets: {
     live: Int32Array
-    /** Those whose versions are up to date. */
+    /** Those whose versions are up to date, and those whose versions were on the frame before. */
     captured: Int32Array
+    capturedBefore: Int32Array
+    /** Those of `captured` that have hitboxes. */
     tracked: Int32Array
     /** Those that `interest` does not hide. */
     everywhere: Int32Array
@@ -87,28 +67,18 @@ export interface Capture extends CaptureSources, Readings {
   longestStep: number
 }
 
-/** The levels of access. */
-export const LEVELS = 3
-/** A power of two. */
+/** For how many frames it is known which slots changed. A power of two. */
 export const CHANGE_FRAMES = 16
-/** In a frame's raw values, where an entity's row holds the frame's serial. Any other number marks it as out of date. */
-export const RAW_SERIAL = 0
 
-const EVERY_LEVEL = (1 << LEVELS) - 1
-/** A stillness this long is a rest, and not a tick on which no input arrived. */
-const REST_MS = 100
 /** Versions outlast the bones by this much, as baselines for a long round trip and for pictures that were held. */
 const SPARE_MS = 650
 /** A spawn or a teleport is captured for this long, so that a client near it has it with its next snapshot. */
 const ARRIVAL_MS = 100
-const FRAMES_PER_SIZE = 64
-const MOST_EXTENTS = 8
-const STEP_FADE = 0.995
 
 /** A capture of nothing. */
 export const createCapture = (sources: CaptureSources): Capture => ({
   ...sources,
-  versions: createVersions(sources.layout.ends),
+  versions: createVersions(sources.layout.absent.length),
   time: -Infinity,
   births: 0,
   words: 0,
@@ -116,7 +86,6 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   steps: new Int32Array(0),
   changes: new Uint8Array(0),
   current: new Int32Array(0),
-  changedAt: new Float64Array(0),
   slots: {
     life: new Int32Array(0),
     watchedUntil: new Int32Array(0),
@@ -127,6 +96,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   sets: {
     live: new Int32Array(0),
     captured: new Int32Array(0),
+    capturedBefore: new Int32Array(0),
     tracked: new Int32Array(0),
     everywhere: new Int32Array(0),
     withPrivate: new Int32Array(0),
@@ -143,7 +113,6 @@ function grow(capture: Capture, capacity: number): void {
   capture.steps = resized(capture.steps, capacity * length)
   capture.changes = resized(capture.changes, capacity)
   capture.current = resized(capture.current, capacity * LEVELS)
-  capture.changedAt = resized(capture.changedAt, capacity * LEVELS)
   growColumns(capture.slots, capacity)
   growColumns(capture.sets, capacity / 32)
   // Taking every slot as changed costs each client one more look at it.
@@ -165,6 +134,7 @@ export function captureFrame(capture: Capture, frame: Frame): void {
   advanceVersions(versions, frame.serial, history.frames.length + Math.ceil((SPARE_MS * capture.tickRate) / 1000))
   const changed = changedOn(capture, frame.serial)
   for (let word = 0; word < capture.words; word++) {
+    capture.sets.capturedBefore[word] = capture.sets.captured[word]
     capture.changed[changed + word] = capture.sets.captured[word] = capture.sets.tracked[word] = 0
     entities.removed[word] = 0
   }
@@ -173,8 +143,12 @@ export function captureFrame(capture: Capture, frame: Frame): void {
   const { read } = capture.slots
   for (const group of layout.groups)
     readGroup(capture, layout.absent.length, group, read, count, entities.slots.eid, capture.onOutOfRange)
-  for (let index = 0; index < count; index++)
-    if (capture.changes[read[index]] !== 0) addVersions(capture, read[index], frame)
+  for (let index = 0; index < count; index++) {
+    const slot = read[index]
+    if (capture.changes[slot] === 0) continue
+    addVersions(capture, slot, frame.time)
+    capture.changed[changed + (slot >> 5)] |= 1 << slot
+  }
   noteBodies(capture, frame, count)
   capture.time = frame.time
   capture.births = entities.births
@@ -224,7 +198,7 @@ function readMembers(capture: Capture, slot: number): boolean {
   entities.slots.isStale[slot] = 0
   if (isNew) {
     steps.fill(0, row, row + layout.absent.length)
-    for (let level = 0; level < LEVELS; level++) dropVersion(capture, slot * LEVELS + level)
+    endVersions(capture, slot)
   }
   setBit(sets.live, slot, life > 0)
   if (capture.interest) unplaceSlot(capture.interest, slot)
@@ -246,104 +220,4 @@ function readMembers(capture: Capture, slot: number): boolean {
   setBit(sets.withPrivate, slot, (members & layout.privateMembers) !== 0)
   if (isNew && members === 0 && layout.components.length > 0) capture.onBare(eid)
   return isNew
-}
-
-function dropVersion({ versions, current }: Capture, lane: number): void {
-  endVersion(versions, current[lane])
-  current[lane] = ABSENT
-}
-
-/** Each level of access has versions of its own, so that not even the time of a private change reaches the others. */
-function addVersions(capture: Capture, slot: number, frame: Frame): void {
-  const { layout, versions, current, changedAt, steps } = capture
-  const { length } = layout.absent
-  const changes = capture.changes[slot]
-  const hasPrivate = hasBit(capture.sets.withPrivate, slot)
-  capture.changes[slot] = 0
-  for (const access of layout.accesses) {
-    const lane = slot * LEVELS + access
-    const last = current[lane]
-    if (access > ACCESS_OF.all && !hasPrivate) dropVersion(capture, lane)
-    else if (
-      (changes & ((2 << access) - 1)) !== 0 &&
-      !(changes === EVERY_LEVEL && isUnchanged(capture, slot, access))
-    ) {
-      const hasRested = last !== ABSENT && capture.time - changedAt[lane] >= REST_MS
-      const woke = hasRested ? packTime(capture.time) : versions.rows[last + VALUES + WOKE_AT]
-      current[lane] = beginVersion(versions, last)
-      changedAt[lane] = frame.time
-      const { rows } = versions
-      const at = current[lane] + VALUES
-      for (let index = 0; index < length; index++) rows[at + index] = steps[slot * length + index]
-      rows[at + WOKE_AT] = woke
-      if (hasPrivate) hidePrivate(layout, rows, at, access)
-    }
-  }
-  capture.changed[changedOn(capture, frame.serial) + (slot >> 5)] |= 1 << slot
-}
-
-function hidePrivate({ groups, knownMembers }: Layout, values: Int32Array, at: number, access: number): void {
-  values[at + ACCESS] = access
-  values[at + MEMBERS] &= knownMembers[access]
-  for (const group of groups)
-    if (group.access > access)
-      for (let field = 0; field < group.columns.length; field++) values[at + group.start + field] = 0
-}
-
-/** Whether a level of access has seen nothing change, as when a private component came or went. */
-function isUnchanged({ layout, versions: { rows }, current, steps }: Capture, slot: number, access: number): boolean {
-  const at = current[slot * LEVELS + access] + VALUES
-  const row = slot * layout.absent.length
-  if (rows[at + LIFE] !== steps[row + LIFE] || rows[at + CUT_AT] !== steps[row + CUT_AT]) return false
-  if (rows[at + CARRIER] !== steps[row + CARRIER]) return false
-  if (rows[at + MEMBERS] !== (steps[row + MEMBERS] & layout.knownMembers[access])) return false
-  for (const { start, columns, access: needed } of layout.groups)
-    for (let index = start; index < start + columns.length && needed <= access; index++)
-      if (rows[at + index] !== steps[row + index]) return false
-  return true
-}
-
-/** Keeps what posing a tracked entity from its fields will need. */
-function noteBodies(capture: Capture, frame: Frame, count: number): void {
-  const { history, layout, raw, current, entities } = capture
-  const { read, size } = capture.slots
-  const { rows } = capture.versions
-  const { length } = layout.absent
-  let kept = capture.rawOf.get(frame)
-  if (kept === undefined || kept.length < frame.rigs.length * length) {
-    kept = new Float64Array(frame.rigs.length * length)
-    capture.rawOf.set(frame, kept)
-  }
-  let largest = 0
-  let longest2 = 0
-  for (let index = 0; index < count; index++) {
-    const slot = read[index]
-    const body = slotOf(history, entities.slots.eid[slot])
-    const rig = frame.rigs[body]
-    for (let level = 0; level < LEVELS; level++) rows[current[slot * LEVELS + level] + RIG] = rig
-    if (!(rig > 0)) continue
-    setBit(capture.sets.tracked, slot, true)
-    kept[body * length + RAW_SERIAL] = frame.serial
-    for (let field = FIRST_FIELD; field < length; field++) kept[body * length + field] = raw[slot * length + field]
-    const continues = (frame.flags[body] & CONTINUES) !== 0
-    if (continues) longest2 = Math.max(longest2, history.slots.step2[body])
-    // A size shrinks slowly, since a client may still be drawing the larger pose. 16 slots are measured on each turn.
-    if (!continues || (frame.serial + (slot >> 4)) % FRAMES_PER_SIZE === 0)
-      size[slot] = Math.max(measureSize(capture, frame, slot, body), 0.75 * size[slot])
-    largest = Math.max(largest, size[slot])
-  }
-  capture.largestSize = largest
-  capture.longestStep = Math.max(Math.sqrt(longest2), STEP_FADE * capture.longestStep)
-}
-
-/** The scale on which a change of pose can move a hitbox: the extent, or how far the body is from its own position. */
-function measureSize({ history, layout, raw }: Capture, frame: Frame, slot: number, body: number): number {
-  const extent = measureExtent(rigOf(history, frame.rigs[body]), frame.poses, frame.offsets[body])
-  const start = slot * layout.absent.length + (layout.position?.start ?? 0)
-  let size = extent
-  for (const [field, axis] of layout.axes.entries()) {
-    const middle = (frame.bounds[body * BOX_STRIDE + axis] + frame.bounds[body * BOX_STRIDE + axis + 3]) / 2
-    size = Math.max(size, Math.abs(middle - raw[start + field]) || 0)
-  }
-  return Math.min(size, MOST_EXTENTS * extent)
 }

@@ -27,6 +27,8 @@ export interface Entities {
     /** 1 if its next record is a cut. */
     isCut: Uint8Array
     isEverywhere: Uint8Array
+    /** 1 for a projectile. It is sent no back-fill, which could point at a hidden shooter. */
+    isLaunched: Uint8Array
     team: Int32Array
     /** The id of the connection that owns it without being bound to it, or 0. */
     owner: Int32Array
@@ -41,6 +43,8 @@ export interface Entities {
   handovers: number
   /** The entity that each rider rides on, by the rider's id. Both are replicated. */
   readonly carriers: Map<number, number>
+  /** Hears that an entity is about to go, while it can still be asked who knows of it. */
+  beforeRemoval?: (eid: number) => void
   readonly stopObserving: (() => void)[]
 }
 
@@ -59,6 +63,7 @@ export function createEntities(world: World, { components }: Layout): Entities {
   const onRemoved = (eid: number): void => {
     const slot = liveSlotOf(entities, eid)
     if (slot < 0) return
+    entities.beforeRemoval?.(eid)
     entities.slots.life[slot] *= -1
     entities.slots.isStale[slot] = 1
     setBit(entities.removed, slot, true)
@@ -78,6 +83,7 @@ export function createEntities(world: World, { components }: Layout): Entities {
       isStale: new Uint8Array(FIRST_CAPACITY),
       isCut: new Uint8Array(FIRST_CAPACITY),
       isEverywhere: new Uint8Array(FIRST_CAPACITY),
+      isLaunched: new Uint8Array(FIRST_CAPACITY),
       team: new Int32Array(FIRST_CAPACITY),
       owner: new Int32Array(FIRST_CAPACITY),
     },
@@ -148,7 +154,7 @@ function beginLife(entities: Entities, eid: number): number {
   slots.life[slot] = (-slots.life[slot] % MAX_LIFE) + 1
   slots.birth[slot] = ++entities.births
   slots.isStale[slot] = 1
-  slots.isCut[slot] = slots.isEverywhere[slot] = slots.owner[slot] = 0
+  slots.isCut[slot] = slots.isEverywhere[slot] = slots.isLaunched[slot] = slots.owner[slot] = 0
   slots.team[slot] = NO_TEAM
   entities.count++
   return slot

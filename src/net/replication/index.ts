@@ -6,6 +6,8 @@ import type { ServerSettings } from '../server/options.ts'
 import type { Connection, Replicator } from '../server/types.ts'
 import { snapTime } from '../state/draw.ts'
 import { ACCESS_OF, createLayout, type Layout, nameOfField } from '../state/layout.ts'
+import type { Channel } from '../transport.ts'
+import { createBackFill } from './back-fill.ts'
 import {
   applyAcks,
   type Baselines,
@@ -13,19 +15,22 @@ import {
   growBaselines,
   noteAck,
   noteSnapshot,
+  reviewAssumptions,
   SENT_LIFE,
   SHOWN_FIRST,
   SLOT_LENGTH,
+  timeOf,
 } from './baselines.ts'
 import { hasBit } from './bitset.ts'
 import { captureFrame, createCapture } from './capture.ts'
 import { accessTo, createEntities, createRights, type Entities, liveSlotOf, readRights } from './entities.ts'
 import { createInterest } from './interest.ts'
-import { createPainter, pictureOf } from './picture.ts'
-import { timeOf } from './samples.ts'
+import { createPictures, pictureOf } from './picture.ts'
+import { createRecords } from './records.ts'
 import { createDue, listDue, writeDue } from './snapshot.ts'
 import { raiseUrgency, trimDue } from './trim.ts'
 import { findWanted, isInRange } from './visibility.ts'
+import { checkNextWriter, createWriterCheck } from './writers.ts'
 
 /** The bundled replicator, and what the rest of the driver asks of it. */
 export interface Replication extends Required<Omit<Replicator, 'capture'>>, Pick<DriverHooks, 'record' | 'cut'> {
@@ -37,8 +42,10 @@ export interface Replication extends Required<Omit<Replicator, 'capture'>>, Pick
   lifeSentTo(connection: Connection, eid: number, drawnTime?: number): number
   /** Whether the newest record holds this entity, and not an earlier holder of its id. */
   isRecorded(eid: number): boolean
-  /** Works out what a client may know of now, as each snapshot does. */
-  look(connection: Connection): void
+  /** Works out the set of slots that a client may know of now. A snapshot of the same frame then uses that. */
+  look(connection: Connection): Int32Array
+  /** With no `channel`, nothing is assumed to arrive until it is acknowledged. */
+  write(connection: Connection, snapshot: number, out: Uint8Array, channel?: Channel): number
   /** Whether a client may know of an entity. One that is too new to have been looked for is put to `relevant`, if in range. */
   mayKnow(connection: Connection, eid: number, relevant: (connection: Connection, eid: number) => boolean): boolean
   /** Whether a connection is among those that something of an entity is `to`. */
@@ -80,14 +87,17 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
         `entity ${eid} is replicated but has none of the protocol's components, so clients see nothing of it. Add them with addComponent.`,
       ),
   })
-  const painter = createPainter(capture, (eid, bone, distance) =>
+  const writers = createWriterCheck(layout.absent.length, (eid, bone, distance) =>
     warn(
       'writer',
       `the pose writer of entity ${eid} reads something that is not replicated: its fields alone put the bone ${JSON.stringify(bone)} ${distance.toPrecision(2)} from where it was recorded. Clients cannot draw that pose, so shots meet the recorded one. Replicate all that the writer reads.`,
     ),
   )
   const clients = new Map<Connection, Baselines>()
-  const due = createDue()
+  const backFill = createBackFill(layout, rewind.options.viewDelayMs, rewind.options.tickRate)
+  const pictures = createPictures(capture, writers, backFill)
+  const records = createRecords(capture.versions, layout)
+  const due = createDue(records, backFill)
   const rights = createRights()
 
   function look(connection: Connection): Baselines {
@@ -96,17 +106,21 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     if (client.newest === 0) clients.set(connection, client)
     if (client.awake.length < words) growBaselines(client, words)
     findWanted(capture, client, connection, settings.relevant)
+    client.lookedOn = capture.versions.serial
     return client
   }
 
-  function write(connection: Connection, snapshot: number, out: Uint8Array): number {
+  function write(connection: Connection, snapshot: number, out: Uint8Array, channel?: Channel): number {
     const { versions } = capture
-    const client = look(connection)
+    const known = clients.get(connection)
+    const client = known?.lookedOn === versions.serial ? known : look(connection)
+    client.lookedOn = 0
     applyAcks(client)
+    reviewAssumptions(client, snapshot, channel)
     listDue(due, capture, client, snapshot)
     const isFull = due.bits > 8 * out.length
     if (isFull) raiseUrgency(due, capture, client, connection, settings.priority)
-    const waited = isFull ? trimDue(due, versions, client, out.length) : 0
+    const waited = isFull ? trimDue(due, client, out.length) : 0
     if (client.newest > 0) {
       const keptFrames = versions.serial - versions.expired
       client.gapFrames = Math.max(
@@ -115,8 +129,10 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       )
       client.waitFrames = Math.max(Math.min(waited, keptFrames), LAG_FADE * client.waitFrames)
     }
+    // A back-fill is drawn as one straight line, like a gap between two snapshots.
+    if (due.hasBackFill) client.gapFrames = Math.max(client.gapFrames, backFill.viewDelayMs / backFill.tickMs + 1)
     noteSnapshot(client, versions, snapshot, snapTime(capture.time), due.count, isFull)
-    return writeDue(due, versions, client, out)
+    return writeDue(due, client, out)
   }
 
   const replication: Replication = {
@@ -124,7 +140,10 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     entities,
     outOfRange: 0,
     record(frame) {
-      if (settings.replicator === undefined) captureFrame(capture, frame)
+      if (settings.replicator !== undefined) return
+      records.used = 0
+      captureFrame(capture, frame)
+      checkNextWriter(writers, capture, frame)
     },
     cut(eid) {
       const slot = liveSlotOf(entities, eid)
@@ -138,7 +157,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     },
     drawn(connection, had) {
       const client = clients.get(connection)
-      return client ? pictureOf(painter, client, had) : {}
+      return client ? pictureOf(pictures, client, had) : {}
     },
     forget: (connection) => void clients.delete(connection),
     lifeSentTo(connection, eid, drawnTime = Infinity) {
@@ -154,7 +173,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       return client.serial === capture.versions.serial || sentLife === life ? life : 0
     },
     isRecorded: (eid) => entities.slots.birth[liveSlotOf(entities, eid)] <= capture.births,
-    look,
+    look: (connection) => look(connection).wanted,
     mayKnow(connection, eid, relevant) {
       const slot = liveSlotOf(entities, eid)
       const client = clients.get(connection)

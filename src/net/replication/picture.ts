@@ -4,53 +4,55 @@
 import { rigOf } from '../../components/BoneHistory.ts'
 import { type Beam, BOX_STRIDE, meetsBox } from '../../geometry/box.ts'
 import { type Body, limitShift, showPose } from '../../query/body.ts'
-import { findMismatch, isAsRecorded, limitPose, tryPose } from '../../query/drawn.ts'
+import { isWithin, tryPose } from '../../query/drawn.ts'
 import { blendBounds, frameAhead, type Moment } from '../../query/moment.ts'
 import type { Sight } from '../../query/sight.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { boundPose, measureExtent } from '../../rig/pose.ts'
-import { blendField, drawFields, holdsGroup, progressAt, type Sample, shareOf, snapTime } from '../state/draw.ts'
-import { type Layout, LIFE, loadFields, refreshColumns, saveFields } from '../state/layout.ts'
+import { blendField, drawFields, holdsGroup, progressAt, shareOf, snapTime } from '../state/draw.ts'
+import { LIFE, loadFields, refreshColumns, saveFields } from '../state/layout.ts'
+import type { BackFill } from './back-fill.ts'
 import type { Baselines } from './baselines.ts'
-import { type Capture, RAW_SERIAL } from './capture.ts'
+import { rawValuesOf } from './bodies.ts'
+import type { Capture } from './capture.ts'
 import { createSamples, findSamples, newestOf, type Received, type Samples, type VersionSample } from './samples.ts'
 import { BEGAN, ENDED, RIG } from './versions.ts'
+import type { WriterCheck } from './writers.ts'
 
-/** What making pictures takes, for all clients. */
-export interface Painter {
+/** What it takes to work out any client's picture. */
+export interface Pictures {
   readonly capture: Capture
+  readonly writers: WriterCheck
   readonly samples: Samples
   /** The game's own values, while a row holds others. */
   readonly saved: Float64Array
-  /** Hears of a writer that does not follow from the replicated fields. */
-  readonly onMismatch: (eid: number, bone: string, distance: number) => void
 }
 
-/** A client that disowns snapshots moves no hitbox by more than this share of the target's extent. */
+/** A client that says it missed snapshots moves no hitbox by more than this share of the target's extent. */
 const SHIFT_PER_EXTENT = 0.5
 /** Apart from its position, a drawn body is looked for within this share of its size of the recorded one. */
 const POSE_PER_SIZE = 0.5
 /** In a crowd a lost snapshot makes an entity wait for its turn again. Up to this many in a row count as honest loss. */
 const MOST_LOST = 3
 
-/** A painter of a capture's entities. */
-export const createPainter = (capture: Capture, onMismatch: Painter['onMismatch']): Painter => ({
+/** Makes room to work out pictures of a capture's entities. */
+export const createPictures = (capture: Capture, writers: WriterCheck, backFill: BackFill): Pictures => ({
   capture,
-  samples: createSamples(capture.layout.absent),
+  writers,
+  samples: createSamples(backFill),
   saved: new Float64Array(capture.layout.absent.length),
-  onMismatch,
 })
 
 /** The picture of a client that had these snapshots, and how far from the records any of it can be. */
 export function pictureOf(
-  painter: Painter,
+  pictures: Pictures,
   client: Baselines,
   had: Received['had'],
 ): Pick<Sight, 'picture' | 'maxShift'> {
-  const { largestSize, longestStep } = painter.capture
+  const { largestSize, longestStep } = pictures.capture
   const received = { client, had, newest: 0 }
-  const maxShift = POSE_PER_SIZE * largestSize + longestStep * lagFramesOf(painter.capture, received)
-  return { picture: (body, moment, beam) => paint(painter, received, body, moment, beam, maxShift), maxShift }
+  const maxShift = POSE_PER_SIZE * largestSize + longestStep * lagFramesOf(pictures.capture, received)
+  return { picture: (body, moment, beam) => redraw(pictures, received, body, moment, beam, maxShift), maxShift }
 }
 
 /** How many frames behind a client's picture can be. Each snapshot that it lacks may have made an entity wait again. */
@@ -63,112 +65,61 @@ function lagFramesOf({ versions }: Capture, received: Received): number {
   return Math.min(Math.max(client.gapFrames / 2, client.waitFrames * (1 + lost)), versions.serial - versions.expired)
 }
 
-function paint(
-  painter: Painter,
+/**
+ * Changes a recorded body to what the client drew. It ends as the pose that the drawn fields give, or else as the recorded
+ * bones, moved to the drawn position.
+ */
+function redraw(
+  pictures: Pictures,
   received: Received,
   body: Body,
   moment: Moment,
   beam: Beam | undefined,
   maxShift: number,
 ): void {
-  const { capture, samples } = painter
-  const { versions, history, layout } = capture
+  const { capture, samples } = pictures
+  const { versions, history } = capture
   const slot = capture.entities.slotByEid.get(body.entity)
   const time = snapTime(moment.time)
   // A client predicts its own entity, and does not draw it from the snapshots.
   if (slot === undefined || slot === received.client.rights.slot) return
   if (!findSamples(samples, received, versions, slot, time)) return
-  const { from, to, disowned, leftOut } = samples
+  const { from, to, missed, leftOut } = samples
   const progress = progressAt(from, to, time)
   const shown = progress < 1 ? from : to
   const isThisLife =
     shown.values[LIFE] === capture.slots.life[slot] &&
     versions.rows[shown.version + BEGAN] >= history.slots.bornAt[body.slot]
-  const raw = capture.rawOf.get(moment.older)
-  if (!isThisLife || raw?.[body.slot * layout.absent.length + RAW_SERIAL] !== moment.older.serial) return
+  const raw = rawValuesOf(capture, moment.older, body.slot)
+  if (!isThisLife || raw === undefined) return
 
   const gap = measureShift(body, capture, moment, raw, samples, progress)
   const reach = gap + POSE_PER_SIZE * capture.slots.size[slot]
   body.isMissed = beam !== undefined && !mayMeet(beam, blendBounds(moment, body.slot), reach - maxShift)
   if (body.isMissed) return
   let limit = Infinity
-  if (disowned > 0) {
+  if (missed > 0) {
     limit = SHIFT_PER_EXTENT * measureExtent(body.rig, body.from, body.fromOffset)
-    if (disowned <= MOST_LOST) limit += (reach * leftOut) / (leftOut + disowned)
+    if (missed <= MOST_LOST) limit += (reach * leftOut) / (leftOut + missed)
     limitShift(body.shift, limit)
   }
 
   const rig = drawnRig(capture, body, moment, shown)
-  const missesRecords = beam && limit === Infinity && !mayMeet(beam, blendBounds(moment, body.slot), gap - maxShift)
-  if (
-    poseFromFields(painter, body, rig, raw, progress, missesRecords ? beam : undefined, maxShift) &&
-    keepWithin(body, rig, moment, limit)
-  )
-    showPose(body, rig, rig.pose)
+  if (pictures.writers.unreplicated.has(rig) || !poseAsDrawn(pictures, body.entity, rig, progress)) return
+  if (limit === Infinity || isNearRecords(body, rig, moment, limit)) showPose(body, rig, rig.pose)
 }
 
-/**
- * Writes the drawn pose to `rig.pose`. False if the writer does not follow from the fields. Also false, without asking
- * that, if a beam that is `passing` the records passes the drawn pose too, as it does for most candidates.
- */
-function poseFromFields(
-  painter: Painter,
-  body: Body,
-  rig: CompiledRig,
-  raw: Float64Array,
-  progress: number,
-  passing: Beam | undefined,
-  maxShift: number,
-): boolean {
-  const { layout, history } = painter.capture
-  const shown = progress < 1 ? painter.samples.from : painter.samples.to
+/** Writes the pose of the drawn fields to `rig.pose`. False if the writer fails on them. */
+function poseAsDrawn({ capture, samples, saved }: Pictures, eid: number, rig: CompiledRig, progress: number): boolean {
+  const { layout, history } = capture
+  const shown = progress < 1 ? samples.from : samples.to
   refreshColumns(layout)
-  saveRow(painter.saved, layout, body.entity, shown)
-  let mismatch: ReturnType<typeof findMismatch>
-  try {
-    if (passing) {
-      if (!poseAsDrawn(painter, body, rig, raw, progress)) return false
-      boundPose(drawnBounds, 0, rig)
-      body.isMissed = !mayMeet(passing, drawnBounds, -maxShift)
-      if (body.isMissed) return false
-    }
-    // A writer that gives the recorded bones from the recorded fields reads nothing else that has changed since.
-    loadRow(layout, body.entity, shown, raw, body.slot * layout.absent.length)
-    if (!tryPose(history, body.rig, body.entity)) return false
-    mismatch = findMismatch(body)
-    if (mismatch === undefined) return poseAsDrawn(painter, body, rig, raw, progress)
-  } finally {
-    loadRow(layout, body.entity, shown, painter.saved, 0)
-  }
-  painter.onMismatch(body.entity, mismatch.bone, mismatch.distance)
-  return false
+  for (const group of layout.groups) if (holdsGroup(shown, group)) saveFields(group, eid, saved, 0)
+  drawFields(layout, eid, samples.from, samples.to, progress)
+  const isPosed = tryPose(history, rig, eid)
+  for (const group of layout.groups) if (holdsGroup(shown, group)) loadFields(group, eid, saved, 0)
+  return isPosed
 }
-
-/** Writes the drawn fields to the entity's row, and their pose to `rig.pose`. False if that is no pose of theirs. */
-function poseAsDrawn(painter: Painter, body: Body, rig: CompiledRig, raw: Float64Array, progress: number): boolean {
-  const { layout, history } = painter.capture
-  const { entity, slot } = body
-  drawFields(layout, entity, painter.samples.from, painter.samples.to, progress)
-  // A writer that reads a scene graph matches the records while its entity stands still, and then ignores the position.
-  return (
-    tryPose(history, rig, entity) &&
-    !(isAsRecorded(body, rig) && hasMoved(layout, entity, raw, slot * layout.absent.length))
-  )
-}
-
-function saveRow(out: Float64Array, { groups }: Layout, eid: number, sample: Sample): void {
-  for (const group of groups) if (holdsGroup(sample, group)) saveFields(group, eid, out, 0)
-}
-
-function loadRow({ groups }: Layout, eid: number, sample: Sample, values: Float64Array, offset: number): void {
-  for (const group of groups) if (holdsGroup(sample, group)) loadFields(group, eid, values, offset)
-}
-
-/** Whether an entity's row has a position that differs from the recorded one by more than rounding. */
-const hasMoved = ({ position }: Layout, eid: number, raw: Float64Array, offset: number): boolean =>
-  position?.columns.some(
-    (column, field) => Math.abs(column[eid] - raw[offset + position.start + field]) > position.step,
-  ) ?? false
 
 /** Sets the body's shift to the way from its true position to the drawn one, and returns the length of that. */
 function measureShift(
@@ -215,14 +166,9 @@ function drawnRig(
 
 const drawnBounds = /* @__PURE__ */ new Float32Array(BOX_STRIDE)
 
-/** Keeps `rig.pose` within `limit` of the records. False if it is another rig's, and reaches further than that. */
-function keepWithin(body: Body, rig: CompiledRig, moment: Moment, limit: number): boolean {
-  if (limit === Infinity) return true
-  if (rig === body.rig) {
-    body.shift.fill(0)
-    limitPose(body, limit)
-    return true
-  }
+/** Whether `rig.pose` is within `limit` of the records. Another rig has other hitboxes, so its bounds are compared. */
+function isNearRecords(body: Body, rig: CompiledRig, moment: Moment, limit: number): boolean {
+  if (rig === body.rig) return isWithin(body, limit)
   const bounds = blendBounds(moment, body.slot)
   boundPose(drawnBounds, 0, rig)
   const most = Math.max(limit, SHIFT_PER_EXTENT * measureExtent(rig, rig.pose, 0))

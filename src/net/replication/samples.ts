@@ -1,23 +1,26 @@
 // Finds the two samples that a client blended an entity between, from the snapshots that it had.
-import { EID } from '../state/layout.ts'
+import { type BackFill, findBackFill } from './back-fill.ts'
 import {
   applyAcks,
   type Baselines,
   baselineOf,
   entryOf,
+  findItem,
+  hasBackFill,
   SERIAL,
   SHOWN_FIRST,
   SLOT_LENGTH,
   TIME,
-  versionIn,
+  timeOf,
+  versionOfItem,
   WAS_FULL,
 } from './baselines.ts'
-import { ABSENT, BEGAN, PREVIOUS, VALUES, type Versions } from './versions.ts'
+import { ABSENT, VALUES, type Versions, versionOn } from './versions.ts'
 
 /** A sample, with the version that it came from. */
 export interface VersionSample {
   time: number
-  readonly values: number[]
+  readonly values: Int32Array
   version: number
 }
 
@@ -26,9 +29,10 @@ export interface Samples {
   readonly from: VersionSample
   readonly to: VersionSample
   /** Of the snapshots between them: those that carried the entity and that the client says it lacked. */
-  disowned: number
+  missed: number
   /** And those that were too full to carry it. */
   leftOut: number
+  readonly backFill: BackFill
 }
 
 /** The snapshots that a client had, of those that are still kept. */
@@ -39,12 +43,13 @@ export interface Received {
   newest: number
 }
 
-/** Room for the samples of a layout whose state is `absent` when there is none. */
-export const createSamples = (absent: readonly number[]): Samples => ({
-  from: { time: NaN, values: [...absent], version: ABSENT },
-  to: { time: NaN, values: [...absent], version: ABSENT },
-  disowned: 0,
+/** Samples yet to be found. */
+export const createSamples = (backFill: BackFill): Samples => ({
+  from: { time: NaN, values: backFill.values.slice(), version: ABSENT },
+  to: { time: NaN, values: backFill.values.slice(), version: ABSENT },
+  missed: 0,
   leftOut: 0,
+  backFill,
 })
 
 /**
@@ -52,9 +57,9 @@ export const createSamples = (absent: readonly number[]): Samples => ({
  * Past the newest snapshot that the client had, as a projectile flies on, those still on their way count as arrived.
  */
 export function findSamples(out: Samples, received: Received, versions: Versions, slot: number, time: number): boolean {
-  const { client, had } = received
+  const { client } = received
   const { snapshots } = client
-  const { rows, expired } = versions
+  const { rows } = versions
   if (received.newest === 0) received.newest = newestOf(received)
   const newestEntry = entryOf(client, received.newest)
   if (newestEntry < 0 || slot * SLOT_LENGTH >= client.slots.length) return false
@@ -62,37 +67,63 @@ export function findSamples(out: Samples, received: Received, versions: Versions
   const last = isAhead ? client.newest : received.newest
   let before = last
   while (before >= client.oldest && !(timeOf(client, before) <= time)) before--
-  if (before < client.oldest || (before === last && time > timeOf(client, last))) return false
+  if (before === last && time > timeOf(client, last)) return false
 
-  out.disowned = out.leftOut = 0
-  let earliest = -1
-  for (let side = 0; side < 2; side++) {
-    const found = side === 0 ? out.from : out.to
-    found.version = -1
-    if (side === 1 && out.from.version >= 0 && out.from.time === time) break
-    for (let snapshot = before + side; snapshot >= client.oldest && snapshot <= last; snapshot += 2 * side - 1) {
-      const entry = entryOf(client, snapshot)
-      if (entry < 0) continue
-      if (snapshots[entry + SERIAL] <= expired) break
-      if (side === 0) earliest = entry
-      const version = versionIn(client, entry, slot)
-      if (version < 0) out.leftOut += snapshots[entry + WAS_FULL]
-      else if (snapshot <= received.newest && !had(snapshot)) out.disowned++
-      else {
-        readVersion(found, rows, version, snapshots[entry + TIME])
-        break
-      }
-    }
-  }
-  if (out.from.version < 0) {
-    // Nothing earlier was sent while these snapshots were: it was at rest.
-    if (earliest < 0 || client.slots[slot * SLOT_LENGTH + SHOWN_FIRST] > before) return false
+  out.missed = out.leftOut = 0
+  const start = findRecord(out, out.from, received, versions, slot, before, client.oldest - 1)
+  const isExact = out.from.version > ABSENT && out.from.time === time
+  let next = isExact ? last : findRecord(out, out.to, received, versions, slot, before + 1, last + 1)
+  if (out.from.version < 0 && start < before && client.slots[slot * SLOT_LENGTH + SHOWN_FIRST] <= start) {
+    // It was shown before all of these snapshots, and none of them carried it: it was at rest.
+    const earliest = entryOf(client, start + 1)
+    if (earliest < 0) return false
     applyAcks(client)
     const later = out.to.version > ABSENT ? out.to.version : baselineOf(client, rows, slot)
     readVersion(out.from, rows, versionOn(rows, later, snapshots[earliest + SERIAL]), snapshots[earliest + TIME])
   }
-  if (out.to.version < 0) readVersion(out.to, rows, out.from.version, out.from.time)
-  return out.from.version !== ABSENT
+  if (out.from.version > ABSENT) {
+    if (isExact || out.to.version < 0) readVersion(out.to, rows, out.from.version, out.from.time)
+    return true
+  }
+
+  // The client has no state of it from this early, unless the first record that shows it came with a back-fill.
+  while (out.to.version === ABSENT) next = findRecord(out, out.to, received, versions, slot, next + 1, last + 1)
+  if (out.to.version < 0 || !hasBackFill(client, findItem(client, entryOf(client, next), slot))) return false
+  findBackFill(out.backFill, rows, out.to.version, out.to.time)
+  out.from.time = out.to.time - out.backFill.agoMs
+  out.from.version = out.backFill.version
+  out.from.values.set(out.backFill.values)
+  return out.from.time <= time
+}
+
+/**
+ * Goes through the snapshots from `first` towards `end`, for a record of the slot that the client had. Returns the
+ * snapshot at which it stopped. `found.version` is −1 if there was no such record.
+ */
+function findRecord(
+  out: Samples,
+  found: VersionSample,
+  { client, had, newest }: Received,
+  { rows, expired }: Versions,
+  slot: number,
+  first: number,
+  end: number,
+): number {
+  const { snapshots } = client
+  found.version = -1
+  for (let snapshot = first; snapshot !== end; snapshot += Math.sign(end - first)) {
+    const entry = entryOf(client, snapshot)
+    if (entry < 0) continue
+    if (snapshots[entry + SERIAL] <= expired) return snapshot
+    const item = findItem(client, entry, slot)
+    if (item < 0) out.leftOut += snapshots[entry + WAS_FULL]
+    else if (snapshot <= newest && !had(snapshot)) out.missed++
+    else {
+      readVersion(found, rows, versionOfItem(client, item), snapshots[entry + TIME])
+      return snapshot
+    }
+  }
+  return end
 }
 
 /** The newest snapshot that the client had. */
@@ -102,26 +133,8 @@ export function newestOf({ client, had }: Received): number {
   return snapshot
 }
 
-/** The time of a snapshot, or NaN if it is no longer kept. */
-export function timeOf(client: Baselines, snapshot: number): number {
-  const entry = entryOf(client, snapshot)
-  return entry < 0 ? NaN : client.snapshots[entry + TIME]
-}
-
 function readVersion(out: VersionSample, rows: Int32Array, version: number, time: number): void {
   out.time = time
   out.version = version
   for (let index = 0; index < out.values.length; index++) out.values[index] = rows[version + VALUES + index]
-}
-
-/** Goes back from a version to the one in force on an earlier frame; `ABSENT` if that is no longer kept. */
-function versionOn(rows: Int32Array, later: number, serial: number): number {
-  let version = later
-  while (rows[version + BEGAN] > serial) {
-    const previous = rows[version + PREVIOUS]
-    const isKept =
-      rows[previous + VALUES + EID] === rows[version + VALUES + EID] && rows[previous + BEGAN] < rows[version + BEGAN]
-    version = isKept ? previous : ABSENT
-  }
-  return version
 }

@@ -1,47 +1,88 @@
 // Lists what a client is behind on, and writes it into a packet.
 import { growColumns } from '../../components/columns.ts'
-import { ACCESS_OF } from '../state/layout.ts'
+import { snapTime } from '../state/draw.ts'
+import { ACCESS_OF, LIFE } from '../state/layout.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { countBits, createWriter, finish, restart, writeBits, writeCount, writeWords } from '../wire/bits.ts'
-import { ACKED, type Baselines, baselineOf, noteItem, SENT, SENT_BEGAN, SENT_FIRST, SLOT_LENGTH } from './baselines.ts'
+import { LEVELS } from './access.ts'
+import { type BackFill, findBackFill } from './back-fill.ts'
+import {
+  ARRIVED,
+  type Baselines,
+  baselineOf,
+  EARLIER_GAP,
+  earlierBaselineOf,
+  noteItem,
+  SENT,
+  SENT_BEGAN,
+  SENT_FIRST,
+  SENT_LIFE,
+  SHOWN_FIRST,
+  SLOT_LENGTH,
+  timeOf,
+} from './baselines.ts'
 import { lowestSlot } from './bitset.ts'
-import { type Capture, LEVELS } from './capture.ts'
+import type { Capture } from './capture.ts'
 import { accessTo } from './entities.ts'
-import { ABSENT, BEGAN, BITS, LENGTH, recordOf, USUAL_PREFIX_BITS, type Versions } from './versions.ts'
+import { BITS, backFilledRecordOf, LENGTH, type Records, recordOf, USUAL_PREFIX_BITS } from './records.ts'
+import { ABSENT, BEGAN, VALUES } from './versions.ts'
 
 /** The items that one snapshot should carry, in the order of their slots. */
 export interface Due {
+  readonly records: Records
+  readonly backFill: BackFill
   readonly items: {
     slot: Int32Array
     version: Int32Array
-    /** Where it is encoded, and how many snapshots ago its baseline was sent: 0 if it has none. */
+    /** Where it is encoded. */
     record: Int32Array
+    /** How many snapshots ago its baseline was sent, and how many before that the earlier one. 0 if it has none. */
     age: Int32Array
+    gap: Int32Array
+    /** 1 if the record has a back-fill. */
+    backFills: Uint8Array
   }
   count: number
-  /** What they take in a packet. */
+  /** What they take in a packet, and whether any has a back-fill. */
   bits: number
+  hasBackFill: boolean
 }
 
+/** An entity that has not been sent for more snapshots than this is not expected to be moving as it was. */
+const MOST_EXTRAPOLATED = 16
+
 /** An empty list. */
-export const createDue = (): Due => ({
-  items: { slot: new Int32Array(0), version: new Int32Array(0), record: new Int32Array(0), age: new Int32Array(0) },
+export const createDue = (records: Records, backFill: BackFill): Due => ({
+  records,
+  backFill,
+  items: {
+    slot: new Int32Array(0),
+    version: new Int32Array(0),
+    record: new Int32Array(0),
+    age: new Int32Array(0),
+    gap: new Int32Array(0),
+    backFills: new Uint8Array(0),
+  },
   count: 0,
   bits: 0,
+  hasBackFill: false,
 })
 
-/** The bits that an item takes, `skipped` slots after the one before. */
-export function bitsOfItem(
-  { records }: Versions,
-  record: number,
-  skipped: number,
-  age: number,
-  lastAge: number,
-): number {
-  const usual = records[record + LENGTH]
-  return skipped === 0 && age === lastAge
-    ? usual
-    : usual - 1 + countBits(skipped) + (age === lastAge ? 0 : countBits(age))
+/** How many slots lie between the items at two places in the list. A `last` of −1 stands for the start of the packet. */
+const skippedBefore = ({ items: { slot } }: Due, place: number, last: number): number =>
+  last < 0 ? slot[place] : slot[place] - slot[last] - 1
+
+const hasSameAges = ({ items: { age, gap } }: Due, place: number, last: number): boolean =>
+  last < 0 ? age[place] === 0 : age[place] === age[last] && gap[place] === gap[last]
+
+/** The bits that the item at `place` takes, if it follows the one at `last`. */
+export function bitsOfItem(due: Due, place: number, last: number): number {
+  const { record, age, gap } = due.items
+  const usual = due.records.words[record[place] + LENGTH]
+  const skipped = skippedBefore(due, place, last)
+  if (!hasSameAges(due, place, last))
+    return usual + 1 + countBits(skipped) + countBits(age[place]) + countBits(gap[place])
+  return skipped === 0 ? usual : usual + 1 + countBits(skipped - 1)
 }
 
 /** Lists what the client should have and is not known to. The other slots go to sleep. */
@@ -50,11 +91,8 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
   if (due.items.slot.length < 32 * capture.words) growColumns(due.items, 32 * sets.live.length)
   const { rows } = versions
   const { slots, wanted, awake } = client
-  const { slot: dueSlots, version: dueVersions, record: dueRecords, age: dueAges } = due.items
-  let count = 0
-  let bits = 0
-  let lastSlot = -1
-  let lastAge = 0
+  due.count = due.bits = 0
+  due.hasBackFill = false
   for (let word = 0; word < capture.words; word++) {
     if (awake[word] === 0) continue
     // A slot waits for the next frame if its entity was removed since this one, or `interest` left it uncaptured.
@@ -68,22 +106,52 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
       const level = privateBits & bit ? levelFor(capture, client, slot) : ACCESS_OF.all
       const version = wantedBits & bit ? current[slot * LEVELS + level] : ABSENT
       const wasSent = slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]
-      if (wasSent && slots[at + ACKED] >= slots[at + SENT_FIRST]) {
-        awake[word] &= ~bit
-        continue
-      }
-      const baseline = version === ABSENT ? ABSENT : baselineOf(client, rows, slot)
-      const record = recordOf(versions, version, baseline)
-      const age = baseline === ABSENT ? 0 : snapshot - slots[at + ACKED]
-      bits += bitsOfItem(versions, record, slot - lastSlot - 1, age, lastAge)
-      dueSlots[count] = lastSlot = slot
-      dueVersions[count] = version
-      dueRecords[count] = record
-      dueAges[count++] = lastAge = age
+      if (wasSent && slots[at + ARRIVED] >= slots[at + SENT_FIRST]) awake[word] &= ~bit
+      else addItem(due, capture, client, snapshot, slot, version)
     }
   }
-  due.count = count
-  due.bits = count === 0 ? 0 : bits + countBits(count)
+  if (due.count > 0) due.bits += countBits(due.count)
+}
+
+function addItem(due: Due, capture: Capture, client: Baselines, snapshot: number, slot: number, version: number): void {
+  const { items, records } = due
+  const { rows } = capture.versions
+  const at = slot * SLOT_LENGTH
+  const baseline = version === ABSENT ? ABSENT : baselineOf(client, rows, slot)
+  const age = baseline === ABSENT ? 0 : snapshot - client.slots[at + ARRIVED]
+  const earlier = age === 0 || age > MOST_EXTRAPOLATED ? ABSENT : earlierBaselineOf(client, rows, slot)
+  const gap = earlier === ABSENT ? 0 : client.slots[at + EARLIER_GAP]
+  const backFilled = age === 0 && version !== ABSENT ? tryBackFill(due, capture, client, snapshot, slot, version) : -1
+  const place = due.count++
+  items.slot[place] = slot
+  items.version[place] = version
+  items.record[place] = backFilled < 0 ? recordOf(records, version, baseline, age, earlier, gap) : backFilled
+  items.age[place] = age
+  items.gap[place] = gap
+  items.backFills[place] = backFilled < 0 ? 0 : 1
+  due.bits += bitsOfItem(due, place, place - 1)
+}
+
+/** The record with a back-fill, for an entity that existed before the client was shown it; or else −1. */
+function tryBackFill(
+  due: Due,
+  { versions: { rows }, entities, time }: Capture,
+  client: Baselines,
+  snapshot: number,
+  slot: number,
+  version: number,
+): number {
+  const { backFill } = due
+  const at = slot * SLOT_LENGTH
+  const first =
+    client.slots[at + SENT_LIFE] === rows[version + VALUES + LIFE] ? client.slots[at + SHOWN_FIRST] : snapshot
+  if (client.slots[at + ARRIVED] >= first || entities.slots.isLaunched[slot] === 1) return -1
+  findBackFill(backFill, rows, version, time)
+  // A client that is shown an entity as soon as it spawns has missed nothing.
+  const isShownFromStart = snapTime(time) - backFill.agoMs > timeOf(client, first - 1) + 1
+  if (backFill.agoMs === 0 || isShownFromStart) return -1
+  due.hasBackFill = true
+  return backFilledRecordOf(due.records, version, backFill)
 }
 
 /** The highest level of access that the client has, of those that the protocol tells apart. */
@@ -97,32 +165,28 @@ function levelFor({ entities, layout: { accesses } }: Capture, { rights }: Basel
 const packet = /* @__PURE__ */ createWriter(MAX_PACKET_BYTES)
 
 /** Writes the items, which fit, to `out`, and notes each as sent. Returns the bytes used. */
-export function writeDue(
-  { items, count }: Due,
-  { records, rows }: Versions,
-  client: Baselines,
-  out: Uint8Array,
-): number {
+export function writeDue(due: Due, client: Baselines, out: Uint8Array): number {
+  const { items, count } = due
+  const { words, versions } = due.records
   if (count === 0) return 0
   writeCount(restart(packet), count)
-  let lastSlot = -1
-  let lastAge = 0
-  for (let index = 0; index < count; index++) {
-    const slot = items.slot[index]
-    const age = items.age[index]
-    const start = items.record[index] + BITS
-    const length = records[items.record[index] + LENGTH]
-    if (slot === lastSlot + 1 && age === lastAge) writeWords(packet, records, start, length)
+  for (let place = 0; place < count; place++) {
+    const start = items.record[place] + BITS
+    const length = words[items.record[place] + LENGTH]
+    const skipped = skippedBefore(due, place, place - 1)
+    const isSame = hasSameAges(due, place, place - 1)
+    if (skipped === 0 && isSame) writeWords(packet, words, start, length)
     else {
-      writeCount(packet, slot - lastSlot - 1)
-      writeBits(packet, age === lastAge ? 0 : 1, 1)
-      if (age !== lastAge) writeCount(packet, age)
-      writeBits(packet, records[start] >>> USUAL_PREFIX_BITS, Math.min(length, 32) - USUAL_PREFIX_BITS)
-      if (length > 32) writeWords(packet, records, start + 1, length - 32)
+      writeBits(packet, isSame ? 0b00 : 0b10, 2)
+      writeCount(packet, isSame ? skipped - 1 : skipped)
+      if (!isSame) {
+        writeCount(packet, items.age[place])
+        writeCount(packet, items.gap[place])
+      }
+      writeBits(packet, words[start] >>> USUAL_PREFIX_BITS, Math.min(length, 32) - USUAL_PREFIX_BITS)
+      if (length > 32) writeWords(packet, words, start + 1, length - 32)
     }
-    noteItem(client, rows, slot, items.version[index])
-    lastSlot = slot
-    lastAge = age
+    noteItem(client, versions.rows, items.slot[place], items.version[place], items.backFills[place])
   }
   const length = finish(packet)
   out.set(packet.bytes.subarray(0, length))

@@ -6,8 +6,9 @@ import type { Baselines } from './baselines.ts'
 import { hasBit } from './bitset.ts'
 import type { Capture } from './capture.ts'
 import { squaredDistanceTo } from './interest.ts'
+import { LENGTH } from './records.ts'
 import { bitsOfItem, type Due } from './snapshot.ts'
-import { ABSENT, LENGTH, type Versions } from './versions.ts'
+import { ABSENT } from './versions.ts'
 
 /** Whatever the game says, a waiting entity's urgency grows. */
 const LEAST_PRIORITY = 2 ** -10
@@ -58,21 +59,17 @@ export function raiseUrgency(
  * Trims the list to its most urgent items that fit in `bytes`, the player's own first. Stopping at one that does not
  * fit, and not passing on to smaller ones, leaves it the next packet. Returns the most frames that any has waited.
  */
-export function trimDue(due: Due, versions: Versions, client: Baselines, bytes: number): number {
-  const { items, count } = due
+export function trimDue(due: Due, client: Baselines, bytes: number): number {
+  const { items, count, records } = due
   rank(due, client)
   const { order, ranks } = scratch
   let chosen = 0
   for (let bits = 0; chosen < count; chosen++) {
-    bits += versions.records[items.record[order[chosen]] + LENGTH]
+    bits += records.words[items.record[order[chosen]] + LENGTH]
     if (bits > 8 * bytes) break
   }
   // What slots and baselines really take depends on who else is chosen.
-  for (
-    let bits = bitsOfFirst(due, versions, chosen);
-    chosen > 0 && bits > 8 * bytes;
-    bits = bitsOfFirst(due, versions, chosen)
-  )
+  for (let bits = bitsOfFirst(due, chosen); chosen > 0 && bits > 8 * bytes; bits = bitsOfFirst(due, chosen))
     chosen = Math.floor((chosen * 8 * bytes) / bits)
 
   const { urgency, waitingSince } = client
@@ -82,13 +79,15 @@ export function trimDue(due: Due, versions: Versions, client: Baselines, bytes: 
     const slot = items.slot[place]
     // One that was not left out of the last packet has waited only since that.
     if (waitingSince[slot] === 0) waitingSince[slot] = client.serial
-    longestWait = Math.max(longestWait, versions.serial - waitingSince[slot])
+    longestWait = Math.max(longestWait, records.versions.serial - waitingSince[slot])
     if (ranks[place] >= chosen) continue
     urgency[slot] = waitingSince[slot] = 0
     items.slot[due.count] = slot
     items.version[due.count] = items.version[place]
     items.record[due.count] = items.record[place]
-    items.age[due.count++] = items.age[place]
+    items.age[due.count] = items.age[place]
+    items.gap[due.count] = items.gap[place]
+    items.backFills[due.count++] = items.backFills[place]
   }
   return longestWait
 }
@@ -115,16 +114,13 @@ function rank({ items, count }: Due, { urgency, rights }: Baselines): void {
 }
 
 /** The bits that the `chosen` most urgent items would take. */
-function bitsOfFirst({ items, count }: Due, versions: Versions, chosen: number): number {
+function bitsOfFirst(due: Due, chosen: number): number {
   const { ranks } = scratch
   let bits = countBits(chosen)
-  let lastSlot = -1
-  let lastAge = 0
-  for (let place = 0; place < count; place++) {
+  for (let place = 0, last = -1; place < due.count; place++) {
     if (ranks[place] >= chosen) continue
-    bits += bitsOfItem(versions, items.record[place], items.slot[place] - lastSlot - 1, items.age[place], lastAge)
-    lastSlot = items.slot[place]
-    lastAge = items.age[place]
+    bits += bitsOfItem(due, place, last)
+    last = place
   }
   return bits
 }

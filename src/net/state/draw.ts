@@ -7,7 +7,7 @@ import { ACCESS, CUT_AT, type Group, type Layout, LIFE, MEMBERS, WOKE_AT } from 
 /** An entity's state as one snapshot told it. */
 export interface Sample {
   readonly time: number
-  readonly values: readonly number[]
+  readonly values: Int32Array
 }
 
 /** A time as the wire carries it. Both sides draw at such times, so that rounding never picks another snapshot. */

@@ -1,5 +1,6 @@
 import { rewindError } from '../../check.ts'
 import { type Audience, type Blend, type FieldGroup, MAX_STEPS, type Protocol } from '../protocol.ts'
+import type { ValueKinds } from '../wire/record.ts'
 
 // An entity's state is one list of 32-bit integers: these seven, and then each field's count of steps.
 /** Tells one holder of an entity id from the next. 0 means that there is no entity. */
@@ -46,7 +47,7 @@ export interface Group {
 }
 
 /** A protocol's components, bound to one side's arrays. */
-export interface Layout {
+export interface Layout extends ValueKinds {
   readonly components: object[]
   readonly groups: Group[]
   readonly position: Group | undefined
@@ -58,10 +59,10 @@ export interface Layout {
   readonly knownMembers: number[]
   /** The components that have private fields. */
   readonly privateMembers: number
-  /** The index after each run of values that travel together. */
+  /** The index after the last value. */
   readonly ends: number[]
   /** The state of no entity, which is the baseline of one that is new. */
-  readonly absent: number[]
+  readonly absent: Int32Array
 }
 
 /** Binds a protocol to one side's components, or throws an error that names what is missing. */
@@ -70,13 +71,12 @@ export function createLayout(protocol: Protocol, given: Record<string, object>):
   const stray = Object.keys(given).find((name) => !names.includes(name))
   if (stray) throw rewindError(`the component "${stray}" is not in the protocol, which has: ${names.join(', ')}.`)
   const groups: Group[] = []
-  const ends = [FIRST_FIELD]
+  let length = FIRST_FIELD
   for (const [index, name] of names.entries()) {
     if (!given[name]) throw rewindError(`the protocol's component "${name}" is missing. Give it in "components".`)
     for (const group of protocol.components[name]) {
-      const start = ends[ends.length - 1]
-      groups.push({ componentName: name, component: given[name], bit: 1 << index, start, ...describe(group) })
-      ends.push(start + group.fields.length)
+      groups.push({ componentName: name, component: given[name], bit: 1 << index, start: length, ...describe(group) })
+      length += group.fields.length
     }
   }
   const position = groups.find(({ blend }) => blend === 'position')
@@ -91,8 +91,14 @@ export function createLayout(protocol: Protocol, given: Record<string, object>):
     accesses: levels.filter((level) => level === 0 || groups.some(({ access }) => access === level)),
     knownMembers: levels.map((level) => ~bitsOf(() => true) | bitsOf(({ access }) => access <= level)),
     privateMembers: bitsOf(({ access }) => access > 0),
-    ends,
-    absent: Array.from({ length: ends[ends.length - 1] }, () => 0),
+    ends: [length],
+    absent: new Int32Array(length),
+    loops: new Int32Array(length),
+    isSmooth: new Uint8Array(length),
+  }
+  for (const { start, paths, loop, blend } of groups) {
+    layout.loops.fill(loop, start, start + paths.length)
+    layout.isSmooth.fill(blend === 'step' || blend === 'next' ? 0 : 1, start, start + paths.length)
   }
   refreshColumns(layout)
   return layout

@@ -249,8 +249,9 @@ describe('interest', () => {
       priority: (...given) => Number(ask(...given)),
     })
     const eids = Array.from({ length: 600 }, (_, index) => game.spawn(index / 6, 3, 0))
-    let ticks = 0
-    game.move = () => game.components.Position.z.fill((++ticks % 100) / 100)
+    // Movement that cannot be foreseen, so that it does not all fit.
+    const random = seeded(1)
+    game.move = () => game.components.Position.z.fill(random())
     const player = await game.join(STEADY)
     const seen = [new Set(), new Set()]
     player.frame = () => [10, 290].forEach((index, at) => void seen[at].add(player.sees(eids[index], 'Position', 'z')))

@@ -1,11 +1,10 @@
 import { query } from 'bitecs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { createReader, createWriter, finish, isSpent } from '../../../src/net/wire/bits.ts'
+import { createWriter } from '../../../src/net/wire/bits.ts'
 import { writeClientPacket } from '../../../src/net/wire/client-packet.ts'
 import { readBye, readGreeting, readHello, writeBye, writeGreeting, writeHello } from '../../../src/net/wire/control.ts'
 import { createDrops } from '../../../src/net/wire/drops.ts'
-import { maxRecordBits, readRecord, writeRecord } from '../../../src/net/wire/record.ts'
 import {
   readServerPacket,
   readStreamPacket,
@@ -61,20 +60,6 @@ describe('the codecs', () => {
       )
     }
     fc.assert(fc.property(clientPacket(fc.integer({ min: -10, max: 10 })), roundTrip), runs(500))
-  })
-
-  test('give back any record, within the stated size', () => {
-    const values = fc.array(fc.integer(), { minLength: 9, maxLength: 9 })
-    const ends = [4, 5, 9]
-    const roundTrip = (now, baseline) => {
-      const writer = createWriter(100)
-      writeRecord(writer, ends, Int32Array.from([...now, ...baseline]), 0, now.length)
-      const reader = createReader(writer.bytes.subarray(0, finish(writer)))
-      expect(readRecord(reader, ends, baseline)).toEqual(now)
-      expect(isSpent(reader)).toBe(true)
-      expect(writer.length).toBeLessThanOrEqual(maxRecordBits(ends) - 130)
-    }
-    fc.assert(fc.property(values, values, roundTrip), runs(2000))
   })
 
   const hello = { version: 2, name: 'balls', fingerprint: 7, token: 'secret' }

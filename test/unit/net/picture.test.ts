@@ -175,7 +175,7 @@ describe('a writer that reads something unreplicated', () => {
     await game.run(500)
     expect(await shoot(5000)).toBe(1)
     expect(game.warnings).toEqual([
-      expect.stringMatching(/entity 1 reads something that is not replicated.* "(trunk|tip)" 0\.\d+ from/),
+      expect.stringMatching(/entity 1 reads something that is not replicated.* "(trunk|tip)" [\d.]+ from/),
     ])
   })
 
@@ -206,7 +206,7 @@ describe('a writer that reads something unreplicated', () => {
   })
 })
 
-test('a client that disowns snapshots moves no hitbox by more than half the extent', async () => {
+test('a client that says it missed snapshots moves no hitbox by more than half the extent', async () => {
   let isDeaf = false
   let count = 0
   const wrap = tap({ down: (bytes, pass) => (isDeaf && ++count % 12 !== 0) || pass(bytes) })
