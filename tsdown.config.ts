@@ -1,5 +1,17 @@
 import { defineConfig } from 'tsdown'
 
+/**
+ * The bundler of types leaves a one-line comment in an object type at the end of the line before, where editors do
+ * not find it. This gives each such comment its line back. Later versions of tsdown, which need Node 22, do not need it.
+ */
+const keepTooltips = {
+  name: 'keep-tooltips',
+  generateBundle(_: unknown, bundle: Record<string, { fileName: string; code?: string }>): void {
+    for (const file of Object.values(bundle))
+      if (file.fileName.endsWith('.d.ts')) file.code = file.code?.replace(/(?<=[;,{]) (?=\/\*\* )/g, '\n  ')
+  },
+}
+
 export default defineConfig({
   // One build, so that the entry points share chunks and a class such as ConnectError exists once.
   entry: {
@@ -21,6 +33,7 @@ export default defineConfig({
   platform: 'neutral',
   inputOptions: { resolve: { mainFields: ['module', 'main'] }, checks: { pluginTimings: false } },
   dts: true,
+  plugins: [keepTooltips],
   // An import that cannot be resolved is only a warning, and would ship broken.
   failOnWarn: true,
   deps: {

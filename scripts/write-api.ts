@@ -56,7 +56,9 @@ function sectionOf(item: DeclarationReflection): string[] {
   if (item.signatures || item.type)
     return [heading, ...formsOf(item).flatMap(([code, comment]) => [`\`${code}\``, comment])]
   const isOwn = ({ inheritedFrom }: DeclarationReflection): boolean => !inheritedFrom?.reflection
-  const parents = item.extendedTypes?.map((type) => `\`${typeText(type)}\``).join(' and ')
+  // Options extend the type of their schema, which is no name that a user can look up.
+  const named = item.extendedTypes?.map(typeText).filter((text) => !text.startsWith('Infer'))
+  const parents = named?.map((text) => `\`${text}\``).join(' and ')
   const rows = rowsOf(item.children?.filter(isOwn) ?? [])
   const table = rows.length > 0 ? ['| Member | Meaning |', '|---|---|', ...rows].join('\n') : ''
   return [heading, `${commentOf(item)}${parents ? ` Extends ${parents}.` : ''}`, table]

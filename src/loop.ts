@@ -6,22 +6,20 @@ import { type Clock, createRealClock, stallMsOf } from './clock.ts'
 import { MAX_TICK_RATE } from './components/BoneHistory.ts'
 import { LONGEST_SLEEP_MS, sleepingClock } from './sleep.ts'
 
-/** The options of `runTicks`. */
-export interface LoopOptions {
+const isClock = (value: unknown): boolean => ['now', 'at'].every((key) => typeof Object(value)[key] === 'function')
+const schema = fields({
   /** What wakes the loop. Give the room the same clock, as `now: clock.now`. Default: real time. */
-  clock?: Clock
+  clock: v.optional(v.custom<Clock>(isClock, 'a clock, such as createVirtualClock() returns')),
   /**
    * Whether the process serves only the game, and so may sleep until a snapshot is due. That saves much of its CPU, but
    * packets, timers and everything else in the process wait for up to 34 ms. Default false.
    */
-  dedicated?: boolean
-}
-
-const isClock = (value: unknown): boolean => ['now', 'at'].every((key) => typeof Object(value)[key] === 'function')
-const schema = fields({
-  clock: v.optional(v.custom<Clock>(isClock, 'a clock, such as createVirtualClock() returns')),
   dedicated: v.optional(flag, false),
 })
+
+/** The options of `runTicks`. */
+export interface LoopOptions extends v.InferInput<typeof schema> {}
+
 /** Two readings of one clock are never this far apart. */
 const SAME_CLOCK_MS = 1000
 

@@ -10,28 +10,22 @@ import { isOutOfSight } from '../query/queries.ts'
 import type { Scene } from '../query/scene.ts'
 import type { DeniedHit } from './shot.ts'
 
-/** Who wins when the shooter's picture and the target's present disagree. By default the shooter's picture does. */
-export interface Fairness {
-  /** Whether a shot counts whose shooter died while it travelled. Default true: the shooter saw themselves alive. */
-  dyingShots: boolean
-  /** When a target must be invulnerable to be spared: at the rewound time, now, or either. Default "then". */
-  invulnerable: 'then' | 'now' | 'either'
-  /** Whether to deny a deeply rewound hit on a target who has since got wholly out of sight. Default false. */
-  coverProtection: boolean
-  /** Cover protection leaves alone hits that are rewound by no more than this. Default 150. */
-  coverRewindMs: number
-  /** Cover protection spares a target who is out of sight now, and was this long ago too. Default 60. */
-  coverHiddenMs: number
-}
-
 /** Checks a game's choice of rules. */
 export const fairnessSchema = fields({
+  /** Whether a shot counts whose shooter died while it travelled. Default true: the shooter saw themselves alive. */
   dyingShots: v.optional(flag, true),
+  /** When a target must be invulnerable to be spared: at the rewound time, now, or either. Default "then". */
   invulnerable: v.optional(oneOf('then', 'now', 'either'), 'then'),
+  /** Whether to deny a deeply rewound hit on a target who has since got wholly out of sight. Default false. */
   coverProtection: v.optional(flag, false),
+  /** Cover protection leaves alone hits that are rewound by no more than this. Default 150. */
   coverRewindMs: v.optional(nonNegative, 150),
+  /** Cover protection spares a target who is out of sight now, and was this long ago too. Default 60. */
   coverHiddenMs: v.optional(nonNegative, 60),
 })
+
+/** Who wins when the shooter's picture and the target's present disagree. By default the shooter's picture does. */
+export interface Fairness extends v.InferOutput<typeof fairnessSchema> {}
 
 /** Why a hit by a shot's cast must not count, if a rule says so. `flags` are those of the target's rewound record. */
 export function denialOf(

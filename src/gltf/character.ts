@@ -7,16 +7,6 @@ import { createPoser } from './poses.ts'
 import { readModel, type SkeletonOptions, skeletonOptions } from './skeleton.ts'
 import { areaOfAll, surfacesOf } from './surface.ts'
 
-/** Which meshes are the character, and how it moves. */
-export interface CharacterOptions extends SkeletonOptions {
-  /** Meshes or bones to leave out, each with everything below it. */
-  exclude?: string[]
-  /** Meshes or bones to keep, although they look like weapons, capes or hats. */
-  include?: string[]
-  /** The clips to pose it in. Default: all. */
-  play?: string[]
-}
-
 /** A model's skeleton, and the triangles that count as its body. */
 export interface Character extends BodyMesh {
   skeleton: Skeleton
@@ -25,10 +15,16 @@ export interface Character extends BodyMesh {
 const names = v.array(name, 'a list of names')
 const schema = fields({
   ...skeletonOptions,
+  /** Meshes or bones to leave out, each with everything below it. */
   exclude: v.optional(names, []),
+  /** Meshes or bones to keep, although they look like weapons, capes or hats. */
   include: v.optional(names, []),
+  /** The clips to pose it in. Default: all. */
   play: v.optional(names),
 })
+
+/** Which meshes are the character, and how it moves. */
+export interface CharacterOptions extends SkeletonOptions, v.InferInput<typeof schema> {}
 
 /** Reads a character, to fit, score or draw a rig. Its `notes` tell what was left out on a guess. */
 export async function readCharacter(source: GltfSource, options: CharacterOptions = {}): Promise<Character> {

@@ -14,15 +14,15 @@ import { samplePart, setShapes, type Views, viewParts } from './samples.ts'
 import { bestShape, refineAll, type SkinSample, shortfallOf, withOneMore } from './shapes.ts'
 import { skinSurface, vertexAt } from './surface.ts'
 
-/** What `fitRig` may be told. */
-export interface FitOptions {
+const schema = fields({
   /** The character's height at rest, along Y, in world units. Default: as it is in the file. */
-  height?: number
+  height: v.optional(positive),
   /** From 1 to 128. Default 24. */
-  maxHitboxes?: number
-}
+  maxHitboxes: v.optional(whole(1, MAX_HITBOXES), 24),
+})
 
-const schema = fields({ height: v.optional(positive), maxHitboxes: v.optional(whole(1, MAX_HITBOXES), 24) })
+/** What `fitRig` may be told. */
+export interface FitOptions extends v.InferInput<typeof schema> {}
 
 /** A further shape must gain as much as it would by sparing this share of all rays a hit on air. */
 const WORTHWHILE = 0.002

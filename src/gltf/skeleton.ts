@@ -7,19 +7,17 @@ import { type GltfSource, gltfSource, readDocument } from './document.ts'
 import { labelOf } from './files.ts'
 import { nodesOf, numbersOf } from './meshes.ts'
 
-/** What `readSkeleton` may be told. */
-export interface SkeletonOptions {
+/** The schemas of `SkeletonOptions`. */
+export const skeletonOptions = {
   /**
    * More files of clips, whose bones are matched to the model's by name. A file's only clip takes its key here as
    * its name, since exporters often call every clip the same. The clips of a file with several keep their own names.
    */
-  clips?: Record<string, GltfSource>
-}
-
-/** The schemas of `SkeletonOptions`. */
-export const skeletonOptions = {
   clips: v.optional(byName(gltfSource, 'an object such as { walk: "walk.glb" }'), {}),
 }
+
+/** What `readSkeleton` may be told. */
+export interface SkeletonOptions extends v.InferInput<v.ObjectSchema<typeof skeletonOptions, undefined>> {}
 
 /** A skeleton, and the glTF node behind each of its bones. */
 export interface Model extends Skeleton {

@@ -3,24 +3,19 @@ import { check, fields, oneOf, positive, rewindError } from '../check.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Rig, RigHitbox } from './format.ts'
 
-/** The size and the axes of a `humanoid`. */
-export interface HumanoidOptions {
-  /** From the soles to the crown, in world units. */
-  height: number
-  /** Which way the head is. Default "y". */
-  up?: 'x' | 'y' | 'z' | '-x' | '-y' | '-z'
-  /** The axis through the chest and the back, which look alike. Default "z", or "y" if z is up. */
-  forward?: 'x' | 'y' | 'z'
-  /** Where the entity's position is on the body. Default "feet". */
-  origin?: 'feet' | 'center'
-}
-
 const schema = fields({
+  /** From the soles to the crown, in world units. */
   height: positive,
+  /** Which way the head is. Default "y". */
   up: v.optional(oneOf('x', 'y', 'z', '-x', '-y', '-z'), 'y'),
+  /** The axis through the chest and the back, which look alike. Default "z", or "y" if z is up. */
   forward: v.optional(oneOf('x', 'y', 'z')),
+  /** Where the entity's position is on the body. Default "feet". */
   origin: v.optional(oneOf('feet', 'center'), 'feet'),
 })
+
+/** The size and the axes of a `humanoid`. */
+export interface HumanoidOptions extends v.InferInput<typeof schema> {}
 
 /** A standing figure on the one bone "root", for games with no skeleton. Its zones are head, body, arm and leg. */
 export function humanoid(options: HumanoidOptions): Rig {

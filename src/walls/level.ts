@@ -4,21 +4,6 @@ import { byName, check, fields, name, positive, rewindError } from '../check.ts'
 import { checkTriangleCount, cornersOfMesh, type WallMesh } from './shapes.ts'
 import { TRIANGLE_STRIDE } from './tree.ts'
 
-/**
- * Which of a level's meshes are walls, and of what kind. A name is that of an object, which stands for all below it
- * too, or of a material. A pattern such as `/^UCX_/` stands for every name that it matches.
- */
-export interface LevelOptions {
-  /** Take only these. Default: all. */
-  include?: (string | RegExp)[]
-  /** Leave these out, such as the sky or grass. */
-  exclude?: (string | RegExp)[]
-  /** These stop bullets but hide nobody. So do transparent materials, without being named here. */
-  seeThrough?: (string | RegExp)[]
-  /** The thickness of sheets that were modelled with no depth, by name: `{ fence: 0.02 }`. */
-  thickness?: Record<string, number>
-}
-
 /** Triangles of one material, in world space. */
 export interface LevelMesh extends WallMesh {
   positions: Float32Array
@@ -46,11 +31,21 @@ const patterns = v.array(
 )
 
 const schema = fields({
+  /** Take only these. Default: all. */
   include: v.optional(patterns),
+  /** Leave these out, such as the sky or grass. */
   exclude: v.optional(patterns, []),
+  /** These stop bullets but hide nobody. So do transparent materials, without being named here. */
   seeThrough: v.optional(patterns, []),
+  /** The thickness of sheets that were modelled with no depth, by name: `{ fence: 0.02 }`. */
   thickness: v.optional(byName(positive, 'an object such as { fence: 0.02 }'), {}),
 })
+
+/**
+ * Which of a level's meshes are walls, and of what kind. A name is that of an object, which stands for all below it
+ * too, or of a material. A pattern such as `/^UCX_/` stands for every name that it matches.
+ */
+export interface LevelOptions extends v.InferInput<typeof schema> {}
 
 /** The list for `createWalls`. */
 export function levelOf(sources: SourceMesh[], options: LevelOptions): LevelMesh[] {

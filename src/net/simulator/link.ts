@@ -3,30 +3,6 @@ import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
 import * as v from 'valibot'
 import { between, check, fields, nonNegative, whole } from '../../check.ts'
 
-/** How a link treats datagrams. All but the two delays apply to each direction separately. */
-export interface LinkConditions {
-  /** The least delay from client to server. Default 0. */
-  upMs: number
-  /** The least delay from server to client. Default 0. */
-  downMs: number
-  /** The mean of a further, exponential delay, drawn anew for each datagram, so it reorders too. Default 0. */
-  jitterMs: number
-  /** The share of datagrams lost, from 0 to 1. Default 0. */
-  loss: number
-  /** How many datagrams are lost in a row, on average. Default 2. */
-  burstLength: number
-  /** The share of datagrams that arrive twice. Default 0. */
-  duplicate: number
-  /** The share of datagrams held back by `reorderMs`, for later ones to overtake. Default 0. */
-  reorder: number
-  /** How long a reordered datagram is held back. Default 50. */
-  reorderMs: number
-  /** The mean length of a stall, such as a Wi-Fi scan, in which both directions hold all that is sent. Default 0. */
-  stallMs: number
-  /** The mean time from one stall to the next. Both times vary by half, either way. Default 3,500. */
-  stallEveryMs: number
-}
-
 /** The conditions that a link starts with, and the seed of its luck (default 1). */
 export type LinkOptions = Partial<LinkConditions> & { seed?: number }
 
@@ -43,17 +19,30 @@ export interface Link {
 }
 
 const conditionFields = {
+  /** The least delay from client to server. Default 0. */
   upMs: v.optional(nonNegative, 0),
+  /** The least delay from server to client. Default 0. */
   downMs: v.optional(nonNegative, 0),
+  /** The mean of a further, exponential delay, drawn anew for each datagram, so it reorders too. Default 0. */
   jitterMs: v.optional(nonNegative, 0),
+  /** The share of datagrams lost, from 0 to 1. Default 0. */
   loss: v.optional(between(0, 1), 0),
+  /** How many datagrams are lost in a row, on average. Default 2. */
   burstLength: v.optional(between(1, 1000), 2),
+  /** The share of datagrams that arrive twice. Default 0. */
   duplicate: v.optional(between(0, 1), 0),
+  /** The share of datagrams held back by `reorderMs`, for later ones to overtake. Default 0. */
   reorder: v.optional(between(0, 1), 0),
+  /** How long a reordered datagram is held back. Default 50. */
   reorderMs: v.optional(nonNegative, 50),
+  /** The mean length of a stall, such as a Wi-Fi scan, in which both directions hold all that is sent. Default 0. */
   stallMs: v.optional(nonNegative, 0),
+  /** The mean time from one stall to the next. Both times vary by half, either way. Default 3,500. */
   stallEveryMs: v.optional(between(1, 1e9), 3500),
 }
+
+/** How a link treats datagrams. All but the two delays apply to each direction separately. */
+export interface LinkConditions extends v.InferOutput<v.ObjectSchema<typeof conditionFields, undefined>> {}
 const conditionsSchema = fields(conditionFields)
 const optionsSchema = fields({ ...conditionFields, seed: v.optional(whole(0, 2 ** 32 - 1), 1) })
 

@@ -7,19 +7,6 @@ import { createLink, type Link, type LinkDirection, leastDelayMs } from './link.
 export { type Clock, createRealClock, createVirtualClock, type VirtualClock } from '../../clock.ts'
 export { createLink, type Link, type LinkConditions, type LinkDirection, type LinkOptions } from './link.ts'
 
-/** What the server's end of a simulated channel knows about its peer. */
-export interface SimulatedPeer {
-  /** Becomes the channel's `identity`. */
-  identity?: unknown
-  /**
-   * The real transport to stand for. Under "webrtc" the driver paces its sending. Under "websocket" nothing is lost or
-   * overtaken: what the link loses is sent again, and holds up all behind it. Default: plain datagrams.
-   */
-  transport?: 'webrtc' | 'websocket'
-  /** Whether the channel reports the link's mean round trip through `rttMs`. Default: if it stands for a `transport`. */
-  measuresRtt?: boolean
-}
-
 /** A server and any number of clients in one process, with no sockets. */
 export interface SimulatedNetwork {
   readonly server: ServerTransport
@@ -28,10 +15,19 @@ export interface SimulatedNetwork {
 }
 
 const peerSchema = fields({
+  /** Becomes the channel's `identity`. */
   identity: v.optional(v.unknown()),
+  /**
+   * The real transport to stand for. Under "webrtc" the driver paces its sending. Under "websocket" nothing is lost or
+   * overtaken: what the link loses is sent again, and holds up all behind it. Default: plain datagrams.
+   */
   transport: v.optional(oneOf('webrtc', 'websocket')),
+  /** Whether the channel reports the link's mean round trip through `rttMs`. Default: if it stands for a `transport`. */
   measuresRtt: v.optional(flag),
 })
+
+/** What the server's end of a simulated channel knows about its peer. */
+export interface SimulatedPeer extends v.InferInput<typeof peerSchema> {}
 
 type Kind = Pick<Channel, 'transport' | 'reliable' | 'needsPacing'>
 

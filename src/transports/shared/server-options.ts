@@ -7,24 +7,6 @@ import { textWhere } from './client-options.ts'
 /** Decides who may join. A truthy result becomes the connection's `identity`, and a falsy one refuses the login. */
 export type Authorize = (token: string | undefined, request: IncomingMessage) => unknown
 
-/** Where a room listens, and whom it lets in. */
-export interface ListenOptions {
-  /** The TCP port, or 0 for any free one. Default 9208. Not with `server`. */
-  port?: number
-  /** An HTTP or HTTPS server to join, in place of a port. Its other routes keep working, and it is never closed. */
-  server?: Server
-  /** The room's place in the URL, such as "/red", so that rooms can share a server. Default "/". */
-  path?: string
-  /** The address to bind. Default "127.0.0.1", which only this machine can reach; "0.0.0.0" opens the room to all. */
-  host?: string
-  /** Origins of pages that may join besides the server's own, such as "https://example.com"; "*" is any. */
-  origins?: string[]
-  /** Checks each client's `token`, and may be async. Default: everyone may join. */
-  authorize?: Authorize
-  /** How long `authorize` may take, and then a WebRTC handshake. Default 20,000. */
-  handshakeTimeoutMs?: number
-}
-
 /** The options with their defaults filled in. */
 export type ListenSettings = v.InferOutput<v.ObjectSchema<typeof listenFields, undefined>>
 
@@ -62,14 +44,24 @@ const path = v.pipe(
 
 /** The schemas of `ListenOptions`. */
 export const listenFields = {
+  /** The TCP port, or 0 for any free one. Default 9208. Not with `server`. */
   port: v.optional(whole(0, 65_535)),
+  /** An HTTP or HTTPS server to join, in place of a port. Its other routes keep working, and it is never closed. */
   server: v.optional(v.custom<Server>(isServer, 'a server from node:http or node:https')),
+  /** The room's place in the URL, such as "/red", so that rooms can share a server. Default "/". */
   path: v.optional(path, '/'),
+  /** The address to bind. Default "127.0.0.1", which only this machine can reach; "0.0.0.0" opens the room to all. */
   host: v.optional(ip, '127.0.0.1'),
+  /** Origins of pages that may join besides the server's own, such as "https://example.com"; "*" is any. */
   origins: v.optional(v.array(origin, 'a list of origins'), []),
+  /** Checks each client's `token`, and may be async. Default: everyone may join. */
   authorize: v.optional(callback<Authorize>()),
+  /** How long `authorize` may take, and then a WebRTC handshake. Default 20,000. */
   handshakeTimeoutMs: v.optional(between(100, 120_000), 20_000),
 }
+
+/** Where a room listens, and whom it lets in. */
+export interface ListenOptions extends v.InferInput<v.ObjectSchema<typeof listenFields, undefined>> {}
 
 /** Says why a port could not be bound, and which option to change. */
 export function bindError(option: 'port' | 'udpPort', host: string, port: number, cause: unknown): Error {
