@@ -8,9 +8,18 @@ import { createGame } from '../../demo/shooter/server.ts'
 const { dedicated, publicAddress } = JSON.parse(process.argv[2])
 const { rewind, net, tick } = createGame({ body: mannequin, pushMs: 0, dummies: 2, net: { sendRate: 30 } })
 
-/** A login that waits ten times, as for a database. */
+const sleeps = { all: 0, inLogins: 0 }
+const { wait } = Atomics
+Atomics.wait = (...args) => {
+  sleeps.all++
+  return wait(...args)
+}
+
+/** A login that waits five times, as for a database. */
 async function authorize(token) {
-  for (let query = 0; query < 10; query++) await sleep(1)
+  const before = sleeps.all
+  for (let query = 0; query < 5; query++) await sleep(1)
+  sleeps.inLogins += sleeps.all - before
   return token
 }
 const transport = geckosServer({ port: 0, publicAddress, authorize })
@@ -25,7 +34,7 @@ function play() {
 runTicks(rewind, play, { dedicated })
 
 const figuresOf = ({ identity, entity, stats }) => [identity, { rttMs: stats.rttMs, rewinds: rewinds.get(entity) }]
-process.on('message', () => process.send(Object.fromEntries(net.connections.map(figuresOf))))
+process.on('message', () => process.send({ sleeps, ...Object.fromEntries(net.connections.map(figuresOf)) }))
 process.on('SIGTERM', () => net.close().then(() => process.exit(0)))
 process.on('disconnect', () => process.exit(1))
 process.send({ port: transport.port, udpPort: transport.udpPort })

@@ -60,20 +60,24 @@ async function play(dedicated) {
       const transport = create({ url: link.url, token })
       scores[token] = await joinBot(token === name ? transport : holding(transport), Object.keys(scores).length + 1)
     }
-  const rtts = []
+  const reports = []
   await vi.waitUntil(
     async () => {
       server.send('figures')
-      rtts.push((await once(server, 'message'))[0])
+      reports.push((await once(server, 'message'))[0])
       return Object.values(scores).every(({ verdicts }) => verdicts >= SHOTS)
     },
     { timeout: 1000 * SHOTS, interval: 100 },
   )
   for (const [token, score] of Object.entries(scores)) {
-    score.rttMs = Math.round(median(rtts.map((figures) => figures[token].rttMs)))
+    score.rttMs = Math.round(median(reports.map((figures) => figures[token].rttMs)))
     // By the second half of its shots, a cheat has spent its starting credit.
-    score.rewindMs = Math.round(median(rtts.at(-1)[token].rewinds.slice(-SHOTS / 2)))
+    score.rewindMs = Math.round(median(reports.at(-1)[token].rewinds.slice(-SHOTS / 2)))
   }
+  const { sleeps } = reports.at(-1)
+  expect(sleeps.all > 30).toBe(dedicated)
+  // A server that did not stay awake would sleep once for each of the four logins' five queries.
+  expect(sleeps.inLogins).toBeLessThan(5)
   server.kill('SIGTERM')
   expect(await once(server, 'exit')).toEqual([0, null])
   return scores

@@ -54,13 +54,13 @@ function createPeer(native: Native, { url, iceServers }: GeckosClientSettings, f
 export function geckosClient(options: GeckosClientOptions = {}): ClientTransport {
   const settings = readClientSettings(options, LOCAL_URL)
   return {
-    async connect(): Promise<Channel> {
+    async connect(signal?: AbortSignal): Promise<Channel> {
       const native = await loadNative(settings.fallback)
       const platform: Platform = {
         sockets: nodeSockets,
         createPeer: native && ((_, framing) => createPeer(native, settings, framing)),
       }
-      return connectGeckos(platform, settings)
+      return connectGeckos(platform, settings, signal)
     },
   }
 }

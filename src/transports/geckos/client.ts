@@ -71,11 +71,15 @@ function createPeer({ iceServers }: GeckosClientSettings, framing: Framing, hang
 export function geckosClient(options: GeckosClientOptions = {}): ClientTransport {
   const settings = readClientSettings(options, location.href)
   return {
-    async connect(): Promise<Channel> {
+    async connect(signal?: AbortSignal): Promise<Channel> {
       const hasWebRtc = typeof RTCPeerConnection === 'function'
       if (!hasWebRtc && !settings.fallback)
         throw new ConnectError('udp-blocked', 'this game needs WebRTC, which is turned off in your browser.')
-      return connectGeckos({ sockets: browserSockets, createPeer: hasWebRtc ? createPeer : undefined }, settings)
+      return connectGeckos(
+        { sockets: browserSockets, createPeer: hasWebRtc ? createPeer : undefined },
+        settings,
+        signal,
+      )
     },
   }
 }

@@ -188,5 +188,8 @@ async function dial(
 }
 
 /** Joins a room by the best transport that works. */
-export const connectGeckos = (platform: Platform, settings: GeckosClientSettings): Promise<Channel> =>
-  connectWith(settings, (attempt) => dial(platform, settings, attempt))
+export const connectGeckos = (
+  platform: Platform,
+  settings: GeckosClientSettings,
+  signal?: AbortSignal,
+): Promise<Channel> => connectWith(settings, (attempt) => dial(platform, settings, attempt), signal)

@@ -48,20 +48,27 @@ function explain({ url, timeoutMs }: JoinSettings, { status, awaitedUdp, signal 
   return ['unreachable', NO_SERVER, `No room answered at ${url}. Check that it runs, and the "url".`]
 }
 
-/** Dials until a channel opens, the server refuses, or the retries or the time run out. */
+/** Dials until a channel opens, the server refuses, the retries or the time run out, or `cancel` aborts. */
 export async function connectWith(
   settings: JoinSettings,
   dial: (attempt: Attempt) => Promise<Channel>,
+  cancel: AbortSignal | undefined,
 ): Promise<Channel> {
+  // React's StrictMode closes a client straight after its `connect`. That one should send nothing, and spend no token.
+  await undefined
   const deadline = performance.now() + settings.timeoutMs
   let retries = settings.retries
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    cancel?.throwIfAborted()
     const timeout = new AbortController()
+    const giveUp = (): void => timeout.abort()
+    cancel?.addEventListener('abort', giveUp)
     const attempt: Attempt = { signal: timeout.signal }
-    const timer = setTimeout(() => timeout.abort(), deadline - performance.now())
+    const timer = setTimeout(giveUp, deadline - performance.now())
     try {
       return await dial(attempt)
     } catch (cause) {
+      cancel?.throwIfAborted()
       const [reason, forPlayer, forOperator] = explain(settings, attempt)
       // A busy server is sure to be there, so waiting for it costs no retry.
       if (attempt.status !== Refusal.busy) retries--
@@ -69,6 +76,7 @@ export async function connectWith(
         throw new ConnectError(reason, `${forPlayer} (${forOperator})`, { cause })
     } finally {
       clearTimeout(timer)
+      cancel?.removeEventListener('abort', giveUp)
     }
     // Players who were turned away together must not all come back together.
     await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)))

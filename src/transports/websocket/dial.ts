@@ -79,5 +79,8 @@ export async function dialWebSocket(
 /** The transport on a platform. A path in the options' `url` is taken from `base`. */
 export function createWebSocketClient(sockets: Sockets, base: string, options: JoinOptions): ClientTransport {
   const settings = check('the options of websocketClient', fields(joinFields(base)), options)
-  return { connect: () => connectWith(settings, (attempt) => dialWebSocket(sockets, settings, attempt)) }
+  return {
+    connect: (signal?: AbortSignal) =>
+      connectWith(settings, (attempt) => dialWebSocket(sockets, settings, attempt), signal),
+  }
 }

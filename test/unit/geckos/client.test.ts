@@ -101,3 +101,20 @@ test.each([
 ])('the options %j throw at once', (options, sentence) => {
   expect(() => geckosClient(options)).toThrow(sentence)
 })
+
+test('a try that is cancelled at once sends nothing, and one that is cancelled later drops its request', async () => {
+  const sockets = []
+  const { url } = await openHttp(({ socket }) => sockets.push(socket))
+  const [early, late] = [new AbortController(), new AbortController()]
+  const tries = [early, late].map(({ signal }) =>
+    geckosClient({ url })
+      .connect(signal)
+      .catch((error) => error),
+  )
+  early.abort()
+  await until(() => sockets.length > 0)
+  late.abort()
+  expect(await Promise.all(tries)).toEqual([early.signal.reason, late.signal.reason])
+  await until(() => sockets[0].destroyed)
+  expect(sockets.length).toBe(1)
+})
