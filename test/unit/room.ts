@@ -139,8 +139,9 @@ export function addPlayer(
     messages: [],
     verdicts: [],
     closes: [],
-    /** While this is true, it has no frames, like a hidden tab. */
+    /** It has no frames while its page is stalled or its tab is hidden. */
     isStalled: false,
+    isHidden: false,
     /** Runs after each update while it is connected. */
     frame: () => {},
     /** The client's value of a field of a server entity. */
