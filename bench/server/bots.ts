@@ -41,21 +41,17 @@ subscribe('net.client.socket', (message) => {
   sockets.add(socket.once('close', () => sockets.delete(socket)))
 })
 
-const counts: Traffic = { messagesDown: 0, messagesUp: 0, payloadDown: 0, payloadUp: 0 }
+const counts: Traffic = { messagesDown: 0, messagesUp: 0 }
 const corked: Socket[] = []
 let isInFrame = false
 const { emit, send } = WebSocket.prototype
 WebSocket.prototype.emit = function (event: string, ...values: Uint8Array[]): boolean {
-  if (event === 'message') {
-    counts.messagesDown++
-    counts.payloadDown += values[0].byteLength
-  }
+  if (event === 'message') counts.messagesDown++
   return emit.call(this, event, ...values)
 }
 // What the bots of a phase send leaves together. Otherwise slower bots would wake their server more often.
 WebSocket.prototype.send = function (this: WebSocket & { _socket: Socket }, data: Uint8Array): void {
   counts.messagesUp++
-  counts.payloadUp += data.byteLength
   if (isInFrame) {
     this._socket.cork()
     corked.push(this._socket)

@@ -4,9 +4,6 @@
 export interface Traffic {
   messagesDown: number
   messagesUp: number
-  /** Without the WebSocket's framing. */
-  payloadDown: number
-  payloadUp: number
 }
 
 /** What is played. */
@@ -15,8 +12,8 @@ export interface Scenario {
   /** In each room. */
   players: number
   transport?: 'websocket' | 'webrtc'
-  /** For a floor: the traffic of a second, to be copied. */
-  traffic?: Traffic
+  /** Whether the server's process sleeps from one snapshot to the next. */
+  dedicated?: boolean
 }
 
 /** How a process did while it was measured. */

@@ -1,5 +1,5 @@
-// One game on the library and on Colyseus, over real WebSockets in real time, each beside a bare `ws` with its traffic.
-// A short run: npm run bench -- server --rooms 64 --rounds 1 --warm-up 5
+// One game on the library and on a rival, over real sockets in real time. The rival is Colyseus, or with
+// `--against FOLDER` another checkout of this library. A short run: npm run bench -- server --rooms 64 --rounds 1
 import { existsSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import * as v from 'valibot'
@@ -9,72 +9,119 @@ import { TICK_RATE } from './game.ts'
 import { nameOf, scenarios } from './options.ts'
 import { type Contender, confirmedShare, playRound, type Round, startContender, stopContender } from './round.ts'
 
-const SETTLE_SECONDS = 2
-const FLOOR_SETTLE_SECONDS = 0.5
+const SETTLE_SECONDS = 1.5
 
 const { values } = parseArgs({
   options: {
     rooms: { type: 'string', default: '16,64,8x16' },
-    rounds: { type: 'string', default: '5' },
-    seconds: { type: 'string', default: '3' },
-    'warm-up': { type: 'string', default: '30' },
+    rounds: { type: 'string', default: '3' },
+    seconds: { type: 'string', default: '2.5' },
+    'warm-up': { type: 'string', default: '20' },
+    transport: { type: 'string', default: 'websocket' },
+    against: { type: 'string' },
   },
 })
-const options = v.parse(v.object({ rooms: scenarios, rounds: amount, seconds: amount, 'warm-up': amount }), values)
+const options = v.parse(
+  v.object({
+    rooms: scenarios,
+    rounds: amount,
+    seconds: amount,
+    'warm-up': amount,
+    transport: v.picklist(['websocket', 'webrtc']),
+    against: v.optional(v.string()),
+  }),
+  values,
+)
 
-/** A contender's round, and then the floor's with the same traffic. */
-type Pair = Round & { floor: Round }
-
-async function playPair(contender: Contender, scenario: Scenario, seconds: number): Promise<Pair> {
-  const round = await playRound(contender, scenario, SETTLE_SECONDS, seconds)
-  const copy = { ...scenario, traffic: round.bots.traffic }
-  return { ...round, floor: await playRound(floor, copy, FLOOR_SETTLE_SECONDS, Math.min(seconds, options.seconds)) }
+/** A server, with one way of scheduling its ticks. */
+interface Entry {
+  name: string
+  contender: Contender
+  dedicated: boolean
 }
 
-const microseconds = ({ server }: Round): number => (server.cores * 1e6) / TICK_RATE
-const aboveFloor = (pair: Pair): number => microseconds(pair) - microseconds(pair.floor)
+const withBothLoops = (name: string, contender: Contender): Entry[] => [
+  { name, contender, dedicated: false },
+  { name: `${name}, dedicated`, contender, dedicated: true },
+]
 
-function describe(pairs: Pair[]): Record<string, number | string> {
-  const middle = (read: (pair: Pair) => number): number => median(pairs.map(read))
-  return {
-    'CPU, µs a tick': middle(microseconds),
-    'Its floor': middle(({ floor }) => microseconds(floor)),
-    'Above the floor': middle(aboveFloor),
-    'kB/s down, a client': middle(({ bots }) => bots.bytesDown / 1000),
-    'kB/s up': middle(({ bots }) => bots.bytesUp / 1000),
-    'Messages/s down': middle(({ bots }) => bots.traffic.messagesDown),
-    'Messages/s up': middle(({ bots }) => bots.traffic.messagesUp),
-    'Headshots confirmed': confirmedShare(pairs),
-    'Server, Hz': middle(({ server }) => server.hertz),
-    'Bots, Hz': middle(({ bots }) => bots.hertz),
-    'Bots, % of a core': middle(({ bots }) => 100 * bots.cores),
-  }
+async function startRival(): Promise<Entry[]> {
+  if (options.against)
+    return [{ name: options.against, contender: await startContender('ours', options.against), dedicated: false }]
+  if (options.transport !== 'websocket') return []
+  if (Number.parseInt(process.versions.node, 10) >= 22 && existsSync(new URL('colyseus/node_modules', import.meta.url)))
+    return withBothLoops('Colyseus', await startContender('colyseus'))
+  console.log('For Colyseus too, use Node 22 or later, and first run: npm ci --prefix bench/server/colyseus')
+  return []
 }
 
-const floor = await startContender('floor')
-const contenders = new Map([['bitecs-rewind', await startContender('ours')]])
-if (Number.parseInt(process.versions.node, 10) >= 22 && existsSync(new URL('colyseus/node_modules', import.meta.url)))
-  contenders.set('Colyseus', await startContender('colyseus'))
-else console.log('For Colyseus too, use Node 22 or later, and first run: npm ci --prefix bench/server/colyseus')
+function play({ contender, dedicated }: Entry, rooms: Scenario, seconds: number): Promise<Round> {
+  const scenario = { ...rooms, dedicated, transport: options.transport }
+  return playRound(contender, scenario, SETTLE_SECONDS, seconds)
+}
+
+type Measures = Record<string, (round: Round) => number>
+
+const CPU: Measures = { 'CPU, µs a tick': ({ server }) => (server.cores * 1e6) / TICK_RATE }
+const BYTES: Measures = {
+  'kB/s down, a client': ({ bots }) => bots.bytesDown / 1000,
+  'kB/s up': ({ bots }) => bots.bytesUp / 1000,
+}
+const MESSAGES: Measures = {
+  'Messages/s down': ({ bots }) => bots.traffic.messagesDown,
+  'Messages/s up': ({ bots }) => bots.traffic.messagesUp,
+}
+// The bots count only what WebSockets carry. The workload `bytes` has WebRTC's, which depend on the round trip.
+const COSTS = options.transport === 'websocket' ? { ...CPU, ...BYTES } : CPU
+const HEALTH: Measures = {
+  ...(options.transport === 'websocket' ? MESSAGES : {}),
+  'Server, Hz': ({ server }) => server.hertz,
+  'Bots, Hz': ({ bots }) => bots.hertz,
+  'Bots, % of a core': ({ bots }) => 100 * bots.cores,
+}
+
+/** The median over the rounds of a cost, as a share of the rival's in the same round, and then each round's. */
+function compare(rounds: Round[], rivalRounds: Round[], cost: (round: Round) => number): string {
+  const ratios = rounds.map((round, index) => cost(round) / cost(rivalRounds[index]))
+  return `${median(ratios).toFixed(2)} (${ratios.map((ratio) => ratio.toFixed(2)).join(' ')})`
+}
+
+const ours = withBothLoops('bitecs-rewind', await startContender('ours'))
+const rivals = await startRival()
+const entries = [...ours, ...rivals]
+const contenders = new Set(entries.map(({ contender }) => contender))
 
 // Rooms come and go during the warm-up, as they will afterwards.
-for (const contender of contenders.values())
-  for (const scenario of options.rooms)
-    await playPair(contender, scenario, Math.max(1, options['warm-up'] / options.rooms.length - SETTLE_SECONDS))
+const warmUpSeconds = Math.max(1, options['warm-up'] / options.rooms.length - SETTLE_SECONDS)
+for (const contender of contenders)
+  for (const [index, rooms] of options.rooms.entries())
+    await play({ name: '', contender, dedicated: index % 2 === 1 }, rooms, warmUpSeconds)
 
-for (const scenario of options.rooms) {
-  const results = [...contenders].map(([name, contender]) => ({ name, contender, pairs: [] as Pair[] }))
+const results: Round[][][] = []
+for (const rooms of options.rooms) {
+  const columns = entries.map((): Round[] => [])
   for (let round = 0; round < Math.max(1, options.rounds); round++)
-    for (const { contender, pairs } of results) pairs.push(await playPair(contender, scenario, options.seconds))
-  const columns = results.map(({ pairs }) => describe(pairs))
-  printTable(nameOf(scenario), [
-    ['', ...contenders.keys()],
-    ...Object.keys(columns[0]).map((row) => [row, ...columns.map((column) => column[row])]),
+    for (const [index, entry] of entries.entries()) columns[index].push(await play(entry, rooms, options.seconds))
+  results.push(columns)
+  printTable(nameOf(rooms), [
+    ['', ...entries.map(({ name }) => name)],
+    ...Object.entries({ ...COSTS, ...HEALTH }).map(([name, read]) => [
+      name,
+      ...columns.map((rounds) => median(rounds.map(read))),
+    ]),
+    ['Headshots confirmed', ...columns.map(confirmedShare)],
   ])
-  const [ours, theirs] = results
-  if (!theirs) continue
-  const ratios = ours.pairs.map((pair, round) => aboveFloor(pair) / aboveFloor(theirs.pairs[round]))
-  const rounds = ratios.map((ratio) => ratio.toFixed(2)).join(', ')
-  console.log(`\nAbove the floor, ours is ${median(ratios).toFixed(2)} of Colyseus's. Round by round: ${rounds}.`)
 }
-for (const contender of [floor, ...contenders.values()]) stopContender(contender)
+if (rivals.length > 0) {
+  const others = [...entries.entries()].filter(([index]) => index !== ours.length)
+  printTable(`As a share of ${rivals[0].name}: the median, and each round`, [
+    ['', ...options.rooms.map(nameOf)],
+    ...Object.entries(COSTS).flatMap(([title, cost]) =>
+      others.map(([index, { name }]) => [
+        `${title}: ${name}`,
+        ...results.map((columns) => compare(columns[index], columns[ours.length], cost)),
+      ]),
+    ),
+  ])
+}
+for (const contender of contenders) stopContender(contender)

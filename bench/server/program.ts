@@ -1,12 +1,17 @@
 // Every server and every crowd of bots is a process of its own, which the benchmark calls as it would an object.
 import { spawn } from 'node:child_process'
 import { on } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
-import { isAbsolute } from 'node:path'
+import { isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'tsdown'
 
 type Side = 'server' | 'bots'
+
+const HERE = resolve(fileURLToPath(new URL('../..', import.meta.url)))
+/** Another checkout's bots are given this checkout's copy of this file, so that both servers meet the same play. */
+const PILOT = 'demo/shooter/pilot.ts'
 
 /** A running program, with the calls that it has offered. */
 export type Program<Calls> = Calls & { stop(): void }
@@ -15,17 +20,22 @@ export type Program<Calls> = Calls & { stop(): void }
  * Bundles a folder's two programs as the package is built: the library in plain JavaScript, and its dependencies left as they are.
  * Run through tsx, they would pay for naming every closure that they make.
  */
-export async function bundle(folder: string): Promise<Record<Side, string>> {
-  const pathOf = (file: string): string => fileURLToPath(new URL(`${folder}/${file}`, import.meta.url))
+export async function bundle(folder: string, checkout = HERE): Promise<Record<Side, string>> {
+  const root = resolve(checkout)
+  const outDir = join(HERE, 'bench/server', folder, 'dist', root === HERE ? 'own' : 'other')
+  const readPilot = (id: string): string | undefined =>
+    id === join(root, PILOT) ? readFileSync(join(HERE, PILOT), 'utf8') : undefined
   await build({
     config: false,
-    entry: [pathOf('server.ts'), pathOf('bots.ts')],
-    outDir: pathOf('dist'),
+    entry: ['server.ts', 'bots.ts'].map((file) => join(root, 'bench/server', folder, file)),
+    outDir,
+    tsconfig: join(root, 'tsconfig.json'),
+    plugins: [{ name: 'same-pilot', load: readPilot }],
     deps: { neverBundle: (id) => !/^(\.|bitecs-rewind)/.test(id) && !isAbsolute(id) },
     dts: false,
     logLevel: 'error',
   })
-  return { server: pathOf('dist/server.mjs'), bots: pathOf('dist/bots.mjs') }
+  return { server: join(outDir, 'server.mjs'), bots: join(outDir, 'bots.mjs') }
 }
 
 /** Starts a bundle. On Linux a server is held to the first core, and bots to the others. */

@@ -14,9 +14,9 @@ export interface Round {
   bots: Play
 }
 
-/** Builds and starts the two programs of a folder. */
-export async function startContender(folder: 'ours' | 'colyseus' | 'floor'): Promise<Contender> {
-  const scripts = await bundle(folder)
+/** Builds and starts the two programs of a folder, from this checkout or from another. */
+export async function startContender(folder: 'ours' | 'colyseus', checkout?: string): Promise<Contender> {
+  const scripts = await bundle(folder, checkout)
   return { server: start(scripts.server, 'server'), bots: start(scripts.bots, 'bots') }
 }
 

@@ -2,6 +2,7 @@
 import { type Client, matchMaker, Room, Server } from '@colyseus/core'
 import { Encoder } from '@colyseus/schema'
 import { WebSocketTransport } from '@colyseus/ws-transport'
+import { runTicks } from 'bitecs-rewind'
 import { createRandom } from '../../../demo/shooter/random.ts'
 import { createState, move, spawn } from '../../../demo/shooter/rules.ts'
 import { SEND_RATE, TICK_RATE } from '../game.ts'
@@ -15,14 +16,16 @@ const unwrap = (value: number, last: number, period: number): number =>
 
 class ShooterRoom extends Room<{ state: Ring; input: Input }> {
   state = new Ring()
-  patchRate = 1000 / SEND_RATE
+  patchRate: number | null = 1000 / SEND_RATE
   inputs = this.defineInput(Input)
   private game = createState()
   private random = createRandom(1)
   private players: Player[] = []
   private sessionIds: string[] = []
 
-  onCreate(): void {
+  private stopTicks = (): void => {}
+
+  onCreate({ dedicated }: { dedicated?: boolean }): void {
     const rewind = this.allowRewindState()
     rewind.attachAll(this.state.players, { fields: BLENDED })
     rewind.attachAll(this.state.players, { fields: ['clip'], interpolate: 'step' })
@@ -31,11 +34,30 @@ class ShooterRoom extends Room<{ state: Ring; input: Input }> {
       const hit = findHit(rewind.at(drawnAtMs), this.players, shooter, [x, y, z], [dx, dy, dz])
       client.send(VERDICT, (hit ? [id, hit.player.eid, hit.zone] : [id]) satisfies Verdict)
     })
-    this.setFixedTimestep(({ dtMs }) => {
-      counters.ticks++
-      for (let index = 0; index < this.players.length; index++)
-        for (const input of this.inputs.get(this.sessionIds[index])) move(this.game, index + 1, input, dtMs)
-    }, TICK_RATE)
+    this.setFixedTimestep(() => this.step(), TICK_RATE)
+    if (dedicated) this.sleepBetweenPatches()
+  }
+
+  onDispose(): void {
+    this.stopTicks()
+  }
+
+  private step(): void {
+    counters.ticks++
+    for (let index = 0; index < this.players.length; index++)
+      for (const input of this.inputs.get(this.sessionIds[index])) move(this.game, index + 1, input, 1000 / TICK_RATE)
+  }
+
+  /** Lends Colyseus the library's dedicated loop, in place of its two timers. It has no call that stops the first. */
+  private sleepBetweenPatches(): void {
+    clearInterval(Reflect.get(this, '_simulationInterval'))
+    this.patchRate = null
+    const patch = (): void => {
+      this.clock.tick()
+      for (let left = TICK_RATE / SEND_RATE; left > 0; left--) this.step()
+      this.broadcastPatch()
+    }
+    this.stopTicks = runTicks(SEND_RATE, patch, { dedicated: true })
   }
 
   /** The game runs on plain columns, so that the schema's setters are paid for once a patch. */
@@ -70,7 +92,7 @@ const transport = new WebSocketTransport()
 const server = new Server({ transport, greet: false })
 server.define('shooter', ShooterRoom)
 await server.listen(0, '127.0.0.1')
-hostRooms(transport.server as Parameters<typeof hostRooms>[0], async () => {
-  const { roomId } = await matchMaker.createRoom('shooter', {})
+hostRooms(transport.server as Parameters<typeof hostRooms>[0], async ({ dedicated }) => {
+  const { roomId } = await matchMaker.createRoom('shooter', { dedicated })
   return { path: roomId, close: () => matchMaker.getLocalRoomById(roomId)?.disconnect() }
 })

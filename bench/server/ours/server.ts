@@ -7,7 +7,7 @@ import { SEND_RATE, TICK_RATE, VIEW_DELAY_MS } from '../game.ts'
 import { counters, hostRooms, listen } from '../rooms.ts'
 
 const server = await listen()
-hostRooms(server, async ({ players, transport }, index) => {
+hostRooms(server, async ({ players, transport, dedicated }, index) => {
   const { rewind, net, tick } = createGame({
     rewind: { tickRate: TICK_RATE, viewDelayMs: VIEW_DELAY_MS },
     net: { maxPlayers: players, sendRate: SEND_RATE },
@@ -16,10 +16,11 @@ hostRooms(server, async ({ players, transport }, index) => {
   })
   const place = { server, path: `/${index}` }
   await net.listen(transport === 'webrtc' ? geckosServer({ ...place, fallback: false }) : websocketServer(place))
-  const stop = runTicks(rewind, () => {
+  const countedTick = (): void => {
     counters.ticks++
     tick()
-  })
+  }
+  const stop = runTicks(rewind, countedTick, { dedicated })
   return {
     path: String(index),
     close() {
