@@ -20,8 +20,6 @@ export type { BonePose } from './query/body.ts'
 export type { Hit } from './query/cast.ts'
 export type { Flight } from './query/flight.ts'
 export type { Occluder, Wall } from './query/scene.ts'
-export type { Shift, Sight } from './query/sight.ts'
-export type { Clamp, View } from './query/view.ts'
 export * from './rig/clips/index.ts'
 export type { BoxHitbox, CapsuleHitbox, PoseWriter, Rig, RigHitbox, RigJson, SphereHitbox } from './rig/format.ts'
 export { type HumanoidOptions, humanoid } from './rig/humanoid.ts'
@@ -35,6 +33,8 @@ export {
   poseFromVectors,
   type SceneNode,
 } from './rig/writers.ts'
+export type { Shift, Sight } from './timing/sight.ts'
+export type { Clamp, View } from './timing/view.ts'
 export type { LevelWall } from './walls/first-wall.ts'
 export type { LevelMesh, LevelOptions } from './walls/level.ts'
 export type { WallBox, WallMesh } from './walls/shapes.ts'

@@ -33,6 +33,7 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
   }
 
   // bitecs hands a removed id to the very next entity, so polling could not tell the two apart.
+  bitecs.observe(world, bitecs.onRemove(BoneHistory), (eid) => dropBody(room, eid))
   bitecs.observe(world, bitecs.onRemove(Hitbox), (eid) => dropBody(room, eid))
   bitecs.observe(world, bitecs.onRemove(Weapon), (eid) => disarm(room, eid))
   bitecs.observe(world, bitecs.onRemove(PingStat), (eid) => dropPing(room, eid))
@@ -43,7 +44,7 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
       // A packet may arrive after its player has gone.
       if (!bitecs.entityExists(world, eid)) return
       report(eid, ms)
-      if (PingStat.samples[eid] + PingStat.echoes[eid] === 1) bitecs.addComponent(world, eid, PingStat)
+      if (PingStat.samples[eid] === 1) bitecs.addComponent(world, eid, PingStat)
     }
 
   const bound: Pick<Rewind<World>, 'world' | 'track' | 'untrack' | 'equip' | 'reportRtt' | 'reportEcho'> = {

@@ -33,6 +33,8 @@ export interface Room extends Combat {
   pendingTime: number
   /** The least time between two frames. The net driver raises it, because it tells snapshots apart by their time. */
   leastStepMs: number
+  /** How far back the history goes: the window, and the time that a driver may keep a shot waiting. */
+  historyMs: number
   /** Replaced, never changed, so that a hook may close its driver. */
   drivers: DriverHooks[]
 }
@@ -45,6 +47,7 @@ export function createRoom(given: RewindOptions): Room {
     hitbox: createHitbox(),
     occluder: options.occluder,
     hasCover: false,
+    onCandidate: undefined,
     options: { ...options, now: withoutSetbacks(options.now) },
     fairness,
     ping: createPingStat(),
@@ -53,6 +56,7 @@ export function createRoom(given: RewindOptions): Room {
     tickTime: createTickTime(),
     pendingTime: -Infinity,
     leastStepMs: 0,
+    historyMs: options.maxRewindMs,
     drivers: [],
     ...createShooting(),
   }

@@ -1,16 +1,16 @@
 import { check, rewindError } from '../check.ts'
-import { selectWeapon } from '../combat/armory.ts'
+import { startReload } from '../combat/armory.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
-import { queueShot, reload } from '../combat/trigger.ts'
+import { fire, select } from '../combat/trigger.ts'
 import { slotOf } from '../components/BoneHistory.ts'
 import type { RewindOptions } from '../options.ts'
 import { presentFrame } from '../query/moment.ts'
-import { viewOf } from '../query/view.ts'
 import { createRoom, type Room } from '../room.ts'
 import { HitscanConfirm } from '../systems/HitscanConfirm.ts'
 import { MovementCommit } from '../systems/MovementCommit.ts'
 import { RewindQuery } from '../systems/RewindQuery.ts'
 import { SnapshotCommit } from '../systems/SnapshotCommit.ts'
+import { viewOf } from '../timing/view.ts'
 import { arm, defineRig, extentOf, kill, respawn, teleport, track, untrack } from './entities.ts'
 import { reportEcho, reportRtt } from './ping.ts'
 import { boneAt, catchUp, overlapSphere, raycastAll, sweep } from './queries.ts'
@@ -77,11 +77,11 @@ export function createRewindCore(options: RewindOptions): RewindCore {
     cutsOf: (eid) => history.slots.cuts[slotOf(history, eid)],
 
     equip: (eid, weapon) => arm(room, eid, weapon),
-    select: (eid, index) => selectWeapon(room, eid, index),
-    reload: (eid) => reload(room, eid),
+    select: (eid, index) => select(room, eid, index),
+    reload: (eid) => startReload(room, eid, room.options.now()),
     reportRtt: (eid, rttMs) => reportRtt(room, eid, rttMs),
     reportEcho: (eid, echo) => reportEcho(room, eid, echo),
-    fire: (eid, aim, sight) => queueShot(room, eid, aim, sight),
+    fire: (eid, aim, sight) => fire(room, eid, aim, sight),
     setFairness: (rules) => {
       Object.assign(room.fairness, check('the rules of fairness', fairnessSchema, { ...room.fairness, ...rules }))
     },

@@ -1,12 +1,44 @@
 // All that the net driver needs of a room beyond its public calls.
-import { isFromLastLife } from '../combat/lives.ts'
-import type { PingRow } from '../components/PingStat.ts'
+import { countRejection } from '../combat/counters.ts'
+import { lifeOf } from '../combat/lives.ts'
+import { createPlayer as createPlayerOn, nameLife, type Player, showLife } from '../combat/player.ts'
+import { type Aim, createShot, type Rejection, type ShotResult } from '../combat/shot.ts'
+import { MAX_WAITING_SHOTS, queueShot } from '../combat/trigger.ts'
+import { createPingRow } from '../components/PingStat.ts'
 import type { Scene } from '../query/scene.ts'
-import { type DriverHooks, reportError } from '../room.ts'
+import { type DriverHooks, type Room, reportError } from '../room.ts'
 import { stampTick } from '../systems/MovementCommit.ts'
+import type { Sight } from '../timing/sight.ts'
+import { type View, viewOfShot } from '../timing/view.ts'
 import { roomOf } from './create.ts'
 import { carryPing } from './ping.ts'
 import type { RewindCore } from './types.ts'
+
+export type { Player } from '../combat/player.ts'
+export { type Aim, REJECTIONS, type Rejection, type ShotHit, type ShotResult } from '../combat/shot.ts'
+export { allowanceOf } from '../timing/credit.ts'
+export { floorOf, raiseFloor } from '../timing/floor.ts'
+export { sampleRtt } from '../timing/round-trip.ts'
+export { type Sight, sightUnder, type TimeRule } from '../timing/sight.ts'
+export { boundRoundTrip, createTransportBound, type TransportBound } from '../timing/transport-bound.ts'
+export type { View } from '../timing/view.ts'
+
+/** The longest that a driver may keep a shot between its arrival and `fire`. The history is kept that much longer. */
+export const LONGEST_SHOT_WAIT_MS = 300
+
+/** A shot from a client, as the driver hands it in. */
+export interface ClientShot {
+  id: number
+  /** What `lifeOf` returned for the snapshot that the client saw itself in. */
+  life: number
+  /** The number of the last input that the client made before it. */
+  input: number
+  aim: Aim
+  /** What `viewOfShot` returned when it arrived. */
+  view: View
+  /** Called once, inside `HitscanConfirm`, as its result is published. */
+  onResult(result: ShotResult): void
+}
 
 /** The plugin, as the net driver uses it. */
 export interface DriverApi {
@@ -18,13 +50,25 @@ export interface DriverApi {
   stampTick(): number
   /** Whether `HitscanConfirm` was the last system to run. */
   hasConfirmed(): boolean
-  /** Whether an armed entity has respawned, and a shot that arrives then would draw on its new life's weapon. */
-  drawsOnNewLife(eid: number, arrival: number): boolean
-  /** Moves a player's row of `PingStat` to its entity, or, with none, out of the room. */
-  carryPing(row: PingRow, eid: number | undefined): void
+  /** Gives a player an entity, or none. Its row of `PingStat` goes with it. */
+  carryPing(player: Player, eid: number | undefined): void
+  /**
+   * The number of the life that a player has now, with the entity `eid`. Call it as each frame is recorded. It starts
+   * at 0, and rises by one at each death, respawn and change of entity.
+   */
+  lifeOf(player: Player, eid: number | undefined): number
+  /** Decides a shot's moment. Call it as the shot arrives, before its packet's echo raises the floor. */
+  viewOfShot(player: Player, sight: Sight): View
+  /** Queues a shot. False if the player has too many waiting: that is counted as `queue-full`, and has no result. */
+  fire(player: Player, shot: ClientShot): boolean
+  /** Counts a shot that the driver has refused by itself. */
+  countRejection(reason: Rejection): void
   /** Tells the game of a fault without stopping the tick. */
   reportError(sentence: string, cause: unknown): void
 }
+
+/** A connection's player, with no entity yet. */
+export const createPlayer = (): Player => createPlayerOn(createPingRow())
 
 /** Throws unless `rewind` is what `createRewind` returned. */
 export function driverApiOf(rewind: RewindCore): DriverApi {
@@ -33,6 +77,7 @@ export function driverApiOf(rewind: RewindCore): DriverApi {
     scene: room,
     attach(hooks, leastStepMs) {
       room.leastStepMs = leastStepMs
+      room.historyMs = room.options.maxRewindMs + LONGEST_SHOT_WAIT_MS
       room.drivers = [...room.drivers, hooks]
       return () => {
         room.drivers = room.drivers.filter((other) => other !== hooks)
@@ -40,11 +85,36 @@ export function driverApiOf(rewind: RewindCore): DriverApi {
     },
     stampTick: () => stampTick(room),
     hasConfirmed: () => room.lastSystem === 'HitscanConfirm',
-    drawsOnNewLife: (eid, arrival) =>
-      room.specs[eid] !== undefined &&
-      room.weapon.respawnedAt[eid] > -Infinity &&
-      !isFromLastLife(room, { viewer: eid, arrival, rttMs: room.ping.rtt[eid] }),
-    carryPing: (row, eid) => carryPing(room, row, eid),
+    carryPing(player, eid) {
+      player.entity = eid
+      carryPing(room, player, eid)
+    },
+    lifeOf: (player, eid) => showLifeOf(room, player, eid),
+    viewOfShot: ({ ping, index }, sight) => viewOfShot(ping, index, room.options, sight),
+    fire: (player, shot) => fireFor(room, player, shot),
+    countRejection: (reason) => countRejection(room.counters, reason),
     reportError: (sentence, cause) => reportError(room, sentence, cause),
   }
+}
+
+function showLifeOf(room: Room, player: Player, eid: number | undefined): number {
+  const life = eid === undefined ? undefined : lifeOf(room, eid)
+  const reason = eid === undefined ? 'unbound' : life === undefined ? 'unarmed' : 'dead'
+  const now = room.pendingTime
+  return showLife(player, life?.endedAt === Infinity ? life : undefined, reason, now, now - room.historyMs)
+}
+
+function fireFor(room: Room, player: Player, { id, life, input, aim, view, onResult }: ClientShot): boolean {
+  if (player.waiting >= MAX_WAITING_SHOTS) {
+    countRejection(room.counters, 'queue-full')
+    return false
+  }
+  const shot = createShot(player, view, id)
+  shot.shownLife = nameLife(player, life)
+  shot.life = shot.shownLife.life
+  if (shot.life === undefined) shot.reason = shot.shownLife.reason
+  shot.inputMs = (input * 1000) / room.options.tickRate
+  shot.onResult = onResult
+  queueShot(room, shot, aim)
+  return true
 }

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { callback, check, fields, flag, layerMask, rewindError, whole } from '../check.ts'
+import { endLife, type Life, lifeOf, replaceLife } from '../combat/lives.ts'
 import { equip, restock } from '../combat/trigger.ts'
 import { checkWeapons, type WeaponOptions } from '../combat/weapon.ts'
 import { hasRecord, removeBody, rigOf, setRig, slotOf } from '../components/BoneHistory.ts'
@@ -49,10 +50,7 @@ export function track(room: Room, eid: number, rig: number, options: TrackOption
   if (history.isPosing) throw rewindError('track was called inside a pose writer. Call it before SnapshotCommit.')
   const { layers, cover } = check('the options of track', trackSchema, options)
   reserve(room, eid)
-  if (hitbox.rig[eid] === 0) {
-    hitbox.layers[eid] = 1
-    hitbox.diedAt[eid] = -Infinity
-  }
+  if (hitbox.rig[eid] === 0) hitbox.layers[eid] = 1
   hitbox.layers[eid] = layers ?? hitbox.layers[eid]
   hitbox.cover[eid] = Number(cover ?? hitbox.cover[eid])
   room.hasCover ||= cover === true
@@ -62,14 +60,20 @@ export function track(room: Room, eid: number, rig: number, options: TrackOption
 
 /** Ends an entity's records. Nothing can damage it again. */
 export function dropBody(room: Room, eid: number): void {
-  removeBody(room.history, eid, room.hitbox.layers[eid])
-  clearRow(room.hitbox, eid)
+  if (slotOf(room.history, eid) === 0) return
+  replaceLife(room, eid, () => {
+    removeBody(room.history, eid, room.hitbox.layers[eid])
+    clearRow(room.hitbox, eid)
+  })
 }
 
-/** Takes an entity's weapon, and with it the shots that it has queued. */
+/** Takes an entity's weapons. */
 export function disarm(room: Room, eid: number): void {
-  clearRow(room.weapon, eid)
-  if (room.specs[eid]) room.specs[eid] = room.carried[eid] = undefined
+  if (room.specs[eid] === undefined) return
+  replaceLife(room, eid, () => {
+    clearRow(room.weapon, eid)
+    room.specs[eid] = room.carried[eid] = undefined
+  })
 }
 
 /** Forgets all about an entity. */
@@ -113,7 +117,7 @@ export function teleport(room: Room, eid: number): void {
 /** Notes an entity's death. */
 export function kill(room: Room, eid: number): void {
   trackedSlot(room, eid, 'kill')
-  if (room.hitbox.dead[eid] === 0) room.hitbox.diedAt[eid] = room.options.now()
+  endLife(room, lifeOf(room, eid))
   room.hitbox.dead[eid] = 1
 }
 
@@ -121,11 +125,15 @@ export function kill(room: Room, eid: number): void {
 export function respawn(room: Room, eid: number): void {
   const { slots, nextSerial } = room.history
   const slot = trackedSlot(room, eid, 'respawn')
-  slots.cut[slot] = 1
-  slots.bornAt[slot] = nextSerial
-  kill(room, eid)
-  room.hitbox.dead[eid] = 0
-  restock(room, eid)
+  const previous = lifeOf(room, eid)
+  replaceLife(room, eid, () => {
+    slots.cut[slot] = 1
+    slots.bornAt[slot] = nextSerial
+    room.hitbox.dead[eid] = 0
+    restock(room, eid)
+  })
+  const life = lifeOf(room, eid) as Life
+  life.previous = previous
 }
 
 /** An entity's extent in its newest record, or the least that its rig allows before it has one. */

@@ -8,8 +8,8 @@ import { type Flight, flyToPresent } from '../query/flight.ts'
 import { momentAt } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight, nearestHit } from '../query/queries.ts'
 import { freeRange } from '../query/scene.ts'
-import type { View } from '../query/view.ts'
 import { type Room, reportError } from '../room.ts'
+import type { View } from '../timing/view.ts'
 
 /** Which entities a query can meet. */
 export interface QueryFilter {

@@ -11,9 +11,9 @@ import type { ResolvedOptions } from '../options.ts'
 import type { BonePose } from '../query/body.ts'
 import type { Hit } from '../query/cast.ts'
 import type { Flight } from '../query/flight.ts'
-import type { Sight } from '../query/sight.ts'
-import type { View } from '../query/view.ts'
 import type { PoseWriter, Rig, RigJson } from '../rig/format.ts'
+import type { Sight } from '../timing/sight.ts'
+import type { View } from '../timing/view.ts'
 import type { TrackOptions } from './entities.ts'
 import type { CastOptions, CatchUpOptions, OverlapOptions } from './queries.ts'
 
@@ -76,7 +76,8 @@ export interface RewindCore {
   reportEcho(eid: number, echo: number): void
   /**
    * Queues a shot. Call it when the message arrives; `aim` may be anything that a client sent. The verdict is in
-   * `results` after the next `HitscanConfirm`, or a later one if it hits sooner than its weapon is due. False if the shooter has 256 shots waiting already.
+   * `results` after the next `HitscanConfirm`, or a later one if the shot came before its weapon was ready. False if
+   * the shooter has 256 shots waiting for their results already.
    */
   fire(eid: number, aim: Aim, sight?: Sight): boolean
   /** Changes the named rules of fairness. */

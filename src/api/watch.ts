@@ -1,7 +1,7 @@
 // All that shot reports need of a room beyond its public calls.
 import { rewindError } from '../check.ts'
 import type { Combat, ShotWatcher } from '../combat/state.ts'
-import type { Occluder } from '../query/scene.ts'
+import type { Occluder, Scene } from '../query/scene.ts'
 import { reportError } from '../room.ts'
 import { roomOf } from './create.ts'
 import type { RewindCore } from './types.ts'
@@ -14,20 +14,29 @@ export interface Watch {
   reportError(sentence: string, cause: unknown): void
 }
 
-/** Has one watcher follow a room's shots and see its occluder's answers, until the returned function is called. */
-export function watchShots(
-  rewind: RewindCore,
-  start: (watch: Watch) => ShotWatcher & { wrapOccluder(occluder: Occluder): Occluder },
-): () => void {
+/** Hears what the room's queries find. */
+interface QueryWatcher {
+  onWall(question: Parameters<Occluder>, answer: ReturnType<Occluder>): void
+  onCandidate: Scene['onCandidate']
+}
+
+/** Has one watcher follow a room's shots and queries, until the returned function is called. */
+export function watchShots(rewind: RewindCore, start: (watch: Watch) => ShotWatcher & QueryWatcher): () => void {
   const room = roomOf(rewind)
   if (room.watcher) throw rewindError('this room is being recorded already. Share that recorder, or stop it first.')
   const watcher = start({ combat: room, reportError: (sentence, cause) => reportError(room, sentence, cause) })
   const { occluder } = room
   room.watcher = watcher
-  room.occluder = occluder && watcher.wrapOccluder(occluder)
+  room.onCandidate = watcher.onCandidate
+  if (occluder)
+    room.occluder = (...question) => {
+      const answer = occluder(...question)
+      watcher.onWall(question, answer)
+      return answer
+    }
   return () => {
     if (room.watcher !== watcher) return
-    room.watcher = undefined
+    room.watcher = room.onCandidate = undefined
     room.occluder = occluder
   }
 }

@@ -1,5 +1,5 @@
 // The rules of cooldown, magazine and reload. They read no clock and no history, so the server and a client run the same.
-import type { Weapon } from '../components/Weapon.ts'
+import { createWeapon, type Weapon } from '../components/Weapon.ts'
 import type { WeaponSpec } from './weapon.ts'
 
 /** One of an entity's weapons, as it was when it was put away. */
@@ -36,6 +36,13 @@ export function issueWeapons(armory: Armory, eid: number, specs: WeaponSpec[], i
   armory.carried[eid] = carried
   armory.weapon.readyAt[eid] = -Infinity
   takeInHand(armory, eid, index, carried)
+}
+
+/** An armory whose only row, 0, is a copy of an entity's. */
+export function copyWeapons({ weapon, specs, carried }: Armory, eid: number): Armory {
+  const copy = createWeapon(1)
+  for (const key of Object.keys(copy) as (keyof Weapon)[]) copy[key][0] = weapon[key][eid]
+  return { weapon: copy, specs: [specs[eid]], carried: [carried[eid]?.map((each) => ({ ...each }))] }
 }
 
 /** Takes another weapon in hand. The last shot's cooldown stands, so that swapping gains no shot. False if there is none such. */

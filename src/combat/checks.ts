@@ -1,22 +1,21 @@
-import { isDyingShot, isShooterGone } from './lives.ts'
-import { checkOrigin } from './origin.ts'
+import { checkLife, recordsOf, shooterOf } from './lives.ts'
+import { fireFromBody } from './reach.ts'
 import type { Rejection, Shot } from './shot.ts'
 import type { Combat } from './state.ts'
-import { refundShot } from './trigger.ts'
+import type { WeaponSpec } from './weapon.ts'
 
-/** Checks a queued shot against the recorded world, then against the game's own rules. */
-export function checkShot(combat: Combat, shot: Shot): Rejection | undefined {
-  const { view, origin, direction } = shot
-  if (isShooterGone(combat, shot)) return 'removed'
-  if (!combat.fairness.dyingShots && isDyingShot(combat, view)) return 'dead'
-  const reason = checkOrigin(combat, shot)
-  if (reason !== undefined) {
-    refundShot(combat, shot)
-    return reason
-  }
+/** Checks a queued shot's life, moves the shot to that life's body, and then asks the game's own rules. */
+export function checkShot(combat: Combat, shot: Shot, weapon: WeaponSpec): Rejection | undefined {
+  const { view, origin, direction, life } = shot
+  const reason = checkLife(combat, shot)
+  if (reason !== undefined) return reason
+  const shooter = shooterOf(shot)
+  const records = life?.records ?? recordsOf(combat.history, shooter)
+  // A removed body is known by a negative number, and its own last shots must pass through it.
+  const owner = combat.history.slots.entity[records.slot]
+  view.viewer = owner < 0 ? owner : shooter
+  if (!fireFromBody(combat, combat.options, shot, weapon, records)) return 'untracked'
   const { allowShot } = combat.options
   if (allowShot === undefined) return undefined
-  return allowShot({ shooter: view.viewer, origin: [...origin], direction: [...direction], time: view.time })
-    ? undefined
-    : 'vetoed'
+  return allowShot({ shooter, origin: [...origin], direction: [...direction], time: view.time }) ? undefined : 'vetoed'
 }

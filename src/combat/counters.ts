@@ -1,4 +1,4 @@
-import type { Clamp } from '../query/view.ts'
+import type { Clamp, View } from '../timing/view.ts'
 import { type DeniedHit, REJECTIONS, type Rejection, type ShotResult } from './shot.ts'
 
 /** Totals since the room was made. */
@@ -20,9 +20,30 @@ export interface Counters {
 export const createCounters = (): Counters => ({
   shots: { hit: 0, miss: 0, rejected: 0 },
   rejections: Object.fromEntries(REJECTIONS.map((reason) => [reason, 0])) as Counters['rejections'],
-  denials: { invulnerable: 0, cover: 0, corner: 0 },
+  denials: { invulnerable: 0, cover: 0 },
   clamps: { window: 0, corridor: 0, floor: 0, history: 0 },
   rewind: { totalMs: 0, maxMs: 0 },
   badPoses: 0,
   errors: 0,
 })
+
+/** Counts a shot that was refused. */
+export function countRejection(counters: Counters, reason: Rejection): void {
+  counters.shots.rejected++
+  counters.rejections[reason]++
+}
+
+/** Counts a result as it is published. */
+export function countResult(counters: Counters, result: ShotResult, view: View): void {
+  if (result.reason !== undefined) {
+    countRejection(counters, result.reason)
+    return
+  }
+  if (result.status === 'hit') counters.shots.hit++
+  else counters.shots.miss++
+  if (view.clamp !== undefined) counters.clamps[view.clamp]++
+  for (let index = 0; index < result.denied.length; index++) counters.denials[result.denied[index].reason]++
+  const depthMs = Math.max(0, view.arrival - result.time)
+  counters.rewind.totalMs += depthMs
+  counters.rewind.maxMs = Math.max(counters.rewind.maxMs, depthMs)
+}

@@ -63,14 +63,14 @@ export function wallsAlong(
     const distance = flown + distanceIn(answer, range - flown)
     const wall = typeof answer === 'object' ? answer : undefined
     const material = typeof wall?.material === 'string' ? wall.material : ''
-    return { distance, thickness: wall?.thickness ?? NaN, material }
+    return { distance, thickness: wall?.thickness ?? NaN, material, normal: wall?.normal }
   }
   const met: MetWall[] = []
   for (let wall = wallAfter(0); wall.distance < Infinity; ) {
-    const { distance, thickness, material } = wall
+    const { distance, thickness, material, normal } = wall
     const isThin = thickness >= 0 && thickness < Infinity && thickness <= (weapon.maxWallThickness ?? Infinity)
     const keep = isThin && met.length < MAX_PIERCED_WALLS ? (lookUp(weapon.penetration, material) ?? 0) : 0
-    met.push({ distance, material, keep })
+    met.push({ distance, material, normal, keep })
     if (keep === 0) break
     const exit = distance + thickness
     for (const step of STEPS_FROM_EXIT) {

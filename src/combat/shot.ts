@@ -1,7 +1,9 @@
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Cast, Hit } from '../query/cast.ts'
 import type { Flight } from '../query/flight.ts'
-import type { View } from '../query/view.ts'
+import type { View } from '../timing/view.ts'
+import type { Life } from './lives.ts'
+import type { Player, ShownLife } from './player.ts'
 import type { WeaponSpec } from './weapon.ts'
 
 /** All that a client says about a shot. It carries no clock reading. */
@@ -13,6 +15,7 @@ export interface Aim {
 
 /** Every reason for which a shot is rejected. */
 export const REJECTIONS = [
+  'unbound',
   'unarmed',
   'not-finite',
   'queue-full',
@@ -22,8 +25,6 @@ export const REJECTIONS = [
   'dead',
   'removed',
   'untracked',
-  'origin-too-far',
-  'origin-behind-wall',
   'vetoed',
   'error',
 ] as const
@@ -32,7 +33,7 @@ export const REJECTIONS = [
 export type Rejection = (typeof REJECTIONS)[number]
 
 /** Every reason for which a hit is denied. */
-export const DENIALS = ['invulnerable', 'cover', 'corner'] as const
+export const DENIALS = ['invulnerable', 'cover'] as const
 
 /** Where one pellet of a shot met an entity. */
 export interface ShotHit extends Hit {
@@ -44,7 +45,7 @@ export interface ShotHit extends Hit {
 
 /** A hit that a rule took away. */
 export interface DeniedHit extends ShotHit {
-  /** A rule of fairness, or `corner`: the shooter's own body could not have lined it up. */
+  /** The rule of fairness. */
   reason: (typeof DENIALS)[number]
 }
 
@@ -55,6 +56,8 @@ export interface WallHit {
   point: Vec3
   /** Empty if the `occluder` named none. */
   material: string
+  /** Out of the wall or the cover, at length 1, unless the `occluder` gave none. */
+  normal?: Vec3
   /** Whether the pellet went on through it. */
   isPierced: boolean
   /** The cover, if it was not a wall. */
@@ -63,6 +66,7 @@ export interface WallHit {
 
 /** The verdict on one shot. */
 export interface ShotResult {
+  /** The entity that fired. If a net player's entity has been removed since, this is the player's new one, or −1. */
   shooter: number
   /** The `id` of the shot's `Sight`, if it had one. */
   id: number | undefined
@@ -73,7 +77,7 @@ export interface ShotResult {
   time: number
   /** Which of the shooter's weapons fired, from 0. */
   weapon: number
-  /** Where it started. Meaningless if it was rejected as `not-finite`. */
+  /** Where it started, which is at the shooter's body. Meaningless if it was rejected as `not-finite`. */
   origin: Vec3
   /** Each pellet's, at length 1. Empty if it was rejected. */
   directions: readonly Vec3[]
@@ -91,58 +95,70 @@ export interface ShotResult {
 export interface MetWall {
   distance: number
   material: string
+  normal: Vec3 | undefined
   /** The share of its damage that the pellet keeps; 0 if the wall stops it. */
   keep: number
 }
 
 /** A shot between its arrival and its verdict. */
 export interface Shot {
+  player: Player
+  /** As in its result. */
+  shooter: number
+  /** The life in which it was fired, if there was one. */
+  life: Life | undefined
+  /** The same as its client named it, if it came through the net driver. */
+  shownLife: ShownLife | undefined
+  /** How much time the inputs that its client had made by then stand for; 0 without the net driver. */
+  inputMs: number
   view: View
   id: number | undefined
   origin: Vec3
   /** At length 1. */
   direction: Vec3
-  /** The weapon, its index and its holder when the shot arrived. */
+  /** The weapon in hand when the shot was queued, and its index. */
   weapon: WeaponSpec | undefined
   held: number
-  holder: number
   spreadDegrees: number
   /** Picks the pattern of its pellets. */
   pattern: number
   /** What the weapon's function for the spread threw. */
   fault: { cause: unknown } | undefined
-  /** When its weapon was ready for it. */
+  /** When its result may be published; −Infinity if nothing keeps it. */
   dueAt: number
-  /** Whether it drew on a new life's weapon with a picture from before that life. */
-  mayBeStray: boolean
   reason: Rejection | undefined
   /** Its rays and candidates, from `RewindQuery` on. */
   cast: Cast | undefined
   directions: readonly Vec3[]
   /** By pellet, if the game has walls. */
   walls: MetWall[][] | undefined
+  onResult: ((result: ShotResult) => void) | undefined
 }
 
 /** Stands for every empty list in a result that nothing is added to. */
 export const NONE: readonly never[] = Object.freeze([])
 
 /** A shot whose aim is yet to be written. */
-export const createShot = (view: View, id: number | undefined, weapon: WeaponSpec | undefined): Shot => ({
+export const createShot = (player: Player, view: View, id: number | undefined): Shot => ({
+  player,
+  shooter: view.viewer,
+  life: undefined,
+  shownLife: undefined,
+  inputMs: 0,
   view,
   id,
   // Not `blankVec3`: the engine would take these to be as long-lived as the vectors that it mostly makes.
   origin: [0.5, 0.5, 0.5],
   direction: [0.5, 0.5, 0.5],
-  weapon,
+  weapon: undefined,
   held: 0,
-  holder: 0,
   spreadDegrees: 0,
   pattern: 0,
   fault: undefined,
   dueAt: -Infinity,
-  mayBeStray: false,
   reason: undefined,
   cast: undefined,
   directions: NONE,
   walls: undefined,
+  onResult: undefined,
 })

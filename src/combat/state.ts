@@ -1,12 +1,14 @@
-import type { PingStat } from '../components/PingStat.ts'
+import { createPingRow, type PingStat } from '../components/PingStat.ts'
 import { createWeapon } from '../components/Weapon.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Scene } from '../query/scene.ts'
-import type { Sight } from '../query/sight.ts'
-import type { Timing } from '../query/view.ts'
+import type { Timing } from '../timing/view.ts'
 import type { Armory } from './armory.ts'
 import { type Counters, createCounters } from './counters.ts'
 import type { Fairness } from './fairness.ts'
+import type { Life } from './lives.ts'
+import { createPlayer, type Player } from './player.ts'
+import type { ReachOptions } from './reach.ts'
 import type { Aim, Shot, ShotResult } from './shot.ts'
 
 /** A shot that has passed the library's own checks. */
@@ -22,11 +24,9 @@ export interface CheckedShot {
 /** Follows each shot to its verdict, as shot reports do. */
 export interface ShotWatcher {
   /** As it arrives, before it draws on the weapon. */
-  onArrival(shot: Shot, aim: Aim | undefined, sight: Sight | undefined): void
-  /** Before `RewindQuery` turns to it. */
-  onCheck(shot: Shot): void
-  /** Before `HitscanConfirm` turns to it. */
-  onConfirm(shot: Shot): void
+  onArrival(shot: Shot, aim: Aim | undefined): void
+  /** Before `RewindQuery` turns to it, and again before `HitscanConfirm` does. */
+  onTurn(shot: Shot): void
   /** As it gets its verdict, its cast still open. */
   onVerdict(shot: Shot, result: ShotResult): void
 }
@@ -35,18 +35,18 @@ export interface ShotWatcher {
 export interface HeldResult {
   shot: Shot
   result: ShotResult
-  /** The serial and the time of the newest frame when it was judged. */
+  /** The serial of the newest frame when it was judged. */
   judgedIn: number
-  judgedAt: number
 }
 
 /** A room's weapons, and its shots on their way to a verdict. */
 export interface Shooting extends Armory {
-  /** The last number given to a weapon's holder. */
-  holders: number
+  /** Each entity's latest life, by id. Read it through `lifeOf`. */
+  lives: (Life | undefined)[]
+  /** Fires the shots of every id that the room does not know, so that those share one queue. */
+  nobody: Player
   /** Shots that wait for `RewindQuery`, in the order of their arrival. */
   queue: Shot[]
-  unarmedQueued: number
   /** Shots between `RewindQuery` and `HitscanConfirm`. */
   aimed: Shot[]
   heldResults: HeldResult[]
@@ -59,12 +59,11 @@ export interface Shooting extends Armory {
 
 /** All of a room that a shot reads or changes. */
 export interface Combat extends Shooting, Scene {
-  options: Timing & {
-    originToleranceExtents: number
-    cornerToleranceExtents: number
-    random: () => number
-    allowShot?: (shot: CheckedShot) => boolean
-  }
+  options: Timing &
+    ReachOptions & {
+      random: () => number
+      allowShot?: (shot: CheckedShot) => boolean
+    }
   fairness: Fairness
   ping: PingStat
 }
@@ -74,9 +73,9 @@ export const createShooting = (): Shooting => ({
   weapon: createWeapon(),
   specs: [],
   carried: [],
-  holders: 0,
+  lives: [],
+  nobody: createPlayer(createPingRow()),
   queue: [],
-  unarmedQueued: 0,
   aimed: [],
   heldResults: [],
   results: [],

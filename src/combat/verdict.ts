@@ -11,8 +11,8 @@ import { NONE, type Shot, type ShotHit, type ShotResult, type WallHit } from './
 import type { WeaponSpec } from './weapon.ts'
 
 /** The result of a shot that has hit nothing so far. */
-export const openResult = ({ view, id, reason, cast, held, origin, directions }: Shot): ShotResult => ({
-  shooter: view.viewer,
+export const openResult = ({ shooter, view, id, reason, cast, held, origin, directions }: Shot): ShotResult => ({
+  shooter,
   id,
   status: reason === undefined ? 'miss' : 'rejected',
   reason,
@@ -56,9 +56,9 @@ const wallsReached = ({ walls = [], origin }: Shot, { rays }: Cast): WallHit[] =
     const { direction, range, nearest } = rays[pellet]
     return met
       .filter(({ distance }) => distance < range || nearest === null)
-      .map(({ distance, material, keep }) => {
+      .map(({ distance, material, normal, keep }) => {
         const point = vec3.scaleAndAdd([0.5, 0.5, 0.5], origin, direction, distance) as Vec3
-        return { pellet, distance, point, material, isPierced: keep > 0 }
+        return { pellet, distance, point, normal, material, isPierced: keep > 0 }
       })
   })
 
@@ -92,9 +92,9 @@ function award(scene: Scene, fairness: Fairness, cast: Cast, result: ShotResult,
   // A removed body stops the bullet, and that is all.
   if (hit.entity < 0) return
   if (isWallTo(scene, cast, hit)) {
-    const { pellet, distance, point, material, entity } = hit
+    const { pellet, distance, point, normal, material, entity } = hit
     const isPierced = cast.rays[pellet].nearest?.entity !== entity
-    result.walls = [...result.walls, { pellet, distance, point, material, isPierced, entity }]
+    result.walls = [...result.walls, { pellet, distance, point, normal, material, isPierced, entity }]
     return
   }
   // A projectile hits later than it was fired.

@@ -10,8 +10,6 @@ export interface Hitbox {
   invulnerable: Uint8Array
   /** 1 from `kill` until `respawn`. */
   dead: Uint8Array
-  /** When its last life ended; −Infinity in its first. */
-  diedAt: Float64Array
 }
 
 /** An empty `Hitbox` component. */
@@ -21,5 +19,4 @@ export const createHitbox = (): Hitbox => ({
   cover: new Uint8Array(0),
   invulnerable: new Uint8Array(0),
   dead: new Uint8Array(0),
-  diedAt: new Float64Array(0),
 })

@@ -20,7 +20,7 @@ export function compileReport(judged: Judged): ShotReport {
   const paths = pathsOf(shot, result)
   const timing = timingOf(judged)
   const cause = findCause(judged, timing)
-  const { nearest, passed, removed } = survey(judged, paths, cause)
+  const { nearest, passed } = survey(judged, paths, cause)
   const rigs: Rig[] = []
   const present = momentAt(history, Infinity)
   const candidates = [...passed].flatMap(([entity, time]): Candidate[] => {
@@ -28,13 +28,13 @@ export function compileReport(judged: Judged): ShotReport {
     const [then, now] = [judgedBody(judged, momentAt(history, time), slot), bodyAt(history, present, slot)]
     return then ? [{ entity, time, rewound: postureOf(then, rigs), present: now && postureOf(now, rigs) }] : []
   })
-  const evidence = gatherEvidence(judged, { candidates, nearest, cause, timing }, removed, rigs)
+  const evidence = gatherEvidence(judged, { candidates, nearest, cause, timing }, rigs)
   // JSON holds no function, so the report has the answer of `spreadOf`.
   const spreadDegrees = shot.weapon?.spreadOf ? shot.spreadDegrees : shot.weapon?.spreadDegrees
   const weapon = shot.weapon && { ...shot.weapon, spreadDegrees, spreadOf: undefined }
   return toPlain({
-    version: 2,
-    verdict: { ...result, shooter: notes.shooter.entity as number },
+    version: 3,
+    verdict: { ...result, shooter: notes.shooter },
     timing,
     aim: notes.aim,
     // Its tables are Maps, which `toPlain` turns back into objects.
@@ -52,7 +52,8 @@ export function compileReport(judged: Judged): ShotReport {
 function timingOf({ combat, shot, notes }: Judged): ReportTiming {
   const { arrival, rttMs, viewDelayMs, allowanceMs, expected, clamp } = shot.view
   const { fudgeMs, maxRewindMs } = combat.options
-  const { echo, seen } = notes.sight
+  const { echo } = notes
+  const seen = Number.isFinite(shot.view.sight.seen) ? shot.view.sight.seen : undefined
   const earlyMs = shot.dueAt > arrival ? shot.dueAt - arrival : undefined
   const present = presentFrame(combat.history).time
   return {
@@ -96,17 +97,13 @@ interface Survey {
   nearest?: NearMiss
   /** Each entity worth showing, with the time at which to show it. */
   passed: Map<number, number>
-  /** The slots of the removed bodies that may have stopped a pellet. */
-  removed: number[]
 }
 
 function survey(judged: Judged, paths: Path[], cause: MissCause | undefined): Survey {
   const { combat, shot, result } = judged
-  const { cast, weapon, view } = shot
+  const { cast, weapon } = shot
   const passed = new Map<number, number>()
-  // Where the shooter stood is the answer to why its origin was refused.
-  if (result.reason?.startsWith('origin')) passed.set(view.viewer, result.time)
-  if (result.status === 'rejected' || !cast || !weapon) return { passed, removed: [] }
+  if (result.status === 'rejected' || !cast || !weapon) return { passed }
 
   const isMiss = result.status === 'miss'
   const stretches = isMiss || weapon.projectile ? paths.flatMap((path) => path.stretches) : []
@@ -121,12 +118,11 @@ function survey(judged: Judged, paths: Path[], cause: MissCause | undefined): Su
   for (const { entity, time } of [
     ...result.hits,
     ...result.denied,
-    ...(result.denied.some(({ reason }) => reason === 'corner') ? [{ entity: view.viewer, time: result.time }] : []),
     ...(cause ? [{ entity: cause.entity, time: result.time }] : []),
     ...(nearest ? [nearest] : []),
     ...others.filter(({ slot }) => rigIn[slot] !== 0).map(({ slot, time }) => ({ entity: entityIn[slot], time })),
   ]) {
     if (!passed.has(entity)) passed.set(entity, time)
   }
-  return { nearest, passed, removed: others.map(({ slot }) => slot).filter((slot) => entityIn[slot] < 0) }
+  return { nearest, passed }
 }

@@ -20,6 +20,7 @@ export function describeReport(report: ShotSummary): string {
     listOf(verdict.hits.map((hit, index) => describeHit(hit, report.kept[index]))),
     listOf(verdict.denied.map(({ entity, zone, reason }) => `denied (${reason}) on entity ${entity} ${zone}`)),
     ...(cause ? [describeCause(report, cause)] : [describeMiss(report), describeRays(report)]),
+    describeOrigin(report),
     unknownWalls ? `walls unknown on ${unknownWalls} of its lines` : '',
     describeTiming(report),
   ]
@@ -52,6 +53,11 @@ function describeCause(report: ShotSummary, { kind, entity, zone, distance, move
     spread: `aimed at ${target}, but the spread took it wide`,
     layers: `went through ${target}, which is on none of the weapon's layers`,
   }[kind]
+}
+
+function describeOrigin({ aim, verdict }: ShotSummary): string {
+  const moved = verdict.origin && verdict.status !== 'rejected' && vec3.distance(verdict.origin, aim.origin.map(Number))
+  return moved ? `fired from the body, ${figure(moved)} from the origin that it gave` : ''
 }
 
 function describeLag({ timing, verdict: { time } }: ShotSummary): string {

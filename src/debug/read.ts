@@ -3,7 +3,6 @@ import { check, clauseOf, rewindError } from '../check.ts'
 import { checkWeapon } from '../combat/weapon.ts'
 import { parseJson } from '../json.ts'
 import { BONE_STRIDE, checkRig } from '../rig/format.ts'
-import { migrateVersion1 } from './migrate.ts'
 import type { Posture, ShotReport } from './report.ts'
 import { reportSchema } from './schema.ts'
 
@@ -17,14 +16,16 @@ const MAX_PLACES = 2_000_000
 export function readReport(source: Uint8Array | ArrayBuffer | string | object): ShotReport {
   // Twice, since a logger may have quoted the report's text as a string.
   const value = parseIfText(parseIfText(source instanceof ArrayBuffer ? new Uint8Array(source) : source))
-  const report = check('the shot report', reportSchema(versionOf(value)), value) as ShotReport
+  checkKind(value)
+  const report = check('the shot report', reportSchema(), value) as ShotReport
   report.rigs = report.rigs.map((rig, index) => explained(`"rigs.${index}" in the shot report`, () => checkRig(rig)))
   if (report.weapon !== undefined) {
     explained('the shot report', () => checkWeapon(report.weapon as never))
     report.weapon = JSON.parse(JSON.stringify(report.weapon))
   }
   checkReferences(report)
-  if (report.version === 1) migrateVersion1(report)
+  // Version 3 asks for less than 1 and 2 did, and means the same by it.
+  report.version = 3
   return report
 }
 
@@ -42,9 +43,9 @@ function explained<Value>(where: string, read: () => Value): Value {
 }
 
 /** Comes first, because any other complaint about a later version, or about another kind of file, would mislead. */
-function versionOf(value: unknown): 1 | 2 {
+function checkKind(value: unknown): void {
   if (Array.isArray(value)) throw rewindError(`this is a list of ${value.length}, not a shot report. Give one report.`)
-  const version = v.picklist([1, 2], '1 or 2, the versions that this release reads')
+  const version = v.picklist([1, 2, 3], '1, 2 or 3, the versions that this release reads')
   const kind = check(
     'the shot report',
     v.looseObject({ version }, 'an object that recordShots wrote, with a "version"'),
@@ -53,7 +54,6 @@ function versionOf(value: unknown): 1 | 2 {
   if ('verdict' in kind && !('evidence' in kind)) {
     throw rewindError('the shot report has no "evidence", so it is a summary. Give the whole report.')
   }
-  return kind.version
 }
 
 function checkReferences({ verdict, kept, rigs, candidates, evidence: { frames, bodies } }: ShotReport): void {

@@ -3,10 +3,11 @@ import type { RewindCore } from '../api/types.ts'
 import { watchShots } from '../api/watch.ts'
 import { callback, check, fields, whole } from '../check.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
+import type { Frame } from '../components/Frame.ts'
 import { compileReport } from './compile.ts'
-import { type Notes, noteArrival, noteCheck } from './notes.ts'
+import { type Notes, noteArrival } from './notes.ts'
 import type { ShotReport } from './report.ts'
-import { noteWalls } from './walls.ts'
+import { noteWall } from './walls.ts'
 
 /** Which shots to report, and what to do with the reports. */
 export interface RecordOptions {
@@ -39,15 +40,13 @@ export function recordShots(rewind: RewindCore, options: RecordOptions = {}): Sh
   const waiting = new WeakMap<Shot, Notes>()
   let current: Notes | undefined
   const stop = watchShots(rewind, ({ combat, reportError }) => ({
-    wrapOccluder: (occluder) => noteWalls(occluder, () => current?.walls),
-    onArrival: (shot, aim, sight) => void waiting.set(shot, noteArrival(combat, shot, aim, sight)),
-    onCheck(shot): void {
-      current = waiting.get(shot)
-      if (current) noteCheck(combat, shot, current)
-    },
-    onConfirm(shot): void {
+    onArrival: (shot, aim) => void waiting.set(shot, noteArrival(shot, aim)),
+    onTurn(shot): void {
       current = waiting.get(shot)
     },
+    onWall: (question, answer) => current && noteWall(current.walls, question, answer),
+    onCandidate: (slot, { older, newer }) =>
+      void current?.met.set(slot, (current.met.get(slot) ?? new Set<Frame>()).add(older).add(newer)),
     onVerdict(shot, result): void {
       const notes = current
       current = undefined

@@ -8,11 +8,11 @@ import { PATTERNS } from '../combat/pattern.ts'
 import { MAX_TICK_RATE, rigOf } from '../components/BoneHistory.ts'
 import { type Picture, showPose } from '../query/body.ts'
 import type { Occluder } from '../query/scene.ts'
-import { WEAPON_STATE } from './notes.ts'
+import { toPlain } from './plain.ts'
 import { readReport } from './read.ts'
 import { recordShots } from './recorder.ts'
-import type { BodyRecord, ShotReport } from './report.ts'
-import { guessWalls, recallWalls } from './walls.ts'
+import type { EntityRecord, ShotReport } from './report.ts'
+import { recallWalls } from './walls.ts'
 
 /** What a report cannot hold. */
 export interface JudgeOptions {
@@ -22,7 +22,8 @@ export interface JudgeOptions {
 
 /**
  * Judges a shot again from its report alone, and returns a fresh report. It reads `aim`, `weapon`, `rigs`, `evidence`
- * and the inputs in `timing`, so an edit to one of those tells what would have happened.
+ * and the inputs in `timing`, so an edit to one of those tells what would have happened. A rejected shot met nothing,
+ * so its report comes back as it is.
  */
 export function judgeAgain(source: Parameters<typeof readReport>[0], options: JudgeOptions = {}): ShotReport {
   const report = readReport(source)
@@ -31,21 +32,18 @@ export function judgeAgain(source: Parameters<typeof readReport>[0], options: Ju
     fields({ occluder: v.optional(callback<Occluder>()) }),
     options,
   )
+  if (report.verdict.status === 'rejected') return report
   const { walls } = report.evidence
   if (occluder || !walls) return judge(report, occluder)
 
-  const judgeWith = (otherwise: Occluder): ShotReport => judge(report, recallWalls(walls, otherwise))
   let unknown = 0
-  let guess: Occluder | undefined
-  const likely = judgeWith((origin, direction, range) => {
-    unknown++
-    guess ??= guessWalls(walls)
-    return guess(origin, direction, range)
-  })
-  // A thick bullet asks about hits that it then drops, in no fixed order. So only lines that matter are owned up to.
-  const matters = unknown > 0 && outcomeOf(judgeWith(() => null)) !== outcomeOf(judgeWith(() => 0))
-  const unknownWalls = (report.unknownWalls ?? 0) + (matters ? unknown : 0)
-  return unknownWalls > 0 ? { ...likely, unknownWalls } : likely
+  const again = judge(
+    report,
+    recallWalls(walls, () => void unknown++),
+  )
+  // A thick bullet asks about hits that it then drops, in no fixed order, so even the same shot may ask something new.
+  const unknownWalls = (report.unknownWalls ?? 0) + (outcomeOf(again) === outcomeOf(report) ? 0 : unknown)
+  return unknownWalls > 0 ? { ...again, unknownWalls } : again
 }
 
 const outcomeOf = ({ verdict, rays }: ShotReport): string => JSON.stringify([verdict, rays])
@@ -60,30 +58,26 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
     fudgeMs: timing.fudgeMs,
     maxRewindMs: timing.maxRewindMs,
     originToleranceExtents: Number(evidence.originToleranceExtents),
-    cornerToleranceExtents: Number(evidence.cornerToleranceExtents),
+    cornerToleranceExtents: Number(evidence.cornerToleranceExtents ?? Infinity),
     random: () => evidence.serial / PATTERNS,
     fairness: evidence.fairness,
     now: () => timing.arrival,
     occluder,
-    allowShot: (): boolean => {
-      if (evidence.allowShot === 'threw') throw new Error('allowShot threw')
-      return evidence.allowShot
-    },
     onError: (error) => errors.push(error),
   })
   recordFrames(rewind, report)
-  armShooter(rewind, report)
   const { reports } = recordShots(rewind)
   fireShot(rewind, report)
   rewind.systems.RewindQuery(undefined)
   rewind.systems.HitscanConfirm(undefined)
   if (reports.length === 0) throw errors.at(-1)
+  reports[0].timing = toPlain({ ...reports[0].timing, earlyMs: timing.earlyMs })
   return reports[0]
 }
 
 function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport): void {
   const { Hitbox, BoneHistory } = rewind.components
-  const posing = new Map<number, BodyRecord>()
+  const posing = new Map<number, EntityRecord>()
   // A pose that is not written leaves the entity out of the frame.
   const rigIds = rigs.map((rig) => rewind.defineRig(rig, (eid, out) => out.set(posing.get(eid)?.pose ?? [])))
   const bodies = evidence.bodies
@@ -94,10 +88,9 @@ function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport): void 
 
   for (const [frame, time] of evidence.frames.entries()) {
     posing.clear()
-    for (const { entity, bornIn, records } of bodies) {
-      if (frame === bornIn) rewind.respawn(entity)
+    for (const { entity, records } of bodies) {
       if (records.at(-1)?.frame !== frame) continue
-      const record = records.pop() as BodyRecord
+      const record = records.pop() as EntityRecord
       posing.set(entity, record)
       rewind.track(entity, rigIds[record.rig])
       if (!record.continues) rewind.teleport(entity)
@@ -109,7 +102,9 @@ function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport): void 
     recordFrameAt(rewind, time)
   }
   for (const { entity, bornIn, invulnerable, removed } of bodies) {
-    if (bornIn >= evidence.frames.length) rewind.respawn(entity)
+    // Every life here goes on, and the records before its first are of an earlier one.
+    BoneHistory.slots.bornAt[BoneHistory.slot[entity]] += bornIn
+    Hitbox.dead[entity] = 0
     Hitbox.invulnerable[entity] = Number(invulnerable)
     if (removed) rewind.untrack(entity)
   }
@@ -128,24 +123,15 @@ function recallPicture({ components }: RewindCore, { bodies }: ShotReport['evide
   }
 }
 
-function armShooter(rewind: RewindCore, { weapon, timing, evidence: { shooter } }: ShotReport): void {
-  const { Weapon, Hitbox } = rewind.components
-  const entity = Number(shooter.entity)
-  if (timing.rttMs > 0) rewind.reportRtt(entity, timing.rttMs)
+function fireShot(rewind: RewindCore, { aim, weapon, timing, verdict, evidence }: ShotReport): void {
+  const entity = Number(evidence.shooter.entity)
   if (weapon) {
-    rewind.equip(entity, weapon)
-    for (const key of [...WEAPON_STATE, 'queued'] as const) Weapon[key][entity] = Number(shooter[key])
-  } else for (let ahead = 0; ahead < shooter.queued; ahead++) rewind.fire(entity, { origin: [], direction: [] })
-  if (!shooter.life) return
-  // It counts as tracked even if it has no record.
-  Hitbox.rig[entity] ||= 1
-  Hitbox.dead[entity] = Number(shooter.life.dead)
-  Hitbox.diedAt[entity] = Number(shooter.life.diedAt)
-}
-
-function fireShot(rewind: RewindCore, { aim, timing, verdict, evidence }: ShotReport): void {
-  const { shooter } = evidence
-  const entity = Number(shooter.entity)
+    rewind.reportRtt(entity, timing.rttMs)
+    // The shot had its round and its turn, so the weapon starts loaded and ready.
+    rewind.equip(entity, { ...weapon, ammo: undefined })
+    rewind.components.Weapon.held[entity] = evidence.shooter.held ?? 0
+  }
+  const withheld = new Set(evidence.bodies.filter((body) => body.withheld).map((body) => body.entity))
   const shifts = new Map(evidence.bodies.map(({ entity: body, shift }) => [body, shift?.map(Number)]))
   rewind.fire(
     entity,
@@ -159,8 +145,8 @@ function fireShot(rewind: RewindCore, { aim, timing, verdict, evidence }: ShotRe
       allowanceMs: Number(timing.allowanceMs),
       maxShift: Number(evidence.maxShift),
       picture: recallPicture(rewind, evidence),
+      isKnown: (body) => !withheld.has(body),
       shift: (body, _time, out) => out.set(shifts.get(body) ?? []),
     },
   )
-  if (shooter.removed) rewind.untrack(entity)
 }

@@ -3,8 +3,8 @@ import type { Fairness } from '../combat/fairness.ts'
 import type { ShotResult } from '../combat/shot.ts'
 import type { WeaponOptions } from '../combat/weapon.ts'
 import type { Vec3 } from '../geometry/vector.ts'
-import type { Clamp } from '../query/view.ts'
 import type { Rig } from '../rig/format.ts'
+import type { Clamp } from '../timing/view.ts'
 import type { JsonNumber, JsonVec3 } from './plain.ts'
 
 /** How a shot's time was reached. Times are milliseconds on the server's clock. */
@@ -27,7 +27,7 @@ export interface ReportTiming {
   clamp?: Clamp
   /** The time of the newest record. */
   present: number
-  /** How long before its weapon was ready it came, if it did. Its hit waits at least this long. */
+  /** How long before its weapon was ready it came, if it did. Its result waits this long. */
   earlyMs?: number
 }
 
@@ -94,9 +94,12 @@ type OptionalInVerdict = 'id' | 'reason' | 'weapon' | 'origin' | 'directions' | 
 
 /** All of a report that is needed to describe it and to draw it. */
 export interface ShotSummary {
-  /** The version of this format. `readReport` brings version 1 to 2. */
-  version: 1 | 2
-  /** The shot's entry in `rewind.results`. One written as version 1 has no `weapon`, `origin`, `directions` or `walls`. */
+  /** The version of this format. `readReport` brings the earlier ones up to 3. */
+  version: 1 | 2 | 3
+  /**
+   * The shot's entry in `rewind.results`. One written as version 1 has no `weapon`, `origin`, `directions` or `walls`.
+   * Those of versions 1 and 2 may give reasons that no longer exist: `origin-too-far`, `origin-behind-wall` and `corner`.
+   */
   verdict: Omit<ShotResult, OptionalInVerdict> & Partial<Pick<ShotResult, OptionalInVerdict>>
   timing: ReportTiming
   /** As given to `fire`. What was no number at all is "NaN". */
@@ -113,12 +116,12 @@ export interface ShotSummary {
   nearest?: NearMiss
   /** For a hitscan miss that was not simply wide. */
   cause?: MissCause
-  /** From `judgeAgain`: on how many lines the walls were guessed, because the report has no answer for them. */
+  /** From `judgeAgain`: how many lines were taken to be clear of walls, because the report has no answer for them. */
   unknownWalls?: number
 }
 
 /** One tick's record of an entity. */
-export interface BodyRecord extends Posture {
+export interface EntityRecord extends Posture {
   /** An index into the evidence's `frames`. */
   frame: number
   /** Whether it blends with the frame before. */
@@ -128,7 +131,7 @@ export interface BodyRecord extends Posture {
 }
 
 /** An entity that had a part in the verdict. */
-export interface Body {
+export interface RecordedEntity {
   entity: number
   layers: number
   cover: boolean
@@ -142,7 +145,9 @@ export interface Body {
   drawn?: ({ time: number } & (Posture | { shift: Vec3 }))[]
   /** Set if it had been removed, and so could only stop a bullet. Its `entity` is then a number that no other body has. */
   removed?: true
-  records: BodyRecord[]
+  /** Set if it was withheld from the shooter's client. */
+  withheld?: true
+  records: EntityRecord[]
 }
 
 /** One call of the game's `occluder`. With no `distance` it found no wall. */
@@ -153,44 +158,27 @@ export interface WallAnswer {
   distance?: JsonNumber
   thickness?: JsonNumber
   material?: string
-  threw?: true
-}
-
-/** The shooter and its weapon, as the shot found them. */
-export interface Shooter {
-  entity: JsonNumber
-  ammo: JsonNumber
-  readyAt: JsonNumber
-  reloadedAt: JsonNumber
-  held: number
-  respawnedAt: JsonNumber
-  dyingReadyAt: JsonNumber
-  /** How many shots were waiting ahead of this one. */
-  queued: number
-  /** Whether it was dead, and when its last life ended. Left out if it was not tracked. */
-  life?: { dead: boolean; diedAt: JsonNumber }
-  /** Whether it was removed while the shot waited. */
-  removed: boolean
+  normal?: Vec3
 }
 
 /** What judging read, beside the report's `aim`, `weapon`, `rigs` and the settings in its `timing`. */
 export interface Evidence {
-  shooter: Shooter
+  /** Whose body fired, and which of its weapons was in hand. Version 1 does not say which. */
+  shooter: { entity: JsonNumber; held?: number }
   /** Picks the pattern of the pellets. */
   serial: number
   /** The latest echo of an earlier packet. */
   floor?: JsonNumber
   maxShift: JsonNumber
   originToleranceExtents: JsonNumber
-  cornerToleranceExtents: JsonNumber
+  cornerToleranceExtents?: JsonNumber
   fairness: Fairness
   /** The times of the frames, up to the present. For a shot that was judged, the first is not after its time. */
   frames: number[]
-  bodies: Body[]
+  /** Empty for a rejected shot. The shooter's has only the records of the life in which it fired. */
+  bodies: RecordedEntity[]
   /** Left out if the game has no `occluder`. */
   walls?: WallAnswer[]
-  /** What the game's `allowShot` did; true if it was not asked. A `shift` or a `spreadOf` that threw is "threw" too. */
-  allowShot: boolean | 'threw'
 }
 
 /** Why a shot hit, missed or was rejected, as plain JSON. It reveals where players are. */

@@ -14,7 +14,6 @@ import {
 } from '../check.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
 import { DENIALS, REJECTIONS } from '../combat/shot.ts'
-import { MAX_QUEUED_SHOTS } from '../combat/trigger.ts'
 
 const listOf = <Item extends v.GenericSchema>(item: Item): v.ArraySchema<Item, string> => v.array(item, 'a list')
 
@@ -34,6 +33,10 @@ const postureFields = (): v.ObjectEntries => ({
   pose: listOf(numberWhere((value) => Number.isFinite(Math.fround(value)), 'a number that fits a float32')),
 })
 
+/** Fields that versions 1 and 2 had. They are kept as they were written, and nothing reads them. */
+const retired = (...names: string[]): v.ObjectEntries =>
+  Object.fromEntries(names.map((key) => [key, v.optional(v.unknown())]))
+
 function verdictSchema(): v.GenericSchema {
   const point = triple(finite)
   const hit = {
@@ -51,7 +54,7 @@ function verdictSchema(): v.GenericSchema {
     shooter: anyNumber(),
     id: v.optional(anyNumber()),
     status: oneOf('hit', 'miss', 'rejected'),
-    reason: v.optional(oneOf(...REJECTIONS)),
+    reason: v.optional(oneOf(...REJECTIONS, 'origin-too-far', 'origin-behind-wall')),
     time: anyNumber(),
     weapon: v.optional(index()),
     origin: v.optional(point),
@@ -63,13 +66,14 @@ function verdictSchema(): v.GenericSchema {
           distance: finite,
           point: anyVector(),
           material: v.string('a name in quotes'),
+          normal: v.optional(anyVector()),
           isPierced: flag,
           entity: v.optional(index()),
         }),
       ),
     ),
     hits: listOf(fields(priced)),
-    denied: listOf(fields({ ...priced, reason: oneOf(...DENIALS) })),
+    denied: listOf(fields({ ...priced, reason: oneOf(...DENIALS, 'corner') })),
     projectiles: listOf(
       fields({
         status: oneOf('flying', 'hit', 'wall', 'spent'),
@@ -83,29 +87,23 @@ function verdictSchema(): v.GenericSchema {
   })
 }
 
-function evidenceSchema(version: 1 | 2): v.GenericSchema {
+function evidenceSchema(): v.GenericSchema {
   const number = anyNumber()
-  const sinceVersion2 = (entries: v.ObjectEntries): v.ObjectEntries => (version > 1 ? entries : {})
   const maybe = v.optional(number)
   const record = fields({ frame: index(), ...postureFields(), continues: flag, invulnerable: flag, dead: flag })
   return fields({
     shooter: fields({
       entity: number,
-      ammo: number,
-      readyAt: number,
-      reloadedAt: number,
-      ...sinceVersion2({ held: whole(0, 255), respawnedAt: number, dyingReadyAt: number }),
-      queued: whole(0, MAX_QUEUED_SHOTS),
-      life: v.optional(fields({ dead: flag, diedAt: number })),
-      removed: flag,
+      held: v.optional(whole(0, 255)),
+      ...retired('ammo', 'readyAt', 'reloadedAt', 'respawnedAt', 'dyingReadyAt', 'queued', 'life', 'removed'),
     }),
     serial: index(),
     floor: maybe,
     maxShift: number,
     originToleranceExtents: number,
-    ...sinceVersion2({ cornerToleranceExtents: number }),
+    cornerToleranceExtents: maybe,
     fairness: fairnessSchema,
-    allowShot: v.custom((value) => typeof value === 'boolean' || value === 'threw', 'true, false or "threw"'),
+    ...retired('allowShot'),
     frames: v.pipe(
       listOf(finite),
       v.check(
@@ -122,7 +120,8 @@ function evidenceSchema(version: 1 | 2): v.GenericSchema {
           distance: maybe,
           thickness: maybe,
           material: v.optional(v.string('a name in quotes')),
-          threw: v.optional(v.literal(true, 'true')),
+          normal: v.optional(anyVector()),
+          ...retired('threw'),
         }),
       ),
     ),
@@ -143,6 +142,7 @@ function evidenceSchema(version: 1 | 2): v.GenericSchema {
           ),
         ),
         removed: v.optional(v.literal(true, 'true')),
+        withheld: v.optional(v.literal(true, 'true')),
         records: listOf(record),
       }),
     ),
@@ -150,11 +150,11 @@ function evidenceSchema(version: 1 | 2): v.GenericSchema {
 }
 
 /** The shape of a report. Its weapon and its rigs have checks of their own. */
-export function reportSchema(version: 1 | 2): v.GenericSchema {
+export function reportSchema(): v.GenericSchema {
   const point = triple(finite)
   const posture = fields(postureFields())
   return fields({
-    version: v.literal(version),
+    version: finite,
     verdict: verdictSchema(),
     timing: fields({
       arrival: finite,
@@ -204,6 +204,6 @@ export function reportSchema(version: 1 | 2): v.GenericSchema {
     candidates: listOf(fields({ entity: index(), time: anyNumber(), rewound: posture, present: v.optional(posture) })),
     rigs: listOf(v.unknown()),
     unknownWalls: v.optional(index()),
-    evidence: evidenceSchema(version),
+    evidence: evidenceSchema(),
   })
 }

@@ -7,8 +7,8 @@ import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.t
 import type { CompiledRig } from '../rig/compile.ts'
 import { BONE_STRIDE } from '../rig/format.ts'
 import { readRotation } from '../rig/pose.ts'
+import type { Shift } from '../timing/sight.ts'
 import { frameAhead, type Moment } from './moment.ts'
-import type { Shift } from './sight.ts'
 
 /** An entity at one moment. Each bone is a blend of two poses, moved by `shift`. */
 export interface Body {

@@ -48,8 +48,8 @@ export function indexFrame(history: BoneHistory, frame: Frame, previous: Frame):
 export function canMeet({ history, hitbox }: Scene, cast: Cast, frame: Frame, slot: number): boolean {
   if (history.slots.bornAt[slot] > frame.serial || frame.rigs[slot] === 0 || frame.flags[slot] & DEAD) return false
   const eid = history.slots.entity[slot]
-  if (eid < 0) return stopsAfterRemoval(history, cast, frame, slot)
   if (eid === cast.ignore) return false
+  if (eid < 0) return stopsAfterRemoval(history, cast, frame, slot)
   const layers = hitbox.layers[eid]
   if ((layers & cast.layers) === 0) return cast.meetsCover && layers !== 0 && hitbox.cover[eid] !== 0
   return !cast.onlyCover || hitbox.cover[eid] !== 0
@@ -79,6 +79,7 @@ export function gatherCandidates(scene: Scene, cast: Cast): void {
     if (foundBy[slot] === search) continue
     foundBy[slot] = search
     if (!canMeet(scene, cast, older, slot) || !meetsBox(beam, blendBounds(moment, slot), 0)) continue
+    scene.onCandidate?.(slot, moment)
 
     // The nearest goes first, since a hit on it rules out most of the others.
     let place = count

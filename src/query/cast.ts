@@ -4,7 +4,6 @@ import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
 import { type Body, createBody, releaseBody, type Viewing } from './body.ts'
 import { createMoment, findMoment, type Moment, NO_FRAME } from './moment.ts'
 import type { Scene } from './scene.ts'
-import type { View } from './view.ts'
 
 /** Where a query met a hitbox. */
 export interface Hit {
@@ -21,6 +20,9 @@ export interface Hit {
   /** The time that was used. */
   time: number
 }
+
+/** A time, or a player's view: the moment that it saw, drawn as it drew it, and passing through its own body. */
+export type When = number | (Viewing & { viewer: number; time: number })
 
 /** A layer mask that meets every entity. */
 export const ALL_LAYERS = -1
@@ -74,7 +76,7 @@ const idle: Cast[] = []
 const MAX_IDLE = 1024
 
 /** Starts a thin, unfiltered cast with no rays. Hand it back to `closeCast`. */
-export function openCast(scene: Scene, when: number | View): Cast {
+export function openCast(scene: Scene, when: When): Cast {
   const cast = idle.pop() ?? {
     moment: createMoment(),
     body: createBody(),

@@ -1,10 +1,10 @@
 import { vec3 } from 'gl-matrix'
 import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
+import type { View } from '../timing/view.ts'
 import { addRay, closeCast, type Hit, openCast } from './cast.ts'
 import { findMoment, presentFrame } from './moment.ts'
 import { nearestHit } from './queries.ts'
 import { freeRange, type Scene } from './scene.ts'
-import type { View } from './view.ts'
 
 /** A projectile after it has caught up. */
 export interface Flight {

@@ -2,6 +2,7 @@ import { vec3 } from 'gl-matrix'
 import type { BoneHistory } from '../components/BoneHistory.ts'
 import type { Hitbox } from '../components/Hitbox.ts'
 import { blankVec3, type Vec3 } from '../geometry/vector.ts'
+import type { Moment } from './moment.ts'
 
 /** A wall that some bullets may pass through. */
 export interface Wall {
@@ -11,6 +12,8 @@ export interface Wall {
   thickness: number
   /** Looked up in the weapon's `penetration`. */
   material: string
+  /** Out of the face that the ray meets, at length 1. It is passed on to the shot's result, so make a new one each time. */
+  normal?: Vec3
 }
 
 /**
@@ -30,6 +33,8 @@ export interface Scene {
   occluder: Occluder | undefined
   /** Whether any entity was ever tracked as cover. Until then, lines of sight need not look at entities. */
   hasCover: boolean
+  /** Hears of each body that the broad phase lets through, while shots are being recorded. */
+  onCandidate: ((slot: number, moment: Moment) => void) | undefined
 }
 
 /** The distance in an occluder's answer, or Infinity if it names no wall within `range`. */

@@ -1,12 +1,17 @@
 // A player's weapons on their client: when they may fire, and what each shot will hit.
+import { vec3 } from 'gl-matrix'
 import * as v from 'valibot'
+import { extentOf } from '../api/entities.ts'
 import { callback, check, fields, flag, layerMask, rewindError } from '../check.ts'
 import { type Arsenal, createArsenal } from '../combat/arsenal.ts'
+import { recordsOf } from '../combat/lives.ts'
 import { patternOf, spreadFor } from '../combat/pattern.ts'
 import { aimPellets } from '../combat/pellets.ts'
+import { fireFromBody, type ReachOptions, reachEntries } from '../combat/reach.ts'
 import { type Aim, createShot, type ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
 import { slopeOf, type WeaponOptions } from '../combat/weapon.ts'
+import type { Beam } from '../geometry/box.ts'
 import { blankVec3, readDirection, readPoint, type Vec3 } from '../geometry/vector.ts'
 import { effectsOf } from '../net/client/effects.ts'
 import type { NetClient, Verdict } from '../net/client/types.ts'
@@ -14,12 +19,12 @@ import { guard } from '../net/faults.ts'
 import { gatherCandidates } from '../query/broad.ts'
 import { closeCast } from '../query/cast.ts'
 import type { Occluder } from '../query/scene.ts'
-import { viewOf } from '../query/view.ts'
+import { type View, viewOf } from '../timing/view.ts'
 import { addStandIn, flyStandIns, type Projectile, removeStandIns, type StandIns } from './projectiles.ts'
 import { createTargetRoom, recordTargets, type Targets } from './targets.ts'
 
 /** The settings of `createShooter`. Give it what the server has. */
-export interface ShooterOptions {
+export interface ShooterOptions extends Partial<ReachOptions> {
   /** As given to `equip`. */
   weapons: WeaponOptions | readonly WeaponOptions[]
   targets: readonly Targets[]
@@ -65,6 +70,7 @@ const schema = fields({
   ),
   occluder: v.optional(callback()),
   spawnProjectile: v.optional(callback()),
+  ...reachEntries,
 })
 
 /** A stand-in waits this long after its verdict for the server's projectile, which is then a view delay away. */
@@ -76,7 +82,7 @@ const DAMAGE_TOLERANCE = 0.01
 export function createShooter(client: NetClient, options: ShooterOptions): Shooter {
   const effects = effectsOf.get(client)
   if (!effects) throw rewindError('createShooter needs the object that createNetClient returned.')
-  check('the options of createShooter', schema, options)
+  const reach: ReachOptions = check('the options of createShooter', schema, options)
   const { mirror, settings } = effects
   const arsenal = createArsenal(options.weapons)
   const drawn = createTargetRoom(mirror, options.targets, options.occluder)
@@ -89,22 +95,38 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   let pulledAt: number | undefined
   let heldSince: number | undefined
 
-  function predict(id: number, { origin, direction }: { origin: Vec3; direction: Vec3 }): PredictedShot {
-    const { weapon, held } = arsenal
+  /** Records the player's own body and those that may meet `beams`, and gives the view of that record. */
+  function viewAlong(...beams: Beam[]): View {
     const own = client.entity ?? -1
-    const spreadDegrees = spreadFor(weapon, own, id)
-    const cone = {
-      origin,
-      axis: direction,
-      range: weapon.range,
-      padding: weapon.radius,
-      slope: slopeOf(spreadDegrees),
-      entry: 0,
+    return { ...viewOf(room.ping, own, room.options), time: recordTargets(drawn, beams, own) }
+  }
+
+  function beamOf({ origin, direction }: Ray, slope: number, margin: number): Beam {
+    const { range, radius } = arsenal.weapon
+    return { origin, axis: direction, range: range + margin, padding: radius + margin, slope, entry: 0 }
+  }
+
+  /** Moves a camera's ray to the player's body as the server would, so that both scatter the same pellets from it. */
+  function moveToBody(aim: Aim): Ray {
+    const given = readAim(aim)
+    if (reach.originToleranceExtents === Infinity) return given
+    const moveIn = (view: View): Ray => {
+      const ray = readAim(aim)
+      fireFromBody(room, reach, { ...ray, view }, arsenal.weapon, recordsOf(room.history, view.viewer))
+      return ray
     }
-    const time = weapon.projectile ? 0 : recordTargets(drawn, [cone])
-    const view = { ...viewOf(room.ping, own, room.options, undefined), time }
+    // Most origins stay where they are, and then nobody else needs posing.
+    const movedBy = vec3.distance(moveIn(viewAlong()).origin, given.origin)
+    if (movedBy === 0) return given
+    return moveIn(viewAlong(beamOf(given, 0, movedBy + extentOf(room, client.entity ?? -1))))
+  }
+
+  function predict(id: number, ray: Ray): PredictedShot {
+    const { weapon, held } = arsenal
+    const spreadDegrees = spreadFor(weapon, client.entity ?? -1, id)
+    const view = viewAlong(beamOf(ray, slopeOf(spreadDegrees), 0))
     const pattern = patternOf(weapon, id, Math.random)
-    const shot = { ...createShot(view, id, weapon), origin, direction, held, spreadDegrees, pattern }
+    const shot = { ...createShot(room.nobody, view, id), ...ray, weapon, held, spreadDegrees, pattern }
     const cast = aimPellets(room, shot, weapon)
     if (!weapon.projectile) gatherCandidates(room, cast)
     const { directions, hits, walls } = weapon.projectile
@@ -112,7 +134,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       : judgeShot(room, room.fairness, shot, weapon, cast)
     closeCast(cast)
     for (const hit of hits) hit.time = client.viewTime
-    return { shot: id, weapon: held, origin, directions, hits, walls }
+    return { shot: id, weapon: held, origin: ray.origin, directions, hits, walls }
   }
 
   function show({ shot, weapon, origin, directions, hits }: PredictedShot): void {
@@ -156,22 +178,29 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   return {
     arsenal,
     fire(aim) {
-      const ray = readAim(aim)
+      readAim(aim)
       const shots: PredictedShot[] = []
       if (client.state !== 'connected' || client.entity === undefined) return shots
       pulledAt = settings.now()
       while ((shots.length === 0 || arsenal.weapon.cooldownMs > 0) && arsenal.fire(pulledAt, heldSince)) {
+        const ray = moveToBody(aim)
         lastShot = client.fire(ray)
         shots.push(predict(lastShot, ray))
         show(shots[shots.length - 1])
       }
       return shots
     },
-    preview: (aim) => predict(lastShot + 1, readAim(aim)),
+    preview: (aim) => predict(lastShot + 1, moveToBody(aim)),
   }
 }
 
-function readAim(aim: Aim): { origin: Vec3; direction: Vec3 } {
+/** A checked aim, with its direction at length 1. */
+interface Ray {
+  origin: Vec3
+  direction: Vec3
+}
+
+function readAim(aim: Aim): Ray {
   const [origin, direction] = [blankVec3(), blankVec3()]
   const isSound = readPoint(origin, aim?.origin) && readDirection(direction, aim?.direction)
   if (isSound && origin.every((value) => Number.isFinite(Math.fround(value)))) return { origin, direction }

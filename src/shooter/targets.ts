@@ -49,8 +49,8 @@ export function createTargetRoom(
   return { world: mirror.world, layout: mirror.timelines.layout, room, kinds, tracked: new Map() }
 }
 
-/** Records the targets that may meet one of `beams`, as their columns now stand. Returns the record's time. */
-export function recordTargets(drawn: TargetRoom, beams: Beam[]): number {
+/** Records the targets that may meet one of `beams`, and the player's `own` body, as their columns now stand. Returns the record's time. */
+export function recordTargets(drawn: TargetRoom, beams: Beam[], own?: number): number {
   const { room, kinds, tracked: before } = drawn
   const tracked = new Map<number, TargetKind>()
   for (const kind of kinds) {
@@ -59,7 +59,8 @@ export function recordTargets(drawn: TargetRoom, beams: Beam[]): number {
     for (let index = 0; index < entities.length; index++) {
       const eid = entities[index]
       // Posing is nearly all the cost, so only the near are posed; and one more in turn, which keeps `reach` true.
-      if (index !== room.history.nextSerial % entities.length && !isNear(drawn, eid, kind.reach, beams)) continue
+      const isWanted = eid === own || index === room.history.nextSerial % entities.length
+      if (!isWanted && !isNear(drawn, eid, kind.reach, beams)) continue
       if (before.get(eid) !== kind || tracked.has(eid)) track(room, eid, rigId, { layers, cover })
       tracked.set(eid, kind)
     }

@@ -1,12 +1,12 @@
-import type { Counters } from '../combat/counters.ts'
-import { holdResult, mayHurt, releaseResults, tryLanding } from '../combat/landing.ts'
-import { isShooterGone } from '../combat/lives.ts'
-import { denyCornerHits } from '../combat/origin.ts'
+import { countResult } from '../combat/counters.ts'
+import { checkLife, shooterOf } from '../combat/lives.ts'
+import { isDue, releaseResults } from '../combat/rate.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
 import { closeCast } from '../query/cast.ts'
-import { chargeHit } from '../query/view.ts'
+import { presentFrame } from '../query/moment.ts'
 import type { Room } from '../room.ts'
+import { chargeHit } from '../timing/credit.ts'
 import { enterSystem } from './order.ts'
 import { failShot } from './RewindQuery.ts'
 
@@ -16,31 +16,29 @@ export function HitscanConfirm(room: Room): void {
   const shots = room.aimed
   if (shots.length === 0 && room.heldResults.length === 0) return
   room.aimed = []
-  const results: ShotResult[] = []
+  const now = room.options.now()
+  const results = releaseResults(room, now).map(({ shot, result }) => publish(room, shot, result))
   for (const shot of shots) {
-    room.watcher?.onConfirm(shot)
+    room.watcher?.onTurn(shot)
     const result = confirm(room, shot)
-    if (mayHurt(result)) chargeHit(room.ping, shot.view)
+    payForLateness(room, shot, result)
     room.watcher?.onVerdict(shot, result)
     if (shot.cast) closeCast(shot.cast)
-    // From the first that must wait on, all go through the list, which keeps their order.
-    if (room.heldResults.length > 0 || !tryLanding(room, shot, result)) holdResult(room, shot, result)
-    else results.push(counted(room.counters, shot, result))
+    shot.cast = undefined
+    if (isDue(shot, now)) results.push(publish(room, shot, result))
+    else room.heldResults.push({ shot, result, judgedIn: presentFrame(room.history).serial })
   }
-  if (room.heldResults.length > 0)
-    for (const { shot, result } of releaseResults(room)) results.push(counted(room.counters, shot, result))
   room.results = results
 }
 
 function confirm(room: Room, shot: Shot): ShotResult {
   const { weapon, cast, view } = shot
-  if (cast && isShooterGone(room, shot)) shot.reason ??= 'removed'
+  // The game may have run since `RewindQuery`.
+  shot.reason ??= checkLife(room, shot)
   if (shot.reason === undefined && weapon && cast) {
     if (cast.moment.time !== view.time) view.clamp = 'history'
     try {
-      const result = judgeShot(room, room.fairness, shot, weapon, cast)
-      denyCornerHits(room, shot, weapon, result)
-      return result
+      return judgeShot(room, room.fairness, shot, weapon, cast)
     } catch (error) {
       failShot(room, shot, error)
     }
@@ -48,18 +46,17 @@ function confirm(room: Room, shot: Shot): ShotResult {
   return openResult(shot)
 }
 
-function counted(counters: Counters, { view }: Shot, result: ShotResult): ShotResult {
-  if (result.reason !== undefined) {
-    counters.shots.rejected++
-    counters.rejections[result.reason]++
-    return result
-  }
-  if (result.status === 'hit') counters.shots.hit++
-  else counters.shots.miss++
-  if (view.clamp !== undefined) counters.clamps[view.clamp]++
-  for (let index = 0; index < result.denied.length; index++) counters.denials[result.denied[index].reason]++
-  const depthMs = Math.max(0, view.arrival - result.time)
-  counters.rewind.totalMs += depthMs
-  counters.rewind.maxMs = Math.max(counters.rewind.maxMs, depthMs)
+/** A miss gained nothing by being late, so it neither costs credit nor earns any. A projectile may yet hit. */
+function payForLateness({ options, hitbox }: Room, { view, player }: Shot, { hits, projectiles }: ShotResult): void {
+  if (view.costMs === undefined || hits.length + projectiles.length === 0) return
+  const hasHitTarget = hits.some(({ entity }) => hitbox.cover[entity] === 0)
+  chargeHit(player, options, view.costMs, hasHitTarget)
+}
+
+function publish({ counters }: Room, shot: Shot, result: ShotResult): ShotResult {
+  result.shooter = shooterOf(shot)
+  shot.player.waiting--
+  countResult(counters, result, shot.view)
+  shot.onResult?.(result)
   return result
 }

@@ -1,6 +1,5 @@
 import { checkShot } from '../combat/checks.ts'
 import { strayNames } from '../combat/names.ts'
-import { keepLaunchInSight } from '../combat/origin.ts'
 import { aimPellets } from '../combat/pellets.ts'
 import type { Shot } from '../combat/shot.ts'
 import { gatherCandidates } from '../query/broad.ts'
@@ -17,17 +16,15 @@ export function RewindQuery(room: Room): void {
   // What a hook fires from here on waits for the next tick.
   room.queue = []
   room.aimed = shots
-  room.unarmedQueued = 0
-  for (const shot of shots) if (shot.weapon) room.weapon.queued[shot.view.viewer] = 0
   if (room.names.unchecked.length > 0) for (const sentence of strayNames(room)) reportError(room, sentence)
 
   for (const shot of shots) {
-    room.watcher?.onCheck(shot)
+    room.watcher?.onTurn(shot)
     try {
-      shot.reason ??= checkShot(room, shot)
-      if (shot.reason !== undefined || shot.weapon === undefined) continue
+      if (shot.weapon === undefined) continue
+      shot.reason ??= checkShot(room, shot, shot.weapon)
+      if (shot.reason !== undefined) continue
       if (shot.fault) throw shot.fault.cause
-      if (shot.weapon.projectile) keepLaunchInSight(room, shot, shot.weapon)
       shot.cast = aimPellets(room, shot, shot.weapon)
       if (shot.weapon.projectile === undefined) gatherCandidates(room, shot.cast)
     } catch (error) {
@@ -41,7 +38,7 @@ export function failShot(room: Room, shot: Shot, error: unknown): void {
   shot.reason = 'error'
   reportError(
     room,
-    `a shot by entity ${shot.view.viewer} was rejected, because "occluder", "allowShot", "shift" or "spreadOf" threw.`,
+    `a shot by entity ${shot.shooter} was rejected, because "occluder", "allowShot", "shift" or "spreadOf" threw.`,
     error,
   )
 }

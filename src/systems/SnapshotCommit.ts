@@ -21,7 +21,7 @@ export function recordFrame(room: Room): void {
   const { slots, slotCount } = history
   const previous = presentFrame(history)
   // Kept out of the ring until it is whole, since a pose writer may run a query.
-  const frame = takeFrame(history, options.maxRewindMs, options.tickRate)
+  const frame = takeFrame(history, room.historyMs, options.tickRate)
   frame.serial = history.nextSerial++
   frame.time = room.pendingTime
   fitFrame(frame, slotCount, history.poseLength)

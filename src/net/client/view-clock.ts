@@ -1,12 +1,15 @@
 // Where the client stands on the server's timeline. It follows the snapshots by changing speed, never direction.
 import { clamp } from '../../geometry/vector.ts'
+import { CREDIT_PER_HIT_MS } from '../../timing/credit.ts'
 import { STEPS_PER_MS } from '../wire/serial.ts'
 
 /** The client's estimate of the server's timeline, as it arrives here. */
 export interface ViewClock {
-  /** The view delay in use, which slews toward the one that the server asks for. */
+  /** The view delay in use, which slews toward the one that the server asks for, less a slow page's cut. */
   viewDelayMs: number
   wantedDelayMs: number
+  /** The mean time from one frame to the next. */
+  frameMs: number
   /** Recent snapshots: their time less their arrival on the client's clock. */
   readonly samples: { offsetMs: number; at: number }[]
   /** The offset in use, which slews toward the samples' median. */
@@ -34,11 +37,16 @@ const JUMP_MS = 200
 /** The view delay rises, and falls, by at most these shares of the time that passes. */
 const DELAY_RISE = 0.1
 const DELAY_FALL = 0.03
+/** The share of the mean frame time that the latest frame makes up. */
+const FRAME_WEIGHT = 1 / 16
+/** The server's credit pays for frames of this length, with some to spare for the link. */
+const FREE_FRAME_MS = 40
 
 /** A clock that has seen no snapshot. */
 export const createViewClock = (viewDelayMs: number): ViewClock => ({
   viewDelayMs,
   wantedDelayMs: viewDelayMs,
+  frameMs: 0,
   samples: [],
   offsetMs: Infinity,
   medianMs: 0,
@@ -66,6 +74,15 @@ function medianOffsetOf({ samples }: ViewClock): number {
   return sorted.subarray(0, samples.length).sort()[samples.length >> 1]
 }
 
+/**
+ * A player fires at a picture that is already one frame old, so a slow page's shots reach the server late. It makes
+ * that up by drawing nearer to its newest snapshot. It keeps half of its view delay, or it would run out of snapshots.
+ */
+const cutOf = ({ frameMs, wantedDelayMs }: ViewClock): number => clamp(frameMs - FREE_FRAME_MS, 0, wantedDelayMs / 2)
+
+/** Whether the page draws so slowly that, even with its cut, its hits cost more than they earn on a server's default credit. */
+export const isTooSlow = (clock: ViewClock): boolean => clock.frameMs - cutOf(clock) > CREDIT_PER_HIT_MS
+
 /** Moves on to the moment to draw now. With no newer snapshot it holds the last. */
 export function advanceView(clock: ViewClock, now: number): number {
   const elapsedMs = Math.max(now - clock.readAt, 0)
@@ -77,7 +94,8 @@ export function advanceView(clock: ViewClock, now: number): number {
     const stepMs = Math.min(Math.abs(gapMs) * (1 - Math.exp(-elapsedMs / SETTLE_MS)), MOST_SLEW * elapsedMs)
     clock.offsetMs += Math.sign(gapMs) * stepMs
   }
-  const delayGapMs = clock.wantedDelayMs - clock.viewDelayMs
+  if (elapsedMs < PAGE_STALL_MS) clock.frameMs += (elapsedMs - clock.frameMs) * FRAME_WEIGHT
+  const delayGapMs = clock.wantedDelayMs - cutOf(clock) - clock.viewDelayMs
   clock.viewDelayMs += clamp(delayGapMs, -DELAY_FALL * elapsedMs, DELAY_RISE * elapsedMs)
   clock.readAt = now
   // On the wire's own steps, so that the moment echoed is the very one drawn.

@@ -1,9 +1,9 @@
 // The face that a session shows to the game.
 
 import { addComponent } from 'bitecs'
+import { allowanceOf, type View } from '../../api/driver.ts'
 import { check, oneOf, rewindError } from '../../check.ts'
 import { blankVec3, readPoint, type Vec3 } from '../../geometry/vector.ts'
-import { allowanceOf, type View } from '../../query/view.ts'
 import type { Input } from '../protocol.ts'
 import { replicate } from '../replication/entities.ts'
 import { encodeMessage, MAX_SERVER_MESSAGE } from '../wire/stream.ts'
@@ -78,19 +78,14 @@ function bind(driver: Driver, session: Session, eid: number): void {
   unbind(driver, session)
   driver.owners.set(eid, session)
   session.entity = eid
-  session.isEntityNew = true
   carryPingRow(driver, session)
 }
 
-/** Parts a session from its entity. Its waiting shots must not be credited to the next holder of the id. */
+/** Parts a session from its entity. */
 export function unbind({ owners, plugin }: Driver, session: Session): void {
-  if (session.entity !== undefined) {
-    owners.delete(session.entity)
-    session.reboundAfter = Infinity
-  }
+  if (session.entity !== undefined) owners.delete(session.entity)
   session.entity = undefined
   plugin.carryPing(session.pingRow, undefined)
-  for (const shot of session.shots) shot.shooter = undefined
 }
 
 /** Puts a session's row of `PingStat` on its entity. `untrack` takes it off again, so each tick asks. */

@@ -1,5 +1,6 @@
 // The state of one net server, and how it tells the game of trouble.
 
+import type { ShotResult } from '../../api/driver.ts'
 import { type DriverApi, driverApiOf } from '../../api/driver.ts'
 import type { Rewind } from '../../plugin.ts'
 import { createEventKinds } from '../events/wire.ts'
@@ -51,8 +52,8 @@ export interface Driver {
   connections: Connection[]
   /** The session that each entity is bound to. */
   readonly owners: Map<number, Session>
-  /** The shots that the plugin has yet to judge, by shooter and number. */
-  readonly judging: Map<string, Session>
+  /** This tick's results that answer a client's shot. */
+  readonly judged: { session: Session; result: ShotResult }[]
   /** The sessions with a long backlog of messages, and what this tick has added to each. */
   readonly congested: Map<Session, number>
   /** The sessions whose messages the game has been handed on this tick. */
@@ -154,7 +155,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     sessions: [],
     connections: [],
     owners: new Map(),
-    judging: new Map(),
+    judged: [],
     congested: new Map(),
     senders: [],
     ticks: 0,

@@ -1,7 +1,9 @@
 // A datagram is only stamped and copied as it arrives. The tick then reads them all in one go, which costs far less
 // than reading each on a wake of its own, with cold caches.
+
+import { boundRoundTrip, raiseFloor, sampleRtt } from '../../api/driver.ts'
 import { stallMsOf } from '../../clock.ts'
-import { sampleEcho, sampleRtt } from '../../components/PingStat.ts'
+import { guard } from '../faults.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { type ClientPacket, MAX_HOLD_MS, readClientPacket, type WireFrame } from '../wire/client-packet.ts'
 import { KIND, readBye } from '../wire/control.ts'
@@ -11,9 +13,8 @@ import { acknowledgeChunks, hasChunks, receiveChunks } from '../wire/stream.ts'
 import { type Driver, noteStall } from './driver.ts'
 import { queueInput } from './inputs.ts'
 import { adjustPace } from './pacer.ts'
-import { boundRoundTrip } from './round-trip.ts'
-import { ACKED_BY, endSession, SENT_BYTES, SENT_TIME, type Session, sentRowOf } from './session.ts'
-import { ARRIVAL, ECHO, noteSighting, SIGHTING_SIZE } from './sighting.ts'
+import { ACKED_BY, endSession, SENT_BYTES, SENT_LIFE, SENT_TIME, type Session, sentRowOf } from './session.ts'
+import { ARRIVAL, ECHO, noteSighting, SIGHTING_SIZE, sightOf } from './sighting.ts'
 import { adaptDelay } from './view-delay.ts'
 
 /** The datagrams that have arrived since the last tick, end to end. */
@@ -221,10 +222,12 @@ export function reportRoundTrip(driver: Driver, session: Session): void {
   if (leastRttMs === Infinity) return
   session.leastRttMs = Infinity
   const isBound = driver.settings.useTransportRtt && session.channel.rttMs !== undefined
+  const loss = Math.max(session.lossDown, session.arrivals.loss)
+  const ask = guard(driver.report, 'channel.rttMs', () => session.channel.rttMs?.())
   sampleRtt(
     pingRow.ping,
     pingRow.index,
-    isBound ? boundRoundTrip(driver, session, leastRttMs) : leastRttMs,
+    isBound ? boundRoundTrip(session.rttBound, leastRttMs, driver.tickAt, loss, ask) : leastRttMs,
     driver.tickAt,
   )
 }
@@ -256,14 +259,14 @@ function readShots(driver: Driver, session: Session, lastInput: number, highBits
     shot.had.newest += highBits
     readFrame(driver, session, shot, sighting, 0)
     session.floodCredit--
+    const row = sentRowOf(session, shot.had.newest)
     session.shots.push({
       number: ++session.shotsReceived,
       input: Math.min(lastInput - shot.inputsSince, session.inputQueue.received),
-      // One that left before the client knew of its new entity was the last one's, and must cost the new one nothing.
-      shooter: shot.had.newest > session.reboundAfter ? session.entity : undefined,
+      life: row < 0 ? session.life : session.sent[row + SENT_LIFE],
       origin: [...shot.origin],
       direction: [...shot.direction],
-      sighting,
+      view: driver.plugin.viewOfShot(session.pingRow, sightOf(driver, session, sighting, 0)),
     })
   }
 }
@@ -274,9 +277,8 @@ function readEcho(driver: Driver, session: Session, echo: number): void {
   const { ping, index } = session.pingRow
   const { newest } = driver.packet.acks
   restoreEcho(session, echo, newest, echoTime, 0)
-  // With no round trip yet, the plugin would take the echoes for a measure of one.
-  if (ping.samples[index] === 0 || Number.isNaN(echoTime[0])) return
-  sampleEcho(ping, index, echoTime[0], arrivalOf(driver), driver.rewind.options)
+  if (Number.isNaN(echoTime[0])) return
+  raiseFloor(ping, index, echoTime[0], arrivalOf(driver))
   const delay = session.adaptiveDelay
   // After the server's own stall every client has held a frame, through no fault of its link.
   if (!delay || echoTime[0] < driver.resumedAt) return

@@ -16,8 +16,7 @@ import {
 } from '../wire/stream.ts'
 import type { Driver } from './driver.ts'
 import { paceOf } from './pacer.ts'
-import { ACKED_BY, isAway, SENT_BYTES, SENT_TIME, type Session, sentRowOf } from './session.ts'
-import { noteLife } from './shots.ts'
+import { ACKED_BY, isAway, SENT_BYTES, SENT_LIFE, SENT_TIME, type Session, sentRowOf } from './session.ts'
 
 /** Packets shrink to this before there are fewer of them, because a client needs snapshots to blend between. */
 const LEAST_BUDGET_BYTES = 200
@@ -102,9 +101,9 @@ function writeNewVerdicts({ tickAt }: Driver, session: Session): number {
 function writeSnapshot(driver: Driver, session: Session): number {
   const budget = Math.min(Math.max(Math.round(-session.owedBytes), LEAST_BUDGET_BYTES), MAX_PACKET_BYTES)
   countLoss(session)
-  noteLife(driver, session)
   const row = sentRowOf(session, ++session.snapshot)
   session.sent[row + SENT_TIME] = driver.rewind.time
+  session.sent[row + SENT_LIFE] = session.life
   session.sent[row + ACKED_BY] = Infinity
 
   fillHeader(driver, session)
@@ -136,7 +135,10 @@ function fillHeader(driver: Driver, session: Session): void {
   header.rttMs = Math.min(Math.round(ping.rtt[index]), 0xfffe) | 0
   header.viewDelayCutMs = session.adaptiveDelay ? ping.viewDelayCut[index] | 0 : 0
   header.isAway = isAway(driver, session)
-  header.entity = session.isEntityNew ? undefined : session.entity
+  // Until a record holds the entity, its id stands for its last holder in the snapshots.
+  const { entity } = session
+  header.entity =
+    entity === undefined || driver.settings.replicator || driver.replication.isRecorded(entity) ? entity : undefined
   header.receivedInput = session.inputQueue.received
   header.appliedInput = session.inputQueue.applied
   header.shotsReceived = session.shotsReceived

@@ -34,10 +34,11 @@ export function createNetServer<Components extends string, Inputs extends string
       Infinity,
     )
   // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.
-  const detach = driver.plugin.attach(
-    { record: replication.record, cut: replication.cut, fireShots, quietTicks },
-    DISTINCT_MS,
-  )
+  const record: typeof replication.record = (frame) => {
+    replication.record(frame)
+    for (const session of driver.sessions) session.life = driver.plugin.lifeOf(session.pingRow, session.entity)
+  }
+  const detach = driver.plugin.attach({ record, cut: replication.cut, fireShots, quietTicks }, DISTINCT_MS)
   const transports = new Set<ServerTransport>()
 
   return {

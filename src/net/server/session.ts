@@ -1,5 +1,5 @@
 // What the server keeps for each connection.
-import { createPingRow, type PingRow } from '../../components/PingStat.ts'
+import { createPlayer, createTransportBound, type Player, type TransportBound, type View } from '../../api/driver.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
 import type { Input } from '../protocol.ts'
 import type { Channel } from '../transport.ts'
@@ -10,7 +10,6 @@ import { createInflow, createOutflow, type Inflow, MAX_CLIENT_MESSAGE, type Outf
 import type { Driver } from './driver.ts'
 import { createInputQueue, type InputQueue, NO_INPUTS } from './inputs.ts'
 import { createPacer, type Pacer } from './pacer.ts'
-import { createTransportBound, type TransportBound } from './round-trip.ts'
 import type { Connection, LeaveReason, TimeRule } from './types.ts'
 import { type AdaptiveDelay, createAdaptiveDelay } from './view-delay.ts'
 
@@ -21,16 +20,18 @@ export const SENT_TIME = 0
 export const SENT_BYTES = 1
 /** The count of packets that had arrived when it was acknowledged; Infinity until then. */
 export const ACKED_BY = 2
-const SENT_SIZE = 3
+/** The life that it showed its player. */
+export const SENT_LIFE = 3
+const SENT_SIZE = 4
 
 /** A shot that has arrived and waits for its input to be applied. */
 export interface WaitingShot {
   number: number
   input: number
-  shooter: number | undefined
+  life: number
   origin: Vec3
   direction: Vec3
-  sighting: number[]
+  view: View
 }
 
 /** All that the server keeps for one connection. */
@@ -43,13 +44,8 @@ export interface Session {
   /** Whether the channel has closed, and the player's place is being held. */
   isCutOff: boolean
   entity: number | undefined
-  /** Whether no record has held that entity yet. Until one does, its id stands for its last holder in the snapshots. */
-  isEntityNew: boolean
-  /** The last snapshot before it was told of that entity in place of another. */
-  reboundAfter: number
-  /** The first frame of the life of its own that it was last sent, and the last snapshot before that life. */
-  bornAt: number
-  bornAfter: number
+  /** The number of its life in the newest record. */
+  life: number
   rule: TimeRule
   /** Set when the session is to end, which it does at the next `TickDispatch`. */
   ending: { reason: LeaveReason; detail: string } | undefined
@@ -68,7 +64,7 @@ export interface Session {
   heardAt: number
 
   /** Its row of `PingStat`, which moves with it from one entity to the next. */
-  readonly pingRow: PingRow
+  readonly pingRow: Player
   /** The least round trip that was measured since the last tick. */
   leastRttMs: number
   rttBound: TransportBound
@@ -120,10 +116,7 @@ export function createSession(
     token,
     isCutOff: false,
     entity: undefined,
-    isEntityNew: false,
-    reboundAfter: -1,
-    bornAt: -1,
-    bornAfter: -1,
+    life: 0,
     rule: 'echo',
     ending: undefined,
     lastChunk: undefined,
@@ -135,7 +128,7 @@ export function createSession(
     floodCredit: Infinity,
     refilledAt: now,
     heardAt: now,
-    pingRow: createPingRow(),
+    pingRow: createPlayer(),
     leastRttMs: Infinity,
     rttBound: createTransportBound(),
     adaptiveDelay: driver.settings.adaptViewDelay ? createAdaptiveDelay(driver) : undefined,

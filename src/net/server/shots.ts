@@ -1,16 +1,12 @@
-import type { ShotHit } from '../../combat/shot.ts'
-import { slotOf } from '../../components/BoneHistory.ts'
+import type { ShotHit, ShotResult } from '../../api/driver.ts'
 import { nextMessageLength, queueLine } from '../wire/stream.ts'
 import type { WireHit, WireVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
 import { isPast } from './inputs.ts'
-import { endSession, type Session, type WaitingShot } from './session.ts'
-import { ARRIVAL, HAD_NEWEST, sightOf } from './sighting.ts'
+import { endSession, type Session } from './session.ts'
 
 /** Fire is unbroken when this many inputs in a row wait, each with a shot. */
 const UNBROKEN_INPUTS = 4
-
-const keyOf = (shooter: number, shot: number | undefined): string => `${shooter} ${shot}`
 
 /** How many of a client's shots the plugin has been handed. */
 export const shotsFiredBy = ({ shotsReceived, shots }: Session): number => shotsReceived - shots.length
@@ -39,49 +35,17 @@ export function fireNextShot(driver: Driver, session: Session): boolean {
   const { shots } = session
   if (shots.length === 0 || session.ending || !isPast(session.inputQueue, shots[0].input)) return false
   if (nextMessageLength(session.inflow, shotsFiredBy(session)) !== undefined) return false
-  const [shot] = shots
-  const sight = sightOf(driver, session, shot.sighting, 0)
-  sight.id = shot.number
-  shots.shift()
-  const { shooter, origin, direction } = shot
-  if (shooter === undefined) queueVerdict(session, [shot.number, 'rejected', 'unbound', []])
-  else if (isStray(driver, session, shot, shooter)) queueVerdict(session, [shot.number, 'rejected', 'dead', []])
-  else if (driver.rewind.fire(shooter, { origin, direction }, sight))
-    driver.judging.set(keyOf(shooter, shot.number), session)
-  else queueVerdict(session, [shot.number, 'rejected', 'queue-full', []])
+  const [{ number: id, life, input, origin, direction, view }] = shots.splice(0, 1)
+  const onResult = (result: ShotResult): void => void driver.judged.push({ session, result })
+  if (!driver.plugin.fire(session.pingRow, { id, life, input, aim: { origin, direction }, view, onResult }))
+    queueVerdict(session, [id, 'rejected', 'queue-full', []])
   return true
-}
-
-/** Notes if the snapshot about to be written is the first of a new entity or a new life of the player's. */
-export function noteLife({ plugin, settings, replication }: Driver, session: Session): void {
-  if (session.entity === undefined) return
-  if (session.isEntityNew && (settings.replicator || replication.isRecorded(session.entity))) {
-    session.isEntityNew = false
-    session.reboundAfter = Math.min(session.reboundAfter, session.snapshot)
-  }
-  const { history } = plugin.scene
-  const bornAt = history.slots.bornAt[slotOf(history, session.entity)]
-  if (bornAt === session.bornAt || bornAt >= history.nextSerial) return
-  session.bornAt = bornAt
-  session.bornAfter = session.snapshot
-}
-
-/** Whether a shot left before its shooter knew of a respawn, and comes so late that the plugin would charge the new life. */
-function isStray({ plugin }: Driver, session: Session, { sighting }: WaitingShot, viewer: number): boolean {
-  if (!plugin.drawsOnNewLife(viewer, sighting[ARRIVAL])) return false
-  const { history } = plugin.scene
-  const slot = slotOf(history, viewer)
-  const isKnown = history.slots.bornAt[slot] === session.bornAt && sighting[HAD_NEWEST] > session.bornAfter
-  return slot !== 0 && !isKnown
 }
 
 /** Queues a verdict for each of this tick's results that answers a client's shot. */
 export function queueVerdicts(driver: Driver): void {
-  for (const { shooter, id, status, reason, hits } of driver.rewind.results) {
-    const key = keyOf(shooter, id)
-    const session = driver.judging.get(key)
-    if (!session || id === undefined) continue
-    driver.judging.delete(key)
+  for (const { session, result } of driver.judged.splice(0)) {
+    const { id = 0, status, reason, hits } = result
     const told = hitsKnownTo(driver, session, hits)
     queueVerdict(session, [id, status === 'hit' && told.length === 0 ? 'miss' : status, reason ?? '', told])
   }

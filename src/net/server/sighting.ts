@@ -1,6 +1,6 @@
 // A sighting is what the server knows of the frame that a shot or an input was made on. It is a row of numbers, so that
 // each input can have one for nothing, and becomes the plugin's `Sight` only when it is used.
-import type { Sight } from '../../query/sight.ts'
+import { floorOf, type Sight, sightUnder } from '../../api/driver.ts'
 import type { WireFrame } from '../wire/client-packet.ts'
 import { hasReceipt, RECEIPT_SPAN } from '../wire/serial.ts'
 import type { Driver } from './driver.ts'
@@ -13,7 +13,7 @@ export const ECHO = 1
 /** The latest echo of the packets before. */
 const FLOOR = 2
 /** The receipts of the snapshots that it was drawn from. */
-export const HAD_NEWEST = 3
+const HAD_NEWEST = 3
 const HAD_MASK = 4
 /** The count of packets that had arrived before its own. */
 const PACKETS_BEFORE = 5
@@ -28,7 +28,7 @@ export function noteSighting(
   at: number,
 ): void {
   const { ping, index } = session.pingRow
-  out[at + FLOOR] = ping.echoes[index] > 0 ? ping.floor[index] : -Infinity
+  out[at + FLOOR] = floorOf(ping, index)
   out[at + HAD_NEWEST] = had.newest
   out[at + HAD_MASK] = had.mask
   out[at + PACKETS_BEFORE] = session.packets
@@ -44,18 +44,15 @@ export function latestSighting({ rewind }: Driver, session: Session): number[] {
 
 /** What the plugin is told of a sighting, under the connection's rule. */
 export function sightOf(
-  { settings, replicator }: Driver,
+  { settings, replicator, replication, lifeSentTo }: Driver,
   session: Session,
   rows: ArrayLike<number>,
   at: number,
 ): Sight {
-  const { maxAllowanceMs } = settings
-  const arrival = rows[at + ARRIVAL]
-  const echo = rows[at + ECHO]
-  if (session.rule === 'off') return { arrival, echo: arrival, seen: echo, floor: -Infinity, allowanceMs: Infinity }
-  if (session.rule === 'ping' || maxAllowanceMs === 0 || session.hasLeft) return { arrival, seen: echo }
-  // Its snapshot is forgotten, so the ping rule gives its time. The floor still tells its weapon how late it may be.
-  if (Number.isNaN(echo)) return { arrival, echo: rows[at + FLOOR], floor: rows[at + FLOOR], allowanceMs: 0 }
+  const packet = { arrival: rows[at + ARRIVAL], echo: rows[at + ECHO], floor: rows[at + FLOOR] }
+  const sight = sightUnder(session.hasLeft ? 'ping' : session.rule, packet, settings.maxAllowanceMs)
+  sight.isKnown = (eid, time) => lifeSentTo(session.connection, eid, time) !== 0 || !replication.isRecorded(eid)
+  if (session.rule === 'off' || sight.echo === undefined) return sight
   const had = { newest: rows[at + HAD_NEWEST], mask: rows[at + HAD_MASK] }
   const packetsBefore = rows[at + PACKETS_BEFORE]
   // A client cannot disown what earlier packets acknowledged. Its own list covers the latest snapshots only.
@@ -64,12 +61,6 @@ export function sightOf(
     const row = sentRowOf(session, snapshot)
     return row >= 0 && session.sent[row + ACKED_BY] < (snapshot <= had.newest - RECEIPT_SPAN ? Infinity : packetsBefore)
   }
-  return {
-    arrival,
-    echo,
-    floor: rows[at + FLOOR],
-    maxAllowanceMs,
-    // The bundled replicator gives a `picture` in place of a `shift`.
-    ...replicator.drawn?.(session.connection, wasDrawnFrom),
-  }
+  // The bundled replicator gives a `picture` in place of a `shift`.
+  return Object.assign(sight, replicator.drawn?.(session.connection, wasDrawnFrom))
 }

@@ -1,5 +1,6 @@
 // The driver's steps in a tick: who joins and leaves, what the game is handed, and what is sent.
 
+import { createTransportBound } from '../../api/driver.ts'
 import { rewindError } from '../../check.ts'
 import { stallMsOf } from '../../clock.ts'
 import { closeChannel } from '../faults.ts'
@@ -21,7 +22,6 @@ import { NO_INPUTS, releaseInputs } from './inputs.ts'
 import { chargeSenders, deliverMessages } from './messages.ts'
 import { createPacer } from './pacer.ts'
 import { readInbox, receiveDatagram, reportRoundTrip } from './receive.ts'
-import { createTransportBound } from './round-trip.ts'
 import { lastDatagramsOf, sendTick } from './send.ts'
 import { createSession, endSession, isAway, type Session } from './session.ts'
 import { fireNextShot, lastInputFor, queueVerdicts, shotsFiredBy } from './shots.ts'
@@ -156,7 +156,6 @@ function removeSession(driver: Driver, session: Session, ending: { reason: Leave
     driver,
     driver.sessions.filter((other) => other !== session),
   )
-  for (const [key, shooter] of driver.judging) if (shooter === session) driver.judging.delete(key)
   driver.leaves[reason]++
   addDrops(driver.drops, session.drops)
   const datagrams = session.isCutOff || reason === 'left' ? [] : lastDatagramsOf(session, ending)
@@ -175,7 +174,7 @@ export function postDispatchTick(driver: Driver): void {
       'PostTickDispatch ran out of order. The order is TickDispatch, MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm, PostTickDispatch.',
     )
   driver.sentTicks = driver.ticks
-  if (driver.judging.size > 0) queueVerdicts(driver)
+  if (driver.judged.length > 0) queueVerdicts(driver)
   if (driver.isClosed) return
   driver.fog?.update()
   driver.replicator.capture?.(time)

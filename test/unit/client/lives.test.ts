@@ -99,7 +99,7 @@ test.each([0.5, 30])('a shot of the last body costs a new one, %d m away, no rou
   await game.run(300)
   player.client.fire({ origin: [x, 1.6, 0], direction: [0, 0, 1] })
   await game.run(300)
-  expect(player.verdicts.map(({ status, reason }) => reason ?? status)).toEqual(['unbound', 'miss'])
+  expect(player.verdicts.map(({ status, reason }) => reason ?? status)).toEqual(['miss', 'miss'])
 })
 
 test.each(['move', 'damage'])(

@@ -112,13 +112,28 @@ describe('hits', () => {
       pose.set([Position.x[eid], lift, Position.z[eid], 0, 0, 0, 1])
       posed++
     }
-    const shooter = arm(player, RIFLE, { targets: [{ rig, write, entities: () => query(player.world, [State]) }] })
+    const shooter = arm(player, RIFLE, {
+      targets: [{ rig, write, entities: () => query(player.world, [State]) }],
+      originToleranceExtents: Infinity,
+    })
     const hitsAt = (y) => shooter.preview({ origin: [500, y, 0], direction: [0, 0, -1] }).hits.length
     expect([hitsAt(1.2), posed]).toEqual([1, 101])
     lift = 1.5
-    expect([hitsAt(3.2), posed]).toEqual([1, 103])
+    expect([hitsAt(3.2), posed]).toEqual([1, 104])
     lift = 50
     expect([hitsAt(51.2), hitsAt(51.2)]).toEqual([0, 1])
+  })
+
+  test("from a third-person camera are the server's, pellet for pellet", async () => {
+    const weapons = { ...RIFLE, pellets: 12, spreadDegrees: 3, pattern: 'shared' }
+    const game = await createGame({ weapons })
+    const target = game.spawn(0, 0, -8)
+    const player = await game.join()
+    const [shot] = arm(player, weapons).fire({ origin: [1, 2, 3], direction: [-1, -0.8, -11] })
+    await game.run(300)
+    expect([Math.abs(shot.origin[2]) < 0.5, shot.hits.length > 3]).toEqual([true, true])
+    expect(shot.hits[0].entity).toBe(player.client.toClient(target))
+    expect(player.verdicts).toMatchObject([{ status: 'hit', isMispredicted: false }])
   })
 
   test('a hit that removes its target was predicted rightly, though the verdict comes after it has gone', async () => {

@@ -13,7 +13,9 @@ function createRange(weapons: WeaponOptions | WeaponOptions[], options = {}, rtt
   game.rewind.equip(shooter, weapons)
   const fireAt = (ms: number, origin = ORIGIN) => {
     game.runTo(ms)
-    return game.shoot(shooter, AHEAD, origin).reason ?? 'fired'
+    let result = game.shoot(shooter, AHEAD, origin)
+    while (!result) result = game.tick()[0]
+    return result.reason ?? 'fired'
   }
   return { ...game, shooter, fireAt, ammo: () => game.rewind.components.Weapon.ammo[shooter] }
 }
@@ -40,11 +42,9 @@ describe('of several weapons', () => {
   })
 
   test('taking turns with two gains no shot', () => {
-    const { rewind, shooter, fireAt } = createRange([KNIFE, KNIFE])
+    const { rewind, shooter, fireAt, clock } = createRange([KNIFE, KNIFE])
     let fired = 0
-    for (let ms = 0; ms < 4000; ms += 50) {
-      if (fireAt(ms) === 'fired') rewind.select(shooter, ++fired % 2)
-    }
+    while (clock.now < 4000) if (fireAt(clock.now) === 'fired') rewind.select(shooter, ++fired % 2)
     expect(fired).toBe(11)
   })
 
@@ -85,7 +85,7 @@ describe("a client's arsenal", () => {
       for (; gun.fire(now, before); fired++) rewind.fire(shooter, { origin: ORIGIN, direction: AHEAD })
       expect(ammo()).toBe(gun.ammo)
     }
-    tick()
+    tick(clock.now + 500)
     expect(fired).toBeGreaterThan(500)
     expect(rewind.counters.shots).toEqual({ hit: 0, miss: fired, rejected: 0 })
   })
@@ -130,7 +130,7 @@ test.each([() => NaN, () => 81, () => JSON.parse('')])('a spread of %s costs onl
 describe('a result', () => {
   const occluder = (origin, direction) => {
     const [wood, stone] = [wallAt(5)(origin, direction), wallAt(20)(origin, direction)]
-    return wood < stone ? { distance: wood, thickness: 0.1, material: 'wood' } : stone
+    return wood < stone ? { distance: wood, thickness: 0.1, material: 'wood', normal: [0, 0, -1] } : stone
   }
 
   test('gives the origin, the direction and each wall that was reached', () => {
@@ -139,7 +139,7 @@ describe('a result', () => {
       origin: [0.25, 0, 0],
       directions: [AHEAD],
       walls: [
-        { pellet: 0, distance: 5, point: [0.25, 0, 5], material: 'wood', isPierced: true },
+        { pellet: 0, distance: 5, point: [0.25, 0, 5], normal: [0, 0, -1], material: 'wood', isPierced: true },
         { pellet: 0, point: near(0.25, 0, 20), material: '', isPierced: false },
       ],
     })
@@ -186,19 +186,16 @@ describe('a new life', () => {
     expect(ammo()).toBe(2)
     if (equipsAgain) rewind.equip(shooter, CARBINE)
     else rewind.select(shooter, 0)
-    expect([fireAt(210), ammo()]).toEqual(['fired', 2])
+    expect([fireAt(250), ammo()]).toEqual(['fired', 2])
   })
 
-  test.each([
-    ['within a round trip', 1050, 'fired'],
-    ['later still', 1130, 'origin-too-far'],
-  ])('pays nothing for a shot of the last one that comes %s', (_, ms, fate) => {
+  test('pays nothing for a shot of the last one', () => {
     const sniper = { ...CARBINE, cooldownMs: 1500 }
     const { rewind, shooter, fireAt, runTo, paths, ammo } = createRange(sniper, { viewDelayMs: 100 }, 100)
     runTo(1000)
     paths.set(shooter, [50, 0, 0])
     rewind.respawn(shooter)
-    expect([fireAt(ms), ammo()]).toEqual([fate, 3])
+    expect([fireAt(1050), ammo()]).toEqual(['fired', 3])
     expect([fireAt(1150, [50, 0, 0]), ammo()]).toEqual(['fired', 2])
   })
 
@@ -206,7 +203,7 @@ describe('a new life', () => {
     const { rewind, shooter, fireAt, runTo } = createRange({ ...CARBINE, cooldownMs: 1500 }, {}, 200)
     runTo(1000)
     rewind.respawn(shooter)
-    expect([1010, 1020, 1030].map((ms) => fireAt(ms))).toEqual(['fired', 'fired', 'too-fast'])
+    expect([1010, 1020, 1030].map((ms) => fireAt(ms))).toEqual(['fired', 'too-fast', 'too-fast'])
   })
 })
 

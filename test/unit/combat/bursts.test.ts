@@ -97,38 +97,35 @@ describe('an outage of 2 s', () => {
     for (let agoMs = 1900; agoMs >= 0; agoMs -= 100) duel.fire(agoMs, direction)
   }
 
-  test('loses none of its 20 shots, and misses do not wait', () => {
+  test.each([
+    ['hit', AHEAD],
+    ['miss', WIDE],
+  ])("has a window's worth of its shots %s, a cooldown apart and in order, and the rest refused", (fate, direction) => {
     const duel = createDuel({ cooldownMs: 100 })
-    playOutage(duel, WIDE)
-    duel.run(3010)
-    expect(duel.log.map(({ fate }) => fate)).toEqual(Array(20).fill('miss'))
-  })
-
-  test('loses no hit on a target that stands still, and keeps the order', () => {
-    const duel = createDuel({ cooldownMs: 100 })
-    playOutage(duel)
-    duel.fire(0, WIDE)
+    playOutage(duel, direction)
     duel.run(6000)
-    expect(duel.hitTimes()).toEqual([3010, ...Array.from({ length: 19 }, (_, index) => 3100 + 100 * index)])
-    expect(duel.log.map(({ id }) => id)).toEqual([...Array(21).keys()])
+    const times = duel.log.filter((shot) => shot.fate === fate).map(({ ms }) => ms)
+    expect(times).toEqual([3010, 3100, 3200, 3300, 3400, 3500])
+    expect(duel.log.map(({ id }) => id)).toEqual([...Array(20).keys()])
   })
 
-  test("does not make one moment's aim worth 20 hits", () => {
+  test("makes one moment's aim worth 250 ms of bullets", () => {
     const duel = createDuel({ cooldownMs: 100 }, (ms) => [(ms - 2500) / 100, 0, 10])
     playOutage(duel)
     duel.run(6000)
-    expect(duel.hitTimes()).toEqual([3010])
+    expect(duel.hitTimes()).toEqual([3010, 3100, 3200])
   })
 
-  test('costs a reload that it held up no time', () => {
+  test('takes no time off a reload', () => {
     const { rewind, shooter, run, fire, log } = createDuel({ cooldownMs: 100, magazine: 5, ammo: 0, reloadMs: 1500 })
     run(1000)
     run(3000, true)
-    rewind.reportEcho(shooter, 2960)
     rewind.reload(shooter)
+    fire(400)
+    run(4100)
     fire()
-    run(3010)
-    expect(log).toMatchObject([{ fate: 'hit' }])
+    run(5000)
+    expect(log).toMatchObject([{ fate: 'reloading' }, { fate: 'hit', ms: 4500 }])
   })
 })
 
@@ -147,16 +144,16 @@ describe('hits that wait', () => {
     ['dies', ({ rewind, target }) => rewind.kill(target)],
     ['respawns', ({ rewind, target }) => rewind.respawn(target)],
     ['gives its id to another', ({ world, target, spawn }) => [removeEntity(world, target), spawn([0, 0, 10])]],
-  ])('end at once, harmless, when their target %s', (_, change) => {
-    expect(afterFirstHit(change)).toEqual(['hit 1010', 'miss 1020', 'miss 1020'])
+  ])('are harmless, and no sooner, when their target %s', (_, change) => {
+    expect(afterFirstHit(change)).toEqual(['hit 1010', 'miss 1100', 'miss 1200'])
   })
 
-  test('do not outlast their shooter by more than a round trip', () => {
-    expect(afterFirstHit(({ rewind, shooter }) => rewind.kill(shooter))).toEqual(['hit 1010', 'dead 1070', 'dead 1070'])
+  test('do not outlast their shooter by more than a round trip and a view delay', () => {
+    expect(afterFirstHit(({ rewind, shooter }) => rewind.kill(shooter))).toEqual(['hit 1010', 'dead 1100', 'dead 1200'])
     expect(afterFirstHit(({ rewind, shooter }) => rewind.untrack(shooter))).toEqual([
       'hit 1010',
-      'removed 1020',
-      'removed 1020',
+      'removed 1100',
+      'removed 1200',
     ])
   })
 
@@ -164,18 +161,18 @@ describe('hits that wait', () => {
     const { rewind, spawnShooter, run, fire, log, clock } = createDuel({ cooldownMs: 240 })
     const other = spawnShooter({}, 0, [5, 0, 10])
     run(1000)
-    let fired = 0
     while (clock.now < 1200) {
-      for (let shot = 0; shot < 250; shot++, fired++) fire()
+      for (let shot = 0; shot < 250; shot++) fire()
       rewind.fire(other, { origin: [5, 0, 10], direction: [-1, 0, 0] }, { id: -1 })
       run(clock.now + 10)
     }
     expect(log.filter(({ id, fate }) => id === -1 && fate === 'hit')).toHaveLength(20)
-    expect(fired - log.filter(({ id }) => id !== -1).length).toBeLessThan(4096)
+    run(2000)
+    expect(log.filter(({ id }) => id !== -1).length).toBeLessThan(300)
   })
 })
 
-test.each([400, 2000, 4500])('the net driver refuses no shot that an outage of %d ms held up', async (outageMs) => {
+test.each([200, 400])('the net driver refuses no shot that an outage of %d ms held up', async (outageMs) => {
   const game = await createNetGame()
   const target = game.spawn(0, 0, 20)
   let endsAt = 0

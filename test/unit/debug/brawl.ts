@@ -71,7 +71,7 @@ export function playBrawl(seed, see) {
     now: () => now,
     random,
     occluder: sometimes(0.8) ? walls : undefined,
-    originToleranceExtents: pick([1.5, 1.5, Infinity]),
+    originToleranceExtents: pick([0.2, 0.2, Infinity]),
     allowShot: () => (sometimes(0.01) ? JSON.parse('') : sometimes(0.98)),
     fairness: {
       dyingShots: sometimes(0.5),
@@ -119,6 +119,7 @@ export function playBrawl(seed, see) {
       echo: sometimes(0.05) ? pick([Infinity, -Infinity]) : view.time + spread(60),
       floor: pick([-Infinity, view.time - 20]),
       allowanceMs: pick([0, 40, 40, Infinity]),
+      isKnown: pick([undefined, (entity) => entity !== 3]),
       maxShift: pick([0.2, Infinity]),
       shift: pick([undefined, (entity, _, out) => out.set(drawnOff.map((part) => part / entity))]),
     }

@@ -100,12 +100,9 @@ test('a denied hit is a cage, not a cross', () => {
   expect([linesOf(report, 'hits').length / 6, centerOf(report, 'hits')]).toEqual([12, [0, 0, 9.75]])
 })
 
-test('a refused origin is drawn beside the shooter’s body, and a broken aim as nothing', () => {
-  const report = openRange().shoot(AHEAD, { origin: [0, 9, 0] })
-  expect([centerOf(report, 'present'), linesOf(report, 'rays')]).toEqual([
-    [0, 0, 0],
-    [0, 9, 0, 0, 9, 100],
-  ])
+test('a rejected shot is drawn as its aim, and a broken aim as nothing', () => {
+  const report = openRange({ weapon: { ammo: 0 } }).shoot(AHEAD, { origin: [0, 9, 0] })
+  expect(linesOf(report, 'rays')).toEqual([0, 9, 0, 0, 9, 100])
   expect(drawReport(openRange().shoot([NaN, 0, 0])).lists.flatMap(({ positions }) => positions)).toEqual([])
 })
 

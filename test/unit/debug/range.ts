@@ -20,6 +20,8 @@ export function openRange({ options = {}, weapon = {}, rig = ball, record = {} }
     tickRate: 100,
     viewDelayMs: 100,
     random: () => 0,
+    // Tests aim by moving the origin.
+    cornerToleranceExtents: 1,
     now: () => clock.now,
     onError: (error) => errors.push(error),
     ...options,

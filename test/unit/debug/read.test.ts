@@ -32,12 +32,10 @@ test.each([
   ['rejected', `shot 7 by entity 1: rejected (not-finite); ${TIMING}`],
   // Round a corner, through cover on another layer, and with a zone named "Head".
   ['lenient', 'shot 7 by entity 1: hit; entity 2 head at 9.77 for 20; rewound 0 ms (round trip 0 ms, view delay 0 ms)'],
-])('the saved %s report of version 1 opens, draws, and is judged as it was', (name, line) => {
+])('the saved %s report of version 1 opens whole, and is described and drawn', (name, line) => {
   const report = readReport(saved[name])
-  expect(report).toMatchObject({ ...JSON.parse(saved[name]), version: 2 })
-  expect(rounded(judgeAgain(report).verdict)).toMatchObject(rounded(JSON.parse(saved[name]).verdict))
+  expect(report).toEqual({ ...JSON.parse(saved[name]), version: 3 })
   expect(describeReport(report)).toBe(line)
-  expect(describeReport(judgeAgain(report))).toBe(line)
   expect(drawReport(report).lists[2].positions.length > 0).toBe(name !== 'rejected')
 })
 
@@ -46,12 +44,30 @@ test.each([
   [1, 'denied (corner) on entity 2 head'],
   [2, 'as the shooter saw it, but judged 150 ms later'],
   [3, 'stopped by entity 3, which is cover'],
-])('saved report %i of version 2 opens, and is judged as it was: %s', (index, words) => {
+])('saved report %i of version 2 opens whole, and is described and drawn: %s', (index, words) => {
   const line = linesOf('version-2.jsonl')[index]
-  const [report, again] = [readReport(line), judgeAgain(line)]
-  expect(report).toEqual(JSON.parse(line))
-  expect(rounded([again.verdict, again.cause])).toEqual(rounded([report.verdict, report.cause]))
-  expect(describeReport(again)).toContain(words)
+  const report = readReport(line)
+  expect(report).toEqual({ ...JSON.parse(line), version: 3 })
+  expect(describeReport(report)).toContain(words)
+  expect(drawReport(report).lists[2].positions.length).toBeGreaterThan(0)
+})
+
+test.each([
+  [1, [0, 2, 3]],
+  [2, [0, 2, 3]],
+])('those of version %i that no rule has changed for get the same verdict again', (version, indices) => {
+  for (const index of indices) {
+    const line = linesOf(`version-${version}.jsonl`)[index]
+    expect(rounded(judgeAgain(line).verdict)).toMatchObject(rounded(JSON.parse(line).verdict))
+  }
+})
+
+test('one whose walls were asked about other lines than today says so', () => {
+  expect(judgeAgain(denied).unknownWalls).toBeGreaterThan(0)
+})
+
+test("a shot round a corner, of either version, is judged again by today's rules", () => {
+  for (const line of [lenient, linesOf('version-2.jsonl')[1]]) expect(judgeAgain(line).verdict.denied).toEqual([])
 })
 
 test('a summary of version 1 is described and drawn as it is', () => {
@@ -86,7 +102,7 @@ test.each([
   ['inside a JSON string, as a logger writes it', JSON.stringify(text)],
   ['parsed already', JSON.parse(text)],
 ])('a report reads the same %s', (_, source) => {
-  expect(readReport(source)).toMatchObject({ ...JSON.parse(text), version: 2 })
+  expect(readReport(source)).toMatchObject({ ...JSON.parse(text), version: 3 })
 })
 
 describe('a faulty report gets an error that names the fault', () => {
@@ -100,8 +116,8 @@ describe('a faulty report gets an error that names the fault', () => {
       [undefined, 'the shot report is missing'],
       ['[{}, {}]', 'this is a list of 2, not a shot report'],
       [
-        { version: 3, other: true },
-        '"version" in the shot report is 3. It must be 1 or 2, the versions that this release reads.',
+        { version: 4, other: true },
+        '"version" in the shot report is 4. It must be 1, 2 or 3, the versions that this release reads.',
       ],
       [summarizeReport(JSON.parse(text)), 'has no "evidence", so it is a summary'],
       [edited(({ aim }) => (aim.origin[1] = null)), '"aim.origin.1" in the shot report is null. It must be a number'],

@@ -24,12 +24,6 @@ describe('an edit to the JSON changes the verdict', () => {
     expect(edited(miss(), ({ timing }) => (timing.viewDelayMs = 0)).verdict).toMatchObject({ status: 'hit', time: 950 })
   })
 
-  test('a round in the magazine lifts a rejection', () => {
-    const report = openRange({ weapon: { magazine: 5, ammo: 0 } }).shoot([0, 0, 1])
-    expect(judgeAgain(report).verdict.reason).toBe('out-of-ammo')
-    expect(edited(report, ({ evidence }) => (evidence.shooter.ammo = 1)).verdict.reason).toBeUndefined()
-  })
-
   test('a longer range, or a way through a wall, is not settled by what the walls said of less', () => {
     const shoot = (weapon) => openRange({ options: { occluder: wallAt(5) }, weapon }).shoot([0, 0, 1])
     expect(edited(shoot({ range: 4 }), ({ weapon }) => (weapon.range = 3)).unknownWalls).toBeUndefined()
@@ -47,38 +41,6 @@ describe('an edit to the JSON changes the verdict', () => {
     expect(describeReport(guess)).toContain('walls unknown on 1 of its lines')
     const known = edited(report, straighten, { occluder })
     expect([known.verdict.status, known.unknownWalls]).toEqual(['miss', undefined])
-  })
-})
-
-describe('a report from a release that put other lines to the walls is judged as it was', () => {
-  const fairness = { coverProtection: true, coverRewindMs: 100, coverHiddenMs: 20 }
-  /** Each line but the bullet's starts 1 cm higher, and so is one that today's code never asks about. */
-  function fromAnotherRelease(report, isBullet) {
-    const copy = throughJson(report)
-    for (const wall of copy.evidence.walls) if (!isBullet(wall)) wall.origin[1] += 0.01
-    return judgeAgain(copy)
-  }
-
-  test.each([
-    ['wholly behind a wall', 0.2, 'miss'],
-    ['half behind it', 0.55, 'hit'],
-  ])('a target %s, under cover protection', (_, fromX, status) => {
-    const report = openRange({ options: { fairness, occluder: wallAt(9, { fromX }) } }).shoot([0, 0, 1])
-    const { verdict, unknownWalls } = fromAnotherRelease(report, ({ range }) => range === 100)
-    expect([verdict.status, verdict, unknownWalls > 0]).toEqual([status, report.verdict, true])
-  })
-
-  test('an origin behind a wall', () => {
-    const report = openRange({ options: { occluder: wallAt(0.3) } }).shoot([0, 0, 1], { origin: [0, 0, 0.5] })
-    expect(fromAnotherRelease(report, () => false).verdict.reason).toBe('origin-behind-wall')
-  })
-
-  test('a projectile that ends on a wall', () => {
-    const range = openRange({ options: { occluder: wallAt(5) }, weapon: { projectile: { speed: 100 } } })
-    const report = throughJson(range.shoot([0, 0, 1]))
-    // It was flown in one stretch.
-    report.evidence.walls = [{ origin: [0, 0, 0], direction: [0, 0, 1], range: 15, distance: 5 }]
-    expect(judgeAgain(report).verdict.projectiles).toMatchObject([{ status: 'wall', distance: expect.closeTo(5) }])
   })
 })
 
@@ -103,6 +65,6 @@ test('numbers that are not finite are spelt out, and read back', () => {
   const range = openRange({ options: { originToleranceExtents: Infinity } })
   const report = throughJson(range.shoot([0, NaN, 1], { origin: [-Infinity, 'far', -0], allowanceMs: Infinity }))
   expect(report.aim).toEqual({ origin: ['-Infinity', 'NaN', 0], direction: [0, 'NaN', 1] })
-  expect([report.timing.allowanceMs, report.evidence.shooter.ammo]).toEqual(['Infinity', 'Infinity'])
+  expect(report.timing.allowanceMs).toBe('Infinity')
   expect(judgeAgain(report)).toEqual(report)
 })

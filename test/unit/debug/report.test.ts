@@ -21,7 +21,11 @@ describe('a report says in one line', () => {
   })
 
   test('why a shot was rejected', () => {
-    expect(lineOf({}, AHEAD, { origin: [0, 9, 0] })).toBe(`shot by entity 1: rejected (origin-too-far); ${TIMING}`)
+    expect(lineOf({ weapon: { ammo: 0 } })).toBe(`shot by entity 1: rejected (out-of-ammo); ${TIMING}`)
+  })
+
+  test('that a shot was moved to its body', () => {
+    expect(lineOf({}, AHEAD, { origin: [0, 0, 3] })).toContain('fired from the body, 3 from the origin that it gave')
   })
 
   test('what clamped an echo', () => {
@@ -89,7 +93,7 @@ describe('a report says in one line', () => {
   test('that a hit came before its weapon was due', () => {
     const range = openRange({ weapon: { cooldownMs: 100 } })
     range.shoot(AHEAD)
-    expect(describeReport(range.shoot(AHEAD))).toMatch(/: hit; .*; 90 ms before its weapon was due$/)
+    expect(describeReport(range.shoot(AHEAD))).toMatch(/: hit; .*; 80 ms before its weapon was due$/)
   })
 
   test('what distance and a wall took from the damage', () => {
@@ -162,11 +166,11 @@ test('a projectile’s target is shown where it was when the projectile reached 
   expect(candidates[0].rewound.pose[0]).toBeCloseTo(0.49, 5)
 })
 
-test('a shot that is refused on arrival copies one frame, where one that is judged copies all since its time', () => {
+test('a rejected shot copies one frame, where one that is judged copies all since its time', () => {
   const range = openRange({ weapon: { cooldownMs: 1000 } })
   const reports = [range.shoot(AHEAD), range.shoot(AHEAD)]
   expect(reports.map(({ verdict, evidence }) => [verdict.reason, evidence.frames.length])).toEqual([
-    [undefined, 16],
+    [undefined, 17],
     ['too-fast', 1],
   ])
 })

@@ -53,8 +53,8 @@ describe('shots', () => {
     const game = await createGame({ onMessage: (_, message) => heard.push(message) })
     const target = game.spawn(0, 3, 40)
     const player = await game.join(NASTY)
-    const { fire } = game.rewind
-    game.rewind.fire = (eid, aim, sight) => heard.push(`shot ${sight.id}`) && fire(eid, aim, sight)
+    const spreadOf = ({ id }) => heard.push(`shot ${id}`) * 0
+    game.rewind.equip(player.connection.entity, { damage: 1, range: 100, cooldownMs: 0, spreadOf })
     const said = []
     const say = (message) => said.push(message) && player.client.send(message)
     let count = 0
@@ -81,14 +81,11 @@ describe('shots', () => {
   })
 
   test('keep their origin exact far from the middle of the world', async () => {
-    const game = await createGame()
+    const game = await createGame({ rewind: { originToleranceExtents: Infinity } })
     const player = await game.join(STEADY)
-    const origins = []
-    const { fire } = game.rewind
-    game.rewind.fire = (eid, shot, sight) => origins.push(shot.origin) && fire(eid, shot, sight)
     player.client.fire({ origin: [1_000_000.001, 3, 0], direction: [0, 0, 1] })
     await game.run(200)
-    expect(origins).toEqual([[1_000_000.001, 3, 0]])
+    expect(game.results.map(({ origin }) => origin)).toEqual([[1_000_000.001, 3, 0]])
     expect(() => player.client.fire({ origin: [0, Number.NaN, 0], direction: [0, 0, 1] })).toThrow(
       'three finite numbers',
     )

@@ -174,8 +174,8 @@ describe('leaving', () => {
     game.isStalled = false
     await game.run(200)
     expect(player.connection.entity).toBeUndefined()
-    expect(game.results).toEqual([])
-    expect(player.verdicts).toEqual([{ shot: 1, status: 'rejected', reason: 'unbound', hits: [] }])
+    expect(game.results).toMatchObject([{ shooter: -1, status: 'hit' }])
+    expect(player.verdicts).toMatchObject([{ shot: 1, status: 'hit' }])
   })
 })
 

@@ -10,11 +10,21 @@ const ASIDE = [1, 0, 0]
  * packet that is sent at a time is held up. Returns, for each shot or view of the second half, how late it was and how
  * much of that was believed.
  */
-function play({ heldMs = () => 0, lieMs = 0, everyMs = 500, direction = () => AHEAD, isBeam = false, hasRtt = true }) {
-  const { world, rewind, spawn, tick, clock } = createGame({ viewDelayMs: 40 })
+function play({
+  heldMs = () => 0,
+  lieMs = 0,
+  everyMs = 500,
+  direction = () => AHEAD,
+  isBeam = false,
+  hasRtt = true,
+  weapon = {},
+  options = {},
+}) {
+  const { world, rewind, spawn, tick, clock } = createGame({ viewDelayMs: 40, ...options })
+  spawn([0, 0, -10], undefined, { cover: true })
   spawn([0, 0, 10])
   const eid = spawn(ORIGIN)
-  rewind.equip(eid, { damage: 1, range: 100, cooldownMs: 0 })
+  rewind.equip(eid, { damage: 1, range: 100, cooldownMs: 0, ...weapon })
   const packets = []
   const uses = []
   for (let ms = 0; ms < 60_000; ms += 10) {
@@ -57,28 +67,41 @@ describe('an honest player', () => {
 })
 
 describe('a cheat', () => {
-  test.each([false, true])('that sends an older echo on every packet gains a frame and 10 ms (beam: %s)', (isBeam) => {
-    expect(mean(play({ lieMs: 200, isBeam }).uses)).toBeCloseTo(20, -0.5)
+  test.each([false, true])('that sends an older echo on every packet gains 60 ms (beam: %s)', (isBeam) => {
+    expect(mean(play({ lieMs: 200, isBeam }).uses)).toBeCloseTo(60)
   })
 
-  test('that holds its packets for 200 ms from each shot gains only the mean lateness of that', () => {
+  test('that holds its packets for 200 ms from each shot gains the same', () => {
     const { uses } = play({ heldMs: stall(200, 1000), everyMs: 1000 })
-    expect(mean(uses)).toBeGreaterThan(20)
-    expect(mean(uses)).toBeLessThan(45)
+    expect(mean(uses)).toBeCloseTo(60)
   })
 
-  test('cannot pay for a late hit with timely shots at nothing', () => {
-    const direction = (ms) => (ms % 1000 === 0 ? AHEAD : ASIDE)
-    const { uses } = play({ heldMs: stall(200, 1000), everyMs: 100, direction })
-    expect(mean(uses.filter(({ sentAt }) => sentAt % 1000 === 0))).toBeLessThan(45)
+  test.each([
+    ['shots at nothing', ASIDE, {}],
+    ['hits on a door', [0, 0, -1], {}],
+    ['rockets', ASIDE, { projectile: { speed: 1 } }],
+  ])('cannot pay for a late hit with timely %s', (_, aside, weapon) => {
+    const direction = (ms) => (ms % 1000 === 0 ? AHEAD : aside)
+    const heldMs = (ms) => (ms % 1000 < 100 ? 200 - (ms % 1000) : 0)
+    const { uses } = play({ heldMs, everyMs: 250, direction, weapon })
+    expect(mean(uses.filter(({ sentAt }) => sentAt % 1000 === 0))).toBeCloseTo(60)
+  })
+
+  test('repays what it overdrew with shots that arrived together', () => {
+    const { uses } = play({ heldMs: stall(400, 500), everyMs: 100 })
+    expect(mean(uses)).toBeLessThan(62)
+  })
+
+  test('gains what the game lets each hit earn', () => {
+    expect(mean(play({ lieMs: 200, options: { creditPerHitMs: 25 } }).uses)).toBeCloseTo(25)
   })
 
   test('earns no credit for its shots from the views that the game takes of it', () => {
     const { rewind, eid } = play({ lieMs: 200 })
-    const { spentOnShots } = rewind.components.PingStat
-    const before = spentOnShots[eid]
+    const { spentOnHits } = rewind.components.PingStat
+    const before = spentOnHits[eid]
     for (let ms = 60_000; ms < 70_000; ms += 100) rewind.viewOf(eid, { arrival: ms, echo: ms - 100 })
-    expect([before > 2900, spentOnShots[eid]]).toEqual([true, before])
+    expect([before > 2900, spentOnHits[eid]]).toEqual([true, before])
   })
 
   test('leaves no debt to the next holder of its id', () => {

@@ -62,7 +62,7 @@ describe('a shield', () => {
     rewind.components.Hitbox.invulnerable[entity] = 1
     runTo(100)
     expect(shoot(spawnShooter())).toMatchObject({ hits: [], denied: [{ entity, reason: 'invulnerable' }] })
-    expect(rewind.counters.denials).toEqual({ invulnerable: 1, cover: 0, corner: 0 })
+    expect(rewind.counters.denials).toEqual({ invulnerable: 1, cover: 0 })
   })
 })
 

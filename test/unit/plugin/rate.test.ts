@@ -3,17 +3,29 @@ import { expect, test } from 'vitest'
 import { AHEAD, createGame, ORIGIN, RIFLE } from './game.ts'
 import { createDice } from './oracle/dice.ts'
 
-function createRange(weapon: Partial<WeaponOptions>) {
+function createRange(weapon: Partial<WeaponOptions>, sightAt = (_ms: number) => ({})) {
   const game = createGame()
   const shooter = game.spawnShooter(weapon)
-  /** Fires a shot at each of these times, and returns what became of each. */
-  const fireAt = (...times: number[]) =>
+  const fates = new Map<number, string>()
+  let id = 0
+  function tickAt(ms: number) {
+    for (const result of game.tick(ms)) fates.set(result.id, result.reason ?? 'fired')
+  }
+  /** Fires a shot at each of these times, and returns their ids. */
+  const send = (...times: number[]) =>
     times.map((ms) => {
       game.clock.now = ms
-      game.rewind.fire(shooter, { origin: ORIGIN, direction: AHEAD })
-      return game.tick(ms)[0].reason ?? 'fired'
+      game.rewind.fire(shooter, { origin: ORIGIN, direction: AHEAD }, { id: ++id, ...sightAt(ms) })
+      tickAt(ms)
+      return id
     })
-  return { ...game, shooter, fireAt }
+  /** The same, but then waits for the results, and returns what became of each. */
+  function fireAt(...times: number[]) {
+    const ids = send(...times)
+    while (!fates.has(id)) tickAt(game.clock.now + 10)
+    return ids.map((each) => fates.get(each))
+  }
+  return { ...game, shooter, send, fireAt }
 }
 
 test('a shot may come 250 ms early, and no earlier', () => {
@@ -38,33 +50,37 @@ test.each([16, 1000 / 13, 100, 900])(
   'seed 21: an honest player who fires every %d ms and reloads loses no shot, though packets are held up to 240 ms',
   (cooldownMs) => {
     const dice = createDice(21)
-    const { fireAt, clock, rewind, shooter } = createRange({ cooldownMs, magazine: 30, reloadMs: 1500 })
+    const { send, tick, clock, rewind, shooter } = createRange({ cooldownMs, magazine: 30, reloadMs: 1500 })
     const arrivalOf = (sentMs: number) => Math.max(clock.now, sentMs + dice.pick([0, 0, 5, 30, 240]))
     let sentMs = 0
     for (let magazine = 0; magazine < 20; magazine++) {
-      for (let round = 0; round < 30; round++) fireAt(arrivalOf(sentMs + round * cooldownMs))
+      for (let round = 0; round < 30; round++) send(arrivalOf(sentMs + round * cooldownMs))
       sentMs += 29 * cooldownMs
       clock.now = arrivalOf(sentMs)
       expect(rewind.reload(shooter)).toBe(true)
       sentMs += 1500
     }
+    tick(clock.now + 500)
     expect(rewind.counters.shots).toEqual({ hit: 0, miss: 600, rejected: 0 })
   },
 )
 
-test('a magazine runs out, and a reload fills it after its time, less the 250 ms', () => {
+test('a magazine runs out, and a reload fills it after its time, less the window', () => {
   const { fireAt, rewind, shooter } = createRange({ magazine: 2, reloadMs: 1000 })
   expect(rewind.reload(shooter)).toBe(false)
   expect(fireAt(0, 10, 20)).toEqual(['fired', 'fired', 'out-of-ammo'])
   expect(rewind.reload(shooter)).toBe(true)
-  expect(fireAt(769, 770)).toEqual(['reloading', 'fired'])
+  expect(fireAt(519, 520)).toEqual(['reloading', 'fired'])
   expect(rewind.components.Weapon.ammo[shooter]).toBe(1)
 })
 
-test('a shot that is too fast costs no round', () => {
-  const { fireAt, rewind, shooter } = createRange({ magazine: 5, cooldownMs: 1000 })
-  fireAt(0, 10, 20)
-  expect(rewind.components.Weapon.ammo[shooter]).toBe(4)
+test.each([
+  ["a client's costs its round, as it did on the client", (ms) => ({ echo: ms }), 2],
+  ["a bot's costs none", undefined, 4],
+])('of shots that are too fast, %s', (_, sightAt, ammo) => {
+  const { fireAt, rewind, shooter } = createRange({ magazine: 5, cooldownMs: 1000 }, sightAt)
+  expect(fireAt(0, 10, 20)).toEqual(['fired', 'too-fast', 'too-fast'])
+  expect(rewind.components.Weapon.ammo[shooter]).toBe(ammo)
 })
 
 test('the game may hand out ammunition', () => {

@@ -45,10 +45,11 @@ describe('a shot', () => {
     spawn([0.6, 0, 10])
     const shooter = spawnShooter({ radius: 0.09 })
     const thick = spawnShooter({ radius: 0.5 }, 0, [0, 0, -3])
+    const aside = spawnShooter({ radius: 0.5 }, 0, [1.2, 0, -3])
     runTo(0)
     expect(shoot(shooter).status).toBe('miss')
     expect(shoot(thick, AHEAD, [0, 0, -3]).hits[0].entity).toBe(shooter)
-    expect(shoot(thick, AHEAD, [1.2, 0, -3]).hits).toMatchObject([
+    expect(shoot(aside, AHEAD, [1.2, 0, -3]).hits).toMatchObject([
       { distance: expect.closeTo(12.2, 4), point: near(0.9, 0, 9.6) },
     ])
   })

@@ -116,7 +116,7 @@ test.each([
   ['stone flush with the back of wood', [slab(5, 5.25, 'wood'), slab(5.2, 5.25, 'stone')], 0],
   ['a sheet of stone behind wood, far off', [slab(80, 80.1, 'wood'), slab(80.1, 80.102, 'stone')], 0],
   ['a sheet of tin behind wood, far off', [slab(80, 80.1, 'wood'), slab(80.1, 80.102, 'tin')], 40],
-  ['wood round the muzzle', [slab(-0.01, 0.1, 'wood')], 0],
+  ['wood round the muzzle, from the body behind it', [slab(-0.01, 0.1, 'wood')], 50],
 ])('a bullet that pierces wood and tin, through %s', (_, boxes, damage) => {
   const { spawn, spawnShooter, shoot } = createGame({ occluder: createWalls(boxes).occluder })
   spawn([0, 0, 90])

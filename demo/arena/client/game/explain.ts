@@ -5,7 +5,6 @@ import { isConfirmed, isTooLate, type Shot } from './shots.ts'
 
 const DENIALS: Record<DeniedHit['reason'], { label: string; why: string }> = {
   cover: { label: 'took cover', why: 'had got wholly out of sight by then, and cover protection is on' },
-  corner: { label: 'round a corner', why: 'was out of sight from where the server had you' },
   invulnerable: { label: 'invulnerable', why: 'could not be hurt' },
 }
 

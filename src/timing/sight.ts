@@ -1,4 +1,4 @@
-import type { Picture } from './body.ts'
+import type { Picture } from '../query/body.ts'
 
 /** Writes to `out` how far from its true place at `time` a client drew `entity`. `out` comes filled with zeros. */
 export type Shift = (entity: number, time: number, out: Float64Array) => void
@@ -24,8 +24,24 @@ export interface Sight {
   shift?: Shift
   /** @internal Set by the net driver, in place of `shift`: poses each rewound entity as the client drew it. */
   picture?: Picture
+  /** @internal Set by the net driver: false for a body that the client was not sent at that time. */
+  isKnown?: (entity: number, time: number) => boolean
   /** The longest shift allowed, in world units. A longer one is cut to this length. Default 0. */
   maxShift?: number
   /** Comes back as `id` in the shot's result. */
   id?: number
+}
+
+/** How a connection's shots get their time: from the client's checked echo, from its averaged ping, or with no rewind. */
+export type TimeRule = 'echo' | 'ping' | 'off'
+
+/** The sight of a packet under a connection's rule. `echo` is NaN if the server cannot tell which moment it means. */
+export function sightUnder(
+  rule: TimeRule,
+  { arrival, echo, floor }: { arrival: number; echo: number; floor: number },
+  maxAllowanceMs: number,
+): Sight {
+  if (rule === 'off') return { arrival, echo: arrival, seen: echo, floor: -Infinity, allowanceMs: Infinity }
+  if (rule === 'ping' || maxAllowanceMs === 0 || Number.isNaN(echo)) return { arrival, seen: echo }
+  return { arrival, echo, floor, maxAllowanceMs }
 }

@@ -1,0 +1,91 @@
+// The rule Rate. Shots that an outage bunched cannot be told from shots that a cheat saved up. So each weapon runs on
+// the server's clock: a shot that comes early is judged at once, and its result waits for the weapon's turn. Misses
+// wait as hits do, or the delay would tell a client that it had hit someone whom it cannot see.
+import { slotOf } from '../components/BoneHistory.ts'
+import { clamp } from '../geometry/vector.ts'
+import type { Hit } from '../query/cast.ts'
+import { pullTrigger } from './armory.ts'
+import { checkLife, type Life } from './lives.ts'
+import type { Rejection, Shot, ShotResult } from './shot.ts'
+import type { Combat, HeldResult } from './state.ts'
+import { openResult } from './verdict.ts'
+import type { WeaponSpec } from './weapon.ts'
+
+/** One instant's aim is worth the bullets of this much time. A shot may always wait this long, however short the window. */
+const BURST_MS = 250
+/** Six ticks of a sixtieth may add up to a hair under 100 ms. */
+const ROUNDING_MS = 1e-3
+
+/** Takes a shot's round and gives it its weapon's next turn, or says why the weapon cannot fire. */
+export function takeTurn(combat: Combat, shot: Shot, life: Life, spec: WeaponSpec): Rejection | undefined {
+  const { now, tickRate, maxRewindMs } = combat.options
+  const { weapon } = life.armory
+  const { view, player } = shot
+  const time = view.sight.arrival === undefined ? view.arrival : now()
+  // Counted from within the tick, so that a weapon faster than the tick keeps its rate.
+  const earliest = Math.max(clamp(view.arrival, time - 1000 / tickRate, time), player.dueAt)
+  const turn = Math.max(earliest, weapon.readyAt[life.row], weapon.reloadedAt[life.row])
+  const aheadMs = aheadOfWeapon(shot)
+  const reason =
+    aheadMs > BURST_MS + ROUNDING_MS
+      ? 'too-fast'
+      : pullTrigger(weapon, life.row, spec, earliest, time + Math.max(maxRewindMs, BURST_MS))
+  if (reason === undefined) {
+    if (turn > time) shot.dueAt = player.dueAt = turn
+    noteShot(shot, aheadMs + spec.cooldownMs)
+  } else if (isFromClient(shot) && weapon.ammo[life.row] >= 1) weapon.ammo[life.row]--
+  return reason
+}
+
+/** A client has spent the round of a refused shot, and the server must agree. A bot that holds the trigger has not. */
+const isFromClient = ({ shownLife, view }: Shot): boolean => shownLife !== undefined || view.sight.echo !== undefined
+
+/**
+ * How far a shot runs ahead of its weapon, by the shooter's own time. A link can squeeze the gaps between arrivals, and
+ * a held picture those between moments, so the longest gap since the last shot is believed, that of the inputs included.
+ */
+function aheadOfWeapon({ player: { lastShot }, life, view, inputMs }: Shot): number {
+  if (lastShot.life !== life) return 0
+  const gapMs = Math.max(view.time - lastShot.time, view.arrival - lastShot.arrival, inputMs - lastShot.inputMs, 0)
+  return Math.max(lastShot.aheadMs - gapMs, 0)
+}
+
+/** Each clock is kept at its latest, so that going back and forth gains nothing. */
+function noteShot({ player: { lastShot }, life, view, inputMs }: Shot, aheadMs: number): void {
+  lastShot.time = Math.max(lastShot.time, view.time)
+  lastShot.arrival = Math.max(lastShot.arrival, view.arrival)
+  lastShot.inputMs = Math.max(lastShot.inputMs, inputMs)
+  lastShot.aheadMs = aheadMs
+  lastShot.life = life
+}
+
+/** Whether a shot's result may be published. */
+export const isDue = ({ dueAt }: Shot, now: number): boolean => dueAt <= now + ROUNDING_MS
+
+/** Takes out the held results that are due, in order, and brings each up to date. */
+export function releaseResults(combat: Combat, now: number): HeldResult[] {
+  const due = combat.heldResults.filter(({ shot }) => isDue(shot, now))
+  if (due.length > 0) combat.heldResults = combat.heldResults.filter(({ shot }) => !isDue(shot, now))
+  return due.map((held) => ({ ...held, result: held.shot.reason ? held.result : bringUpToDate(combat, held) }))
+}
+
+/** The game has run since the shot was judged, so its shooter or its targets may be dead or gone. */
+function bringUpToDate(combat: Combat, { shot, result, judgedIn }: HeldResult): ShotResult {
+  const { history, hitbox } = combat
+  shot.reason = checkLife(combat, shot)
+  if (shot.reason !== undefined) return { ...openResult(shot), time: result.time }
+  const isAlive = ({ entity }: Hit): boolean => {
+    const slot = slotOf(history, entity)
+    return slot !== 0 && history.slots.bornAt[slot] <= judgedIn && hitbox.dead[entity] === 0
+  }
+  const hits = result.hits.filter(isAlive)
+  return {
+    ...result,
+    status: hits.length > 0 ? 'hit' : 'miss',
+    hits,
+    denied: result.denied.filter(isAlive),
+    projectiles: result.projectiles.map((flight) =>
+      flight.hit && !isAlive(flight.hit) ? { ...flight, status: 'wall', hit: null } : flight,
+    ),
+  }
+}

@@ -1,0 +1,129 @@
+// The rule Reach: a bullet does nothing that it could not have done from the shooter's body. An origin at the body is
+// kept. Any other is taken for a camera, and the body fires at the point that the camera was looking at.
+import { vec3 } from 'gl-matrix'
+import * as v from 'valibot'
+import { numberWhere, positiveOrInfinite } from '../check.ts'
+import { hasRecord, rigOf } from '../components/BoneHistory.ts'
+import { blankVec3, copyVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
+import { aimRay, closeCast, type Hit, openCast } from '../query/cast.ts'
+import { presentFrame } from '../query/moment.ts'
+import { hitPerEntity, isOutOfSight } from '../query/queries.ts'
+import type { Scene } from '../query/scene.ts'
+import type { View } from '../timing/view.ts'
+import type { Records } from './lives.ts'
+import { findMuzzle, middleOf } from './muzzle.ts'
+import { wallsAlong } from './pellets.ts'
+import { lookUp, type WeaponSpec } from './weapon.ts'
+
+/** How near to its shooter's body a shot must start to be left as it is. */
+export interface ReachOptions {
+  /**
+   * How far along its line a shot may start from the shooter's body, in rig extents: the longest side of the box round
+   * its hitboxes. Any other origin is a camera, and the body fires at what it saw. Default 0.2. Infinity keeps every origin.
+   */
+  originToleranceExtents: number
+  /** How far to the side of the shooter's hitboxes that line may run, in extents. Default 0.1, and twice that on the move. */
+  cornerToleranceExtents: number
+}
+
+/** Checks the tolerances, and fills in their defaults. */
+export const reachEntries = {
+  originToleranceExtents: v.optional(positiveOrInfinite, 0.2),
+  cornerToleranceExtents: v.optional(
+    numberWhere((value) => value >= 0, 'a number, 0 or more, or Infinity'),
+    0.1,
+  ),
+}
+
+/** A ray that a player fired. */
+interface PlayerRay {
+  view: View
+  origin: Vec3
+  /** At length 1. */
+  direction: Vec3
+}
+
+/** Moves a shot to its shooter's body, in place, unless it starts there. False if `records` hold no such body. */
+export function fireFromBody(
+  scene: Scene,
+  options: ReachOptions,
+  shot: PlayerRay,
+  weapon: WeaponSpec,
+  records: Records,
+): boolean {
+  if (options.originToleranceExtents === Infinity || startsInBody(scene, shot, records)) return true
+  const { view, origin, direction } = shot
+  const muzzle = findMuzzle(scene.history, records, view.time, origin, direction, options.cornerToleranceExtents)
+  if (muzzle === undefined) return false
+  const { point, anchors, time } = muzzle
+  // An arm may reach into a wall, or through it.
+  const isInTheOpen = anchors.some((anchor) => isOnSameSide(scene, time, view.viewer, anchor, point))
+  const isAtMuzzle = muzzle.gap === 0 && vec3.distance(point, origin) <= options.originToleranceExtents * muzzle.extent
+  if (isInTheOpen && isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin)) return true
+  aimFrom(scene, shot, weapon, isInTheOpen ? [point, ...anchors] : anchors)
+  return true
+}
+
+/** Aims at what a camera's ray meets, from the first of `places` that meets the same entity and zone, or else the first. */
+function aimFrom(scene: Scene, shot: PlayerRay, weapon: WeaponSpec, places: Vec3[]): void {
+  const { view, origin, direction } = shot
+  // Whatever stands between a camera and the body in front of it is not being shot at.
+  const behind = Math.max(vec3.dot(vec3.subtract(blankVec3(), places[0], origin), direction), 0)
+  vec3.scaleAndAdd(origin, origin, direction, behind)
+  const seen = follow(scene, shot, weapon)
+  const rays = places.map((place): PlayerRay => {
+    const way = blankVec3()
+    if (!readDirection(way, vec3.subtract(way, seen.point, place))) copyVec3(way, direction)
+    return { view, origin: place, direction: way }
+  })
+  const agrees = (ray: PlayerRay): boolean => {
+    const { hit } = follow(scene, ray, weapon)
+    return hit?.entity === seen.hit?.entity && hit?.zone === seen.hit?.zone
+  }
+  const chosen = (seen.hit && rays.find(agrees)) || rays[0]
+  copyVec3(origin, chosen.origin)
+  copyVec3(direction, chosen.direction)
+}
+
+/** Where a ray first meets a body, a wall or cover that stops the weapon, or the end of its range. */
+function follow(scene: Scene, { view, origin, direction }: PlayerRay, weapon: WeaponSpec): { hit?: Hit; point: Vec3 } {
+  const wall = scene.occluder && wallsAlong(scene.occluder, origin, direction, weapon.range, weapon).at(-1)
+  const range = wall?.keep === 0 ? wall.distance : weapon.range
+  const cast = openCast(scene, view)
+  cast.radius = weapon.radius
+  cast.layers = weapon.layers
+  cast.meetsCover = !weapon.passesCover
+  aimRay(cast, origin, direction, range)
+  const hits = hitPerEntity(scene, cast)
+  closeCast(cast)
+  const isPierced = ({ entity, material }: Hit): boolean =>
+    scene.hitbox.cover[entity] !== 0 && Boolean(lookUp(weapon.penetration, material))
+  // A camera that met the bodies which are withheld from its client would aim the shot at them.
+  const hit = hits.find((each) => !isPierced(each) && (view.sight.isKnown?.(each.entity, each.time) ?? true))
+  return { hit, point: hit?.point ?? (vec3.scaleAndAdd(blankVec3(), origin, direction, range) as Vec3) }
+}
+
+const anchor = blankVec3()
+
+/** Whether a shot starts inside the head or the trunk of the newest record. Most do, and need no search. */
+function startsInBody(scene: Scene, { origin, view }: PlayerRay, { slot, firstFrame, endFrame }: Records): boolean {
+  const { history } = scene
+  const frame = presentFrame(history)
+  if (frame.serial < firstFrame || frame.serial >= endFrame || !hasRecord(history, frame, slot)) return false
+  for (const hitbox of rigOf(history, frame.rigs[slot]).anchors) {
+    const { half, radius } = hitbox.shape
+    const inside = Math.min(half[0], half[1], half[2]) + radius
+    if (vec3.squaredDistance(middleOf(anchor, hitbox, frame, slot), origin) <= inside * inside)
+      return isOnSameSide(scene, frame.time, view.viewer, anchor, origin)
+  }
+  return false
+}
+
+const beyond = blankVec3()
+/** A line of sight stops just short of its end. This one goes just past, or an origin could hide on a wall's far side. */
+const OVERSHOOT = 1.001
+
+function isOnSameSide(scene: Scene, time: number, shooter: number, from: Vec3, to: Vec3): boolean {
+  if (scene.occluder === undefined && !scene.hasCover) return true
+  return !isOutOfSight(scene, time, from, vec3.lerp(beyond, from, to, OVERSHOOT) as Vec3, shooter, shooter)
+}
