@@ -1,6 +1,7 @@
 import { check, rewindError } from '../check.ts'
 import { startReload } from '../combat/armory.ts'
 import { fairnessSchema } from '../combat/fairness.ts'
+import { drop, pickUp, weaponsOf } from '../combat/inventory.ts'
 import { fire, select } from '../combat/trigger.ts'
 import { slotOf } from '../components/BoneHistory.ts'
 import type { RewindOptions } from '../options.ts'
@@ -48,6 +49,7 @@ export function createRewindCore(options: RewindOptions): RewindCore {
         isRunning = false
       }
       rewind.results = room.results
+      rewind.impacts = room.impacts
       rewind.time = presentFrame(history).time
       return world
     }
@@ -63,6 +65,7 @@ export function createRewindCore(options: RewindOptions): RewindCore {
     },
     options: room.options,
     results: room.results,
+    impacts: room.impacts,
     time: NaN,
     counters: room.counters,
     fairness: room.fairness,
@@ -77,6 +80,9 @@ export function createRewindCore(options: RewindOptions): RewindCore {
     cutsOf: (eid) => history.slots.cuts[slotOf(history, eid)],
 
     equip: (eid, weapon) => arm(room, eid, weapon),
+    weaponsOf: (eid) => weaponsOf(room, eid),
+    pickUp: (eid, weapon, index) => pickUp(room, eid, weapon, index),
+    drop: (eid, index) => drop(room, eid, index),
     select: (eid, index) => select(room, eid, index),
     reload: (eid) => startReload(room, eid, room.options.now()),
     reportRtt: (eid, rttMs) => reportRtt(room, eid, rttMs),

@@ -1,5 +1,6 @@
 import type { Counters } from '../combat/counters.ts'
 import type { Fairness } from '../combat/fairness.ts'
+import type { Impact } from '../combat/projectiles.ts'
 import type { Aim, ShotResult } from '../combat/shot.ts'
 import type { WeaponOptions } from '../combat/weapon.ts'
 import type { BoneHistory } from '../components/BoneHistory.ts'
@@ -38,6 +39,8 @@ export interface RewindCore {
   readonly options: ResolvedOptions
   /** This tick's verdicts, each shooter's in the order of their `fire` calls. The game may keep the array and all in it. */
   readonly results: readonly ShotResult[]
+  /** The projectiles with `untilImpact` that ended on this tick. Read it after `HitscanConfirm`, as `results`. */
+  readonly impacts: readonly Impact[]
   /** The time of the newest record; NaN before the first. */
   readonly time: number
   readonly counters: Readonly<Counters>
@@ -63,6 +66,15 @@ export interface RewindCore {
 
   /** Hands an entity a weapon, or a list of them with the first in hand, in place of any that it had. */
   equip(eid: number, weapon: WeaponOptions | readonly WeaponOptions[]): void
+  /** An entity's weapons in order, each with its rounds in `ammo`. They are copies. Empty if it is unarmed. */
+  weaponsOf(eid: number): WeaponOptions[]
+  /** Adds a weapon to an armed entity's list, or puts it at `index`. Returns the one that it replaced, as `drop` would. */
+  pickUp(eid: number, weapon: WeaponOptions, index?: number): WeaponOptions | undefined
+  /**
+   * Takes away the weapon at `index`, by default the one in hand, and returns it with its rounds, ready for `pickUp`.
+   * Later ones move down a place. Undefined if there is none such, or if it is the entity's only weapon.
+   */
+  drop(eid: number, index?: number): WeaponOptions | undefined
   /** Takes another of its weapons in hand. `index` may be anything that a client sent: false if there is none such. */
   select(eid: number, index: number): boolean
   /** Starts a reload of the weapon in hand. False if it has no magazine or that is full. */

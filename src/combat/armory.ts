@@ -2,11 +2,15 @@
 import { createWeapon, type Weapon } from '../components/Weapon.ts'
 import type { WeaponSpec } from './weapon.ts'
 
-/** One of an entity's weapons, as it was when it was put away. */
-interface Carried {
+/** One of an entity's weapons. While it is in hand, its rounds and its reload are kept in the `Weapon` component. */
+export interface Carried {
   spec: WeaponSpec
   ammo: number
   reloadedAt: number
+  ammoBeforeReload: number
+  /** Its bloom just after its last shot, and the moment that the shooter saw then. */
+  bloomDegrees: number
+  bloomTime: number
 }
 
 /** Everyone's weapons, by entity id. */
@@ -17,13 +21,32 @@ export interface Armory {
   carried: (Carried[] | undefined)[]
 }
 
-const fresh = (spec: WeaponSpec): Carried => ({
+/** A weapon as it is handed out. */
+export const fresh = (spec: WeaponSpec): Carried => ({
   spec,
   ammo: spec.ammo ?? spec.magazine ?? Infinity,
   reloadedAt: -Infinity,
+  ammoBeforeReload: 0,
+  bloomDegrees: 0,
+  bloomTime: 0,
 })
 
-function takeInHand({ weapon, specs }: Armory, eid: number, index: number, carried: Carried[]): void {
+/** An entity's own list of weapons, with the one in hand brought up to date. Empty if it is unarmed. */
+export function carriedBy({ weapon, carried }: Armory, eid: number): Carried[] {
+  const list = carried[eid]
+  if (list === undefined) return []
+  const inHand = list[weapon.held[eid]]
+  inHand.ammo = weapon.ammo[eid]
+  inHand.reloadedAt = weapon.reloadedAt[eid]
+  return list
+}
+
+/** The weapon in an entity's hand. */
+export const inHandOf = ({ weapon, carried }: Armory, eid: number): Carried | undefined =>
+  carried[eid]?.[weapon.held[eid]]
+
+/** Puts one of `carried` in hand, and forgets the state of the one that was there. */
+export function takeInHand({ weapon, specs }: Armory, eid: number, index: number, carried: Carried[]): void {
   weapon.held[eid] = index
   weapon.ammo[eid] = carried[index].ammo
   weapon.reloadedAt[eid] = carried[index].reloadedAt
@@ -47,20 +70,19 @@ export function copyWeapons({ weapon, specs, carried }: Armory, eid: number): Ar
 
 /** Takes another weapon in hand. The last shot's cooldown stands, so that swapping gains no shot. False if there is none such. */
 export function selectWeapon(armory: Armory, eid: number, index: number): boolean {
-  const { weapon } = armory
-  const carried = armory.carried[eid]
-  if (!(carried && Number.isInteger(index) && index >= 0 && index < carried.length)) return false
-  const last = carried[weapon.held[eid]]
-  last.ammo = weapon.ammo[eid]
-  last.reloadedAt = weapon.reloadedAt[eid]
+  const carried = carriedBy(armory, eid)
+  if (!(Number.isInteger(index) && index >= 0 && index < carried.length)) return false
   takeInHand(armory, eid, index, carried)
   return true
 }
 
 /** Starts a reload of the weapon in hand. False if there is nothing to reload. */
-export function startReload({ weapon, specs }: Armory, eid: number, now: number): boolean {
-  const spec = specs[eid]
-  if (spec?.magazine === undefined || weapon.ammo[eid] >= spec.magazine) return false
+export function startReload(armory: Armory, eid: number, now: number): boolean {
+  const { weapon } = armory
+  const carried = inHandOf(armory, eid)
+  const spec = carried?.spec
+  if (!carried || spec?.magazine === undefined || weapon.ammo[eid] >= spec.magazine) return false
+  if (weapon.reloadedAt[eid] <= now) carried.ammoBeforeReload = weapon.ammo[eid]
   // It starts when the last shot was due, which may lie ahead if that came early.
   weapon.reloadedAt[eid] = Math.max(now, weapon.readyAt[eid] - spec.cooldownMs) + spec.reloadMs
   weapon.ammo[eid] = spec.magazine

@@ -22,10 +22,10 @@ export const patternOf = ({ pattern }: WeaponSpec, id: number | undefined, rando
     : Math.floor(random() * PATTERNS)
 
 /** One shot's spread, in degrees. Throws if the weapon's function does, or gives no such angle. */
-export function spreadFor({ spreadDegrees, spreadOf }: WeaponSpec, shooter: number, id: number | undefined): number {
-  if (spreadOf === undefined) return spreadDegrees
-  const degrees = spreadOf({ shooter, id })
-  if (typeof degrees === 'number' && degrees >= 0 && degrees <= MAX_SPREAD_DEGREES) return degrees
+export function spreadFor(weapon: WeaponSpec, shooter: number, id: number | undefined, bloomDegrees: number): number {
+  const degrees = weapon.spreadOf ? weapon.spreadOf({ shooter, id }) : weapon.spreadDegrees
+  if (typeof degrees === 'number' && degrees >= 0 && degrees <= MAX_SPREAD_DEGREES)
+    return Math.min(degrees + bloomDegrees, MAX_SPREAD_DEGREES)
   throw rewindError(`"spreadOf" returned ${degrees}. It must return a number from 0 to ${MAX_SPREAD_DEGREES}.`)
 }
 

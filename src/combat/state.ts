@@ -8,8 +8,10 @@ import { type Counters, createCounters } from './counters.ts'
 import type { Fairness } from './fairness.ts'
 import type { Life } from './lives.ts'
 import { createPlayer, type Player } from './player.ts'
+import type { Airborne, Impact } from './projectiles.ts'
 import type { ReachOptions } from './reach.ts'
 import type { Aim, Shot, ShotResult } from './shot.ts'
+import type { WeaponSpec } from './weapon.ts'
 
 /** A shot that has passed the library's own checks. */
 export interface CheckedShot {
@@ -41,6 +43,8 @@ export interface HeldResult {
 
 /** A room's weapons, and its shots on their way to a verdict. */
 export interface Shooting extends Armory {
+  /** What each entity was last given by `equip`, which a respawn restores. */
+  equipped: (WeaponSpec[] | undefined)[]
   /** Each entity's latest life, by id. Read it through `lifeOf`. */
   lives: (Life | undefined)[]
   /** Fires the shots of every id that the room does not know, so that those share one queue. */
@@ -51,6 +55,8 @@ export interface Shooting extends Armory {
   aimed: Shot[]
   heldResults: HeldResult[]
   results: ShotResult[]
+  airborne: Airborne[]
+  impacts: readonly Impact[]
   /** Each zone and material that a weapon has named, and those of them not yet looked for among the rigs. */
   names: { seen: Set<string>; unchecked: { kind: 'zone' | 'material'; name: string }[] }
   counters: Counters
@@ -73,12 +79,15 @@ export const createShooting = (): Shooting => ({
   weapon: createWeapon(),
   specs: [],
   carried: [],
+  equipped: [],
   lives: [],
   nobody: createPlayer(createPingRow()),
   queue: [],
   aimed: [],
   heldResults: [],
   results: [],
+  airborne: [],
+  impacts: [],
   names: { seen: new Set(), unchecked: [] },
   counters: createCounters(),
   watcher: undefined,

@@ -3,7 +3,8 @@
 import { readDirection, readPoint } from '../geometry/vector.ts'
 import type { Sight } from '../timing/sight.ts'
 import { viewOfShot } from '../timing/view.ts'
-import { issueWeapons, selectWeapon } from './armory.ts'
+import { inHandOf, issueWeapons, selectWeapon } from './armory.ts'
+import { addBloom } from './bloom.ts'
 import { countRejection } from './counters.ts'
 import { checkLife, lifeHeardOf, lifeOf, shooterOf } from './lives.ts'
 import { noteNames } from './names.ts'
@@ -22,6 +23,7 @@ export function equip(combat: Combat, eid: number, specs: WeaponSpec[]): void {
   const wasArmed = combat.specs[eid] !== undefined
   const [readyAt, reloadedAt] = [weapon.readyAt[eid], weapon.reloadedAt[eid]]
   issueWeapons(combat, eid, specs, 0)
+  combat.equipped[eid] = specs
   for (const spec of specs) noteNames(combat, spec)
   if (!wasArmed) return
   weapon.readyAt[eid] = readyAt
@@ -30,8 +32,8 @@ export function equip(combat: Combat, eid: number, specs: WeaponSpec[]): void {
 
 /** Gives a new life its weapons as they were equipped, with nothing to wait for. */
 export function restock(combat: Combat, eid: number): void {
-  const specs = combat.carried[eid]?.map(({ spec }) => spec)
-  if (specs) issueWeapons(combat, eid, specs, combat.weapon.held[eid])
+  const specs = combat.carried[eid] && combat.equipped[eid]
+  if (specs) issueWeapons(combat, eid, specs, Math.min(combat.weapon.held[eid], specs.length - 1))
 }
 
 /** Takes another weapon in hand. The client may not know of a respawn yet, so its previous life follows suit. */
@@ -81,8 +83,9 @@ export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): voi
 
 /** Asks for a shot's spread now, while the game's state is that of its moment. `RewindQuery` reports a fault. */
 function choosePattern({ options }: Combat, shot: Shot, spec: WeaponSpec): void {
+  const carried = shot.life && inHandOf(shot.life.armory, shot.life.row)
   try {
-    shot.spreadDegrees = spreadFor(spec, shot.shooter, shot.id)
+    shot.spreadDegrees = spreadFor(spec, shot.shooter, shot.id, carried ? addBloom(carried, shot.view.time) : 0)
     if (shot.spreadDegrees > 0) shot.pattern = patternOf(spec, shot.id, options.random)
   } catch (cause) {
     shot.fault = { cause }

@@ -8,6 +8,7 @@ import {
   finite,
   flag,
   layerMask,
+  name,
   nonNegative,
   oneOf,
   positive,
@@ -28,6 +29,8 @@ export interface SpreadShot {
 
 /** A weapon, as the server knows it. A client chooses only where a shot starts and where it points. */
 export interface WeaponOptions {
+  /** Tells your game which weapon this is, after a pick-up or at an impact. */
+  name?: string
   /** Of each pellet, before the multipliers. */
   damage: number
   /** In world units, or Infinity. */
@@ -48,6 +51,8 @@ export interface WeaponOptions {
   spreadDegrees?: number
   /** Gives that angle for each shot, in place of `spreadDegrees`. Called as the shot is fired. */
   spreadOf?: (shot: SpreadShot) => number
+  /** Each shot adds to the spread of the next, by up to `maxDegrees` in all, and that wears off with time. */
+  bloom?: { degreesPerShot: number; maxDegrees: number; recoveryDegreesPerSecond: number }
   /** A "shared" pattern follows from the shot's `id`, so a client can draw it, and a cheat cancel it. Default "secret". */
   pattern?: 'secret' | 'shared'
   /** Rounds between reloads. Default: no limit. */
@@ -64,8 +69,11 @@ export interface WeaponOptions {
   penetration?: Record<string, number>
   /** The thickest wall of the `occluder` that a bullet passes through. Default: any. */
   maxWallThickness?: number
-  /** Makes each pellet a projectile that catches up to the present. `speed` and `gravity` count in seconds. */
-  projectile?: { speed: number; gravity?: Vec3 | number[] }
+  /**
+   * Makes each pellet a projectile that catches up to the present. `speed` and `gravity` count in seconds. With
+   * `untilImpact` the library flies it on, and reports its end in `rewind.impacts`; without, the rest is the game's.
+   */
+  projectile?: { speed: number; gravity?: Vec3 | number[]; untilImpact?: boolean }
 }
 
 /** The widest cone that a weapon may have. */
@@ -73,7 +81,7 @@ export const MAX_SPREAD_DEGREES = 80
 /** An endless range is cut to this, so that an occluder can always work out where the ray ends. */
 export const MAX_RANGE = 1e9
 /** `Weapon.held` is a byte. */
-const MAX_WEAPONS = 256
+export const MAX_WEAPONS = 256
 
 /** The tangent of a spread. */
 export const slopeOf = (degrees: number): number => (degrees === 0 ? 0 : Math.tan((degrees * Math.PI) / 180))
@@ -111,6 +119,7 @@ const table = (item: v.GenericSchema<number>): v.GenericSchema<Record<string, nu
   v.pipe(byName(item, 'a plain object of numbers by name'), v.transform(tableOf))
 
 const schema = fields({
+  name: v.optional(name),
   damage: finite,
   range: positiveOrInfinite,
   cooldownMs: nonNegative,
@@ -121,6 +130,13 @@ const schema = fields({
   pellets: v.optional(whole(1, MAX_RAYS), 1),
   spreadDegrees: v.optional(between(0, MAX_SPREAD_DEGREES), 0),
   spreadOf: v.optional(callback<(shot: SpreadShot) => number>()),
+  bloom: v.optional(
+    fields({
+      degreesPerShot: nonNegative,
+      maxDegrees: between(0, MAX_SPREAD_DEGREES),
+      recoveryDegreesPerSecond: positive,
+    }),
+  ),
   pattern: v.optional(oneOf('secret', 'shared'), 'secret'),
   magazine: v.optional(whole(1, 1e9)),
   ammo: v.optional(whole(0, 1e9)),
@@ -129,7 +145,9 @@ const schema = fields({
   falloff: v.optional(fields({ from: nonNegative, to: nonNegative, keep: between(0, 1) })),
   penetration: v.optional(table(between(0, 1)), {}),
   maxWallThickness: v.optional(nonNegative),
-  projectile: v.optional(fields({ speed: positive, gravity: v.optional(triple(finite), [0, 0, 0]) })),
+  projectile: v.optional(
+    fields({ speed: positive, gravity: v.optional(triple(finite), [0, 0, 0]), untilImpact: v.optional(flag) }),
+  ),
 })
 
 /** A checked weapon, with its defaults filled in. */
@@ -154,8 +172,14 @@ export function checkWeapon(options: WeaponOptions, what = 'the weapon'): Weapon
   if (projectile && weapon.penetration.size > 0) {
     throw rewindError(`${what} has both "projectile" and "penetration". A projectile stops at its first hit: drop one.`)
   }
+  if (projectile?.untilImpact && weapon.range === Infinity) {
+    throw rewindError(
+      `${what} has "untilImpact" and no end to its "range", so a miss would fly for ever. Give a range.`,
+    )
+  }
   // Listed in full so that every weapon has one layout, whichever options it was given.
   return {
+    name: weapon.name,
     damage: weapon.damage,
     range: Math.min(weapon.range, MAX_RANGE),
     cooldownMs: weapon.cooldownMs,
@@ -166,6 +190,7 @@ export function checkWeapon(options: WeaponOptions, what = 'the weapon'): Weapon
     pellets: weapon.pellets,
     spreadDegrees: weapon.spreadDegrees,
     spreadOf: weapon.spreadOf,
+    bloom: weapon.bloom,
     pattern: weapon.pattern,
     reloadMs: weapon.reloadMs,
     radius: weapon.radius,
@@ -177,6 +202,14 @@ export function checkWeapon(options: WeaponOptions, what = 'the weapon'): Weapon
     projectile,
   }
 }
+
+/** Undoes `checkWeapon`. */
+export const optionsOf = (spec: WeaponSpec): WeaponOptions => ({
+  ...spec,
+  zones: Object.fromEntries(spec.zones),
+  materials: Object.fromEntries(spec.materials),
+  penetration: Object.fromEntries(spec.penetration),
+})
 
 /** Base × zone × material × fall-off. */
 export function damageOf({ damage, zones, materials, falloff }: WeaponSpec, { zone, material, distance }: Hit): number {

@@ -29,8 +29,8 @@ export function compileReport(judged: Judged): ShotReport {
     return then ? [{ entity, time, rewound: postureOf(then, rigs), present: now && postureOf(now, rigs) }] : []
   })
   const evidence = gatherEvidence(judged, { candidates, nearest, cause, timing }, rigs)
-  // JSON holds no function, so the report has the answer of `spreadOf`.
-  const spreadDegrees = shot.weapon?.spreadOf ? shot.spreadDegrees : shot.weapon?.spreadDegrees
+  // JSON holds no function, so the report has the answer of `spreadOf`, with any bloom added.
+  const spreadDegrees = shot.weapon?.spreadOf || shot.weapon?.bloom ? shot.spreadDegrees : shot.weapon?.spreadDegrees
   const weapon = shot.weapon && { ...shot.weapon, spreadDegrees, spreadOf: undefined }
   return toPlain({
     version: 3,

@@ -121,9 +121,9 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     return moveIn(viewAlong(beamOf(given, 0, movedBy + extentOf(room, client.entity ?? -1))))
   }
 
-  function predict(id: number, ray: Ray): PredictedShot {
+  function predict(id: number, ray: Ray, bloomDegrees: number): PredictedShot {
     const { weapon, held } = arsenal
-    const spreadDegrees = spreadFor(weapon, client.entity ?? -1, id)
+    const spreadDegrees = spreadFor(weapon, client.entity ?? -1, id, bloomDegrees)
     const view = viewAlong(beamOf(ray, slopeOf(spreadDegrees), 0))
     const pattern = patternOf(weapon, id, Math.random)
     const shot = { ...createShot(room.nobody, view, id), ...ray, weapon, held, spreadDegrees, pattern }
@@ -182,15 +182,17 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       const shots: PredictedShot[] = []
       if (client.state !== 'connected' || client.entity === undefined) return shots
       pulledAt = settings.now()
-      while ((shots.length === 0 || arsenal.weapon.cooldownMs > 0) && arsenal.fire(pulledAt, heldSince)) {
+      while (shots.length === 0 || arsenal.weapon.cooldownMs > 0) {
+        const bloomDegrees = arsenal.bloomAt(client.viewTime)
+        if (!arsenal.fire(pulledAt, heldSince, client.viewTime)) break
         const ray = moveToBody(aim)
         lastShot = client.fire(ray)
-        shots.push(predict(lastShot, ray))
+        shots.push(predict(lastShot, ray, bloomDegrees))
         show(shots[shots.length - 1])
       }
       return shots
     },
-    preview: (aim) => predict(lastShot + 1, moveToBody(aim)),
+    preview: (aim) => predict(lastShot + 1, moveToBody(aim), arsenal.bloomAt(client.viewTime)),
   }
 }
 

@@ -1,5 +1,6 @@
 import { countResult } from '../combat/counters.ts'
 import { checkLife, shooterOf } from '../combat/lives.ts'
+import { takeFlights } from '../combat/projectiles.ts'
 import { isDue, releaseResults } from '../combat/rate.ts'
 import type { Shot, ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
@@ -53,10 +54,11 @@ function payForLateness({ options, hitbox }: Room, { view, player }: Shot, { hit
   chargeHit(player, options, view.costMs, hasHitTarget)
 }
 
-function publish({ counters }: Room, shot: Shot, result: ShotResult): ShotResult {
+function publish(room: Room, shot: Shot, result: ShotResult): ShotResult {
   result.shooter = shooterOf(shot)
   shot.player.waiting--
-  countResult(counters, result, shot.view)
+  countResult(room.counters, result, shot.view)
+  takeFlights(room, shot, result)
   shot.onResult?.(result)
   return result
 }

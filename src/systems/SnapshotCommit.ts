@@ -1,3 +1,4 @@
+import { flyProjectiles } from '../combat/projectiles.ts'
 import { addFrame, type BoneHistory, rigOf, takeFrame, writePose } from '../components/BoneHistory.ts'
 import { CONTINUES, CUT, DEAD, type Frame, fitFrame, INVULNERABLE } from '../components/Frame.ts'
 import { BOX_STRIDE } from '../geometry/box.ts'
@@ -13,6 +14,9 @@ import { enterSystem } from './order.ts'
 export function SnapshotCommit(room: Room): void {
   enterSystem(room, 'SnapshotCommit', 'MovementCommit')
   recordFrame(room)
+  // Before the fields are recorded, so that a projectile is replicated where it is at this frame's time.
+  flyProjectiles(room, (cause) => reportError(room, 'the occluder threw, and a projectile was dropped.', cause))
+  for (const driver of room.drivers) driver.record(presentFrame(room.history))
 }
 
 /** Records a frame under `room.pendingTime`, whatever system ran last. */
@@ -52,7 +56,6 @@ export function recordFrame(room: Room): void {
   }
   indexFrame(history, frame, previous)
   addFrame(history, frame)
-  for (const driver of room.drivers) driver.record(frame)
 }
 
 /** Has the game write a pose, and bounds it. A bad one is reported, and leaves the entity out of this frame. */

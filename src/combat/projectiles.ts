@@ -1,0 +1,117 @@
+// Flies the projectiles of weapons with `untilImpact`, from their shot's result until they hit something.
+import type { Vec3 } from '../geometry/vector.ts'
+import { type Flight, flyToPresent } from '../query/flight.ts'
+import { priceHit } from './damage.ts'
+import { type DeniedHit, NONE, type Shot, type ShotHit, type ShotResult } from './shot.ts'
+import type { Combat } from './state.ts'
+import type { WeaponSpec } from './weapon.ts'
+
+/** The end of one projectile's flight. It is not a verdict: its shot had one when it was fired. */
+export interface Impact {
+  /** −1 if the shooter has been removed since. */
+  shooter: number
+  /** The result of its shot, and which of that shot's pellets it was. */
+  result: ShotResult
+  pellet: number
+  /** The `name` of the weapon that fired it, which the shooter may no longer have. */
+  name: string | undefined
+  /** It ended on an entity, on a wall, or at the end of its range. */
+  status: 'hit' | 'wall' | 'spent'
+  /** Where and when its centre stopped, which is the middle of a blast. At a wall that is just on the near side. */
+  point: Vec3
+  time: number
+  /** The entity that it struck. */
+  entity: number | undefined
+  /** The direct hit, for the game to apply. Empty if it struck while catching up, since `result.hits` has it then. */
+  hits: readonly ShotHit[]
+  denied: readonly DeniedHit[]
+}
+
+/** A projectile that the library is flying. */
+export interface Airborne {
+  readonly shot: Shot
+  readonly weapon: WeaponSpec
+  readonly gravity: Vec3
+  readonly result: ShotResult
+  readonly pellet: number
+}
+
+/** The flights that the library keeps up to date, or that it would have, had they not ended while catching up. */
+export const flownToImpact = /* @__PURE__ */ new WeakSet<Flight>()
+
+/** Takes over the flights of a result that is being published, if its weapon asks for that. */
+export function takeFlights(combat: Combat, shot: Shot, result: ShotResult): void {
+  const { weapon } = shot
+  if (!weapon?.projectile?.untilImpact) return
+  for (const [pellet, flight] of result.projectiles.entries()) {
+    const airborne = { shot, weapon, gravity: weapon.projectile.gravity, result, pellet }
+    flownToImpact.add(flight)
+    if (flight.status === 'flying') combat.airborne.push(airborne)
+    else combat.impacts = [...combat.impacts, impactOf(airborne, flight.status)]
+  }
+}
+
+/** Flies each on to the newest frame, and starts this tick's list of impacts. `onFault` hears what the occluder throws. */
+export function flyProjectiles(combat: Combat, onFault: (cause: unknown) => void): void {
+  combat.impacts = NONE
+  if (combat.airborne.length === 0) return
+  const impacts: Impact[] = []
+  combat.airborne = combat.airborne.filter((airborne) => {
+    const flight = airborne.result.projectiles[airborne.pellet]
+    // The game ends a flight early, with no impact, by changing its status.
+    if (flight.status !== 'flying') return false
+    try {
+      const status = flyOn(combat, airborne, flight)
+      if (status !== 'flying') impacts.push({ ...impactOf(airborne, status), ...judge(combat, airborne, flight) })
+    } catch (cause) {
+      flight.status = 'spent'
+      onFault(cause)
+    }
+    return flight.status === 'flying'
+  })
+  combat.impacts = impacts
+}
+
+/** A removed entity's id may be reused, so its player's new one stands in. */
+const ownerOf = ({ life, player }: Shot): number => life?.self.entity ?? player.entity ?? -1
+
+function flyOn(combat: Combat, { shot, weapon, gravity }: Airborne, flight: Flight): Flight['status'] {
+  const { radius, layers, passesCover, range } = weapon
+  const ballistics = { gravity, radius, layers, meetsCover: !passesCover, range: range - flight.distance }
+  const next = flyToPresent(combat, flight.time, flight.position, flight.velocity, {
+    ...ballistics,
+    ignore: ownerOf(shot),
+  })
+  Object.assign(flight, next, { distance: flight.distance + next.distance })
+  if (flight.hit) {
+    flight.hit.distance = flight.distance
+    // Cover on none of the weapon's layers is a wall to it, and so is someone who died on the last tick.
+    const { entity } = flight.hit
+    if ((combat.hitbox.layers[entity] & layers) === 0 || combat.hitbox.dead[entity] !== 0)
+      Object.assign(flight, { status: 'wall', hit: null })
+  }
+  return flight.status
+}
+
+/** The hit is in the present, so of the rules of fairness only invulnerability applies. */
+function judge({ hitbox }: Combat, { weapon, pellet }: Airborne, flight: Flight): Partial<Impact> {
+  if (!flight.hit) return {}
+  const hit = priceHit(weapon, flight.hit, pellet, 1)
+  return hitbox.invulnerable[hit.entity] ? { denied: [{ ...hit, reason: 'invulnerable' }] } : { hits: [hit] }
+}
+
+function impactOf({ shot, weapon, result, pellet }: Airborne, status: Impact['status']): Impact {
+  const { position, time, hit } = result.projectiles[pellet]
+  return {
+    shooter: ownerOf(shot),
+    result,
+    pellet,
+    name: weapon.name,
+    status,
+    point: position,
+    time,
+    entity: hit?.entity,
+    hits: NONE,
+    denied: NONE,
+  }
+}
