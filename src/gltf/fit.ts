@@ -7,10 +7,10 @@ import { checkRig, type Rig, type RigHitbox } from '../rig/format.ts'
 import { type Character, spacingFor } from './character.ts'
 import { fitToSides, raysAtHead } from './head.ts'
 import { joinMirrored, mirrorShape, twinOf } from './mirror.ts'
-import { MAX_HITBOXES, nameInRig, partsOf } from './parts.ts'
+import { MAX_HITBOXES, nameInRig, type Part, partsOf } from './parts.ts'
 import { createPoser, type Pose } from './poses.ts'
 import type { ValuedRays } from './refine.ts'
-import { samplePart, setShapes, type Views, viewParts } from './samples.ts'
+import { airRound, raysOnSkin, samplePart, setShapes, type Views, viewParts } from './samples.ts'
 import { bestShape, refineAll, type SkinSample, shortfallOf, withOneMore } from './shapes.ts'
 import { skinSurface, vertexAt } from './surface.ts'
 
@@ -26,6 +26,12 @@ export interface FitOptions extends v.InferInput<typeof schema> {}
 
 /** A further shape must gain as much as it would by sparing this share of all rays a hit on air. */
 const WORTHWHILE = 0.002
+/** The same for a shape that the head takes ahead of the other parts, as a share of the rays at the head. */
+const HEAD_WORTHWHILE = 0.02
+/** With a larger share of air than this, the head takes shapes ahead of the other parts. */
+const MAX_HEAD_AIR = 0.15
+/** Besides its first, the head may take this share of the hitboxes ahead of the other parts. */
+const HEAD_SHARE = 1 / 6
 const MAX_SHAPES_A_PART = 6
 /** How many rays near a part are kept from each view: few to search for shapes, and many to polish them. */
 const RAYS_A_VIEW = { search: 50, polish: 300 }
@@ -53,17 +59,28 @@ export function fitRig(character: Character, options: FitOptions = {}): Rig {
   if (height !== undefined && ownHeight === 0)
     throw rewindError('the model is flat along Y, so it cannot be given a height; export it with Y up.')
   const scale = height === undefined ? 1 : Number((height / ownHeight).toPrecision(6))
-  const parts = partsOf(skeleton, facets, maxHitboxes)
   const spacing = spacingFor(character, scale, 2000)
   const poseOf = createPoser(skeleton, scale)
-  const views = viewParts(parts, surfaces, spacing, poseOf)
   const rest = poseOf(0)
-  const sidesOf = (part: number): ValuedRays[] => raysAtHead(parts[part], surfaces, rest, scale * ownHeight)
-  const shapes = fitParts(views, rest, maxHitboxes - parts.length, sidesOf)
+  const viewsOf = (parts: Part[]): Views => viewParts(parts, surfaces, spacing, poseOf)
+  const sidesOf = (head: Part): ValuedRays[] => raysAtHead(head, surfaces, rest, scale * ownHeight)
+  let views = viewsOf(partsOf(skeleton, facets, maxHitboxes))
+  let shapes = fitParts(views, rest, maxHitboxes, sidesOf)
+
+  // Air round a head gives false headshots. If there is much of it, the fit starts again, with the head served first.
+  const head = views.parts.findIndex(isHead)
+  if (head >= 0 && airRound(views, head) > MAX_HEAD_AIR) {
+    const headShapes = fitAlone(viewsOf([views.parts[head]]), 1 + Math.floor(HEAD_SHARE * maxHitboxes))
+    if (headShapes.length > shapes[head].length) {
+      const { bone } = views.parts[head]
+      views = viewsOf(partsOf(skeleton, facets, maxHitboxes + 1 - headShapes.length))
+      shapes = fitParts(views, rest, maxHitboxes, sidesOf, { bone, shapes: headShapes })
+    }
+  }
 
   // A millimetre, on a person measured in metres.
   const decimals = Math.max(0, 1 - Math.floor(Math.log10(spacing) + 0.3))
-  const hitboxes = parts.flatMap(({ bone, zone }, part) =>
+  const hitboxes = views.parts.flatMap(({ bone, zone }, part) =>
     shapes[part].map((shape) => hitboxOf(nameInRig(skeleton.bones, bone), zone, shape, decimals)),
   )
   const bones = [...new Set(hitboxes.map(({ bone }) => bone))]
@@ -83,8 +100,29 @@ function heightOf({ skeleton, surfaces, facets }: Character): number {
   return high - low
 }
 
+const isHead = ({ zone }: Part): boolean => zone === 'head'
+
+/** The shapes, up to `most`, that are worth giving to the only part in the views. */
+function fitAlone(views: Views, most: number): Shape[] {
+  const sample = samplePart(views, 0, RAYS_A_VIEW.search)
+  let shapes = [bestShape(sample)]
+  while (shapes.length < Math.min(most, MAX_SHAPES_A_PART)) {
+    const more = withOneMore(shapes, sample)
+    const gain = shortfallOf(shapes, sample.valued) - shortfallOf(more, sample.valued)
+    if (gain < HEAD_WORTHWHILE * raysOnSkin(views)) break
+    shapes = more
+  }
+  return shapes
+}
+
 /** The shapes of each part. Each is fitted to what its neighbours leave, so that no gap stays between them. */
-function fitParts(views: Views, rest: Pose, spare: number, sidesOf: (part: number) => ValuedRays[]): Shape[][] {
+function fitParts(
+  views: Views,
+  rest: Pose,
+  maxHitboxes: number,
+  sidesOf: (head: Part) => ValuedRays[],
+  given?: { bone: number; shapes: Shape[] },
+): Shape[][] {
   const placed: Shape[][] = []
   const fittings: Fitting[] = []
   for (let waiting = [...views.parts.keys()]; waiting.length > 0; ) {
@@ -93,13 +131,15 @@ function fitParts(views: Views, rest: Pose, spare: number, sidesOf: (part: numbe
     fittings.push(createFitting(views, rest, placed, part, twin))
     waiting = waiting.filter((other) => other !== part && other !== twin)
   }
-  for (const { use, sample } of fittings) use([bestShape(sample())])
-  const rays = views.grids.reduce((sum, { zones }) => sum + zones.filter(Boolean).length, 0)
-  spendSpare(fittings, spare, WORTHWHILE * rays)
+  for (const { use, sample, parts } of fittings)
+    use(views.parts[parts[0]].bone === given?.bone ? given.shapes : [bestShape(sample())])
+  const spare = maxHitboxes - placed.flat().length
+  spendSpare(fittings, spare, WORTHWHILE * raysOnSkin(views))
   for (const { use, sample, shapes, parts } of fittings) {
     const dense = sample(RAYS_A_VIEW.polish)
     const polished = refineAll(shapes, dense.valued)
-    use(views.parts[parts[0]].zone === 'head' ? fitToSides(polished, dense, sidesOf(parts[0])) : polished)
+    const part = views.parts[parts[0]]
+    use(isHead(part) ? fitToSides(polished, dense, sidesOf(part)) : polished)
   }
   return placed
 }
@@ -109,7 +149,7 @@ function createFitting(views: Views, rest: Pose, placed: Shape[][], part: number
   const fitting: Fitting = {
     parts: [...new Set([part, twin ?? part])],
     shapes: [],
-    claim: views.parts[part].zone === 'head' ? HEAD_DISCOUNT : 1,
+    claim: isHead(views.parts[part]) ? HEAD_DISCOUNT : 1,
     sample(raysAView = RAYS_A_VIEW.search): SkinSample {
       const own = samplePart(views, part, raysAView)
       if (twin === undefined) return own

@@ -81,6 +81,16 @@ export function setShapes({ parts, grids }: Views, part: number, shapes: Shape[]
   }
 }
 
+/** How many rays of all the views meet skin. */
+export const raysOnSkin = ({ grids }: Views): number =>
+  grids.reduce((sum, { zones }) => sum + zones.filter(Boolean).length, 0)
+
+/** Of the rays that a part's hitboxes catch, the share that meet no skin. */
+export function airRound({ grids }: Views, part: number): number {
+  const met = grids.flatMap(({ caught, zones }) => caught[part].map((pixel) => zones[pixel]))
+  return met.filter((zones) => zones === 0).length / met.length
+}
+
 /** Points spread evenly over a part's skin in one grid, in its bone's frame. `seed` varies them. */
 function pointsOn({ facets, bone }: Part, grid: Grid, seed: number): Vec3[] {
   const { position, rotation } = grid.pose.frames[bone]

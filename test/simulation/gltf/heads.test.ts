@@ -46,6 +46,23 @@ test.each(Object.keys(LOOKS))("with %s, three's rays find no way through head or
   expect(scoreRig(character, rig).zones.head.air).toBeLessThan(0.25)
 })
 
+test('a head with two tails of hair takes hitboxes from the limbs, when every one is spoken for', async () => {
+  const figure = createPerson()
+  for (const x of [-1, 1]) figure.addSkinned('Skin', 'head', [0.15 * x, 1.64, -0.08], disc(0.03, 0.26))
+  for (const [side, x] of Object.entries({ left: 0.1, right: -0.1 })) {
+    figure.addBone(`${side}Toes`, `${side}Leg`, [x, 0.03, 0.07])
+    figure.addSkinned('Skin', `${side}Toes`, [x, 0.03, 0.11], [0.12, 0.06, 0.08])
+  }
+  const character = await readCharacter(await figure.glb())
+  // The figure has 11 parts, so one hitbox each would leave none to spare.
+  const rig = fitRig(character, { maxHitboxes: 11 })
+  expect(rig.hitboxes).toHaveLength(11)
+  expect(rig.hitboxes.filter(({ zone }) => zone === 'head').length).toBeGreaterThan(1)
+  const { head } = scoreRig(character, rig).zones
+  expect(head.caught).toBeGreaterThan(0.97)
+  expect(head.air).toBeLessThan(0.25)
+})
+
 const leftOut = async (figure) =>
   (await readCharacter(await figure.glb())).notes.flatMap((note) => note.match(/^Left out the \w+ "(.*?)"/)?.[1] ?? [])
 
