@@ -32,7 +32,7 @@ export async function readCharacter(source: GltfSource, options: CharacterOption
   const model = await readModel(source, files)
   const { bones, clips } = model
   const body = bodyOf(model, surfacesOf(model), createPoser({ bones, clips: [] }, 1)(0), choice)
-  return { ...body, skeleton: { bones, clips: play?.map((clip) => findClip(clips, clip)) ?? clips } }
+  return { ...body, skeleton: { version: 1, bones, clips: play?.map((clip) => findClip(clips, clip)) ?? clips } }
 }
 
 /** The distance between rays at which about `hits` of them meet a character from any one side. */

@@ -28,7 +28,7 @@ export interface Model extends Skeleton {
 export async function readSkeleton(model: GltfSource, options: SkeletonOptions = {}): Promise<Skeleton> {
   const { clips: files } = check('the options', fields(skeletonOptions), options)
   const { bones, clips } = await readModel(model, files)
-  return { bones, clips }
+  return { version: 1, bones, clips }
 }
 
 /** Reads a model, and adds the clips of other files. */

@@ -11,7 +11,11 @@ import { type CharacterControls, checkControls, createPlaying, readPlaying } fro
 import { ancestryOf, findBone, findClip, type Skeleton } from './skeleton.ts'
 
 const list = v.array(v.unknown(), 'a list, as readSkeleton makes it')
-const skeletonSchema = fields({ bones: list, clips: list })
+const skeletonSchema = fields({
+  version: v.optional(v.literal(1, '1, the only version that this release reads')),
+  bones: list,
+  clips: list,
+})
 const root = new Float32Array(BONE_STRIDE)
 const turn = blankQuat()
 

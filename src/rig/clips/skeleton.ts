@@ -39,6 +39,8 @@ export interface Clip {
 
 /** A character's bones and clips, without its meshes. It is plain JSON; `readSkeleton` makes one from glTF. */
 export interface Skeleton {
+  /** The version of this format. A skeleton that was stored without one is version 1. */
+  version?: 1
   bones: SkeletonBone[]
   clips: Clip[]
 }

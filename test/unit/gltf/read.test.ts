@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { EXTMeshoptCompression, KHRDracoMeshCompression } from '@gltf-transform/extensions'
+import { EXTMeshGPUInstancing, EXTMeshoptCompression, KHRDracoMeshCompression } from '@gltf-transform/extensions'
 import { readCharacter, readSkeleton, scoreRig } from 'bitecs-rewind/gltf'
 import draco from 'draco3dgltf'
 import { MeshoptEncoder } from 'meshoptimizer'
@@ -97,4 +97,64 @@ test('a clip file for another skeleton, with no clip, or with broken keys is ref
   await expect(borrow(plain)).rejects.toThrow('the clip file "walk" holds no animation')
   stranger.document.getRoot().listAnimations()[0].listSamplers()[0].getOutput().getArray()[0] = NaN
   await expect(borrow(stranger.glb())).rejects.toThrow('broken keys for the rotation of "hips" in "walk"')
+})
+
+/** Edits the JSON of a .glb. */
+function rewritten(glb, edit) {
+  const bytes = Buffer.from(glb)
+  const end = 20 + bytes.readUInt32LE(12)
+  const text = Buffer.from(edit(bytes.toString('utf8', 20, end)))
+  const padded = Buffer.concat([text, Buffer.alloc(-text.length & 3, ' ')])
+  const edited = Buffer.concat([bytes.subarray(0, 20), padded, bytes.subarray(end)])
+  edited.writeUInt32LE(edited.length, 8)
+  edited.writeUInt32LE(padded.length, 12)
+  return edited
+}
+
+test('a model packed with KHR_meshopt_compression and its newer stream reads as the plain one does', async () => {
+  const figure = createFigure()
+  await MeshoptEncoder.ready
+  const encodeGltfBuffer = (source, count, size, mode) => MeshoptEncoder.encodeGltfBuffer(source, count, size, mode, 1)
+  figure.io.registerDependencies({ 'meshopt.encoder': { ...MeshoptEncoder, encodeGltfBuffer } })
+  figure.document.createExtension(EXTMeshoptCompression).setRequired(true)
+  const glb = rewritten(await figure.glb(), (text) => text.replaceAll('EXT_meshopt', 'KHR_meshopt'))
+  expect(await scoreOf(glb)).toMatchObject(samePlainScore)
+})
+
+test('a clip that points at bones moves them, and one that points at a colour or needs a look is no obstacle', async () => {
+  const figure = createFigure()
+  figure.addClip('walk')
+  const glb = await figure.glb()
+  const pointing = rewritten(glb, (text) => {
+    const json = JSON.parse(text)
+    const at = (pointer) => ({ path: 'pointer', extensions: { KHR_animation_pointer: { pointer } } })
+    const { channels } = json.animations[0]
+    for (const channel of channels) channel.target = at(`/nodes/${channel.target.node}/${channel.target.path}`)
+    channels.push({ sampler: 0, target: at('/materials/0/emissiveFactor') })
+    json.extensionsUsed = json.extensionsRequired = ['KHR_animation_pointer', 'EXT_texture_astc']
+    return JSON.stringify(json)
+  })
+  expect(await readSkeleton(pointing)).toEqual(await readSkeleton(glb))
+})
+
+test('each GPU instance of a mesh is part of the character', async () => {
+  const facetsOf = async (places) => {
+    const { document, bones, addRigid, glb } = createFigure({ rigid: true })
+    addRigid('Stud', 'chest', [0, 1.3, 0.15], [0.1, 0.1, 0.1])
+    const offsets = document.createAccessor().setType('VEC3').setArray(Float32Array.from(places.flat()))
+    const instances = document.createExtension(EXTMeshGPUInstancing).createInstancedMesh()
+    bones.chest
+      .listChildren()
+      .at(-1)
+      .setExtension('EXT_mesh_gpu_instancing', instances.setAttribute('TRANSLATION', offsets))
+    const { surfaces } = await readCharacter(await glb())
+    const { triangles, positions } = surfaces.find(({ names }) => names.includes('Stud'))
+    return [triangles.length, Math.max(...positions.filter((_, at) => at % 3 === 0))]
+  }
+  expect(
+    await facetsOf([
+      [0, 0, 0],
+      [0.15, 0, 0],
+    ]),
+  ).toEqual([24, expect.closeTo(0.2)])
 })

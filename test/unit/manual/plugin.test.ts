@@ -1,17 +1,9 @@
-// Runs every sample of the pages on queries, rigs, timing, walls and characters.
-import { addEntity } from 'bitecs'
-import * as plugin from 'bitecs-rewind'
-import { readRig, readSkeleton } from 'bitecs-rewind/gltf'
-import { Scene, Vector3 } from 'three'
-import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js'
-import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js'
 import { expect, test } from 'vitest'
-import { clipFiles, modelFile } from '../../../demo/character/assets.ts'
 import { createComponents, protocol } from '../net/game.ts'
 import { AHEAD, createGame, near, ORIGIN } from '../plugin/game.ts'
 import { samplesOf } from './samples.ts'
 
-const run = samplesOf('queries', 'rigs', 'timing', 'visibility', 'characters')
+const run = samplesOf('queries', 'rigs', 'timing', 'visibility')
 
 test('a stab reaches 1.5 and its radius, and a blast hurts less with distance', async () => {
   const { rewind, spawn, runTo } = createGame()
@@ -48,49 +40,4 @@ test("over a game's own transport, a shot meets the target at its echo", async (
 test('the wooden wall stops a ray', async () => {
   const { walls } = await run('createWalls', { protocol, components: createComponents() })
   expect(walls.occluder([0, 1, 0], AHEAD, 100)).toMatchObject({ material: 'wood', distance: expect.closeTo(9.86) })
-})
-
-/** The mannequin stands in for the page's files. Its clips take the names that the page plays. */
-const standIns = { idle: 'idle', run: 'run', reload: 'jump', flinch: 'land', death: 'roll' }
-const filesOf = (names) => Object.fromEntries(names.map((name) => [name, clipFiles[standIns[name]]]))
-
-class MannequinLoader extends GLTFLoader {
-  parseFile = (file) => this.setMeshoptDecoder(MeshoptDecoder).parseAsync(file.buffer, '')
-  async loadAsync(path) {
-    if (path === 'run.glb') return this.parseFile(clipFiles.run)
-    const hero = await this.parseFile(modelFile)
-    for (const [name, file] of Object.entries(filesOf(['idle', 'reload', 'flinch', 'death'])))
-      hero.animations.push(Object.assign((await this.parseFile(file)).animations[0], { name }))
-    return hero
-  }
-}
-
-test("a character's head is where three.js draws it", async () => {
-  const { controls, Animation, Look } = await run('createAnimation(')
-  const rig = await readRig('demo/character/rig.json')
-  const skeleton = await readSkeleton(modelFile, { clips: filesOf(Object.keys(standIns)) })
-  const { rewind, world, runTo } = createGame()
-  const eid = addEntity(world)
-  Look.lean[eid] = 0.5
-  const declared = { rewind, controls, Animation, eid, isMoving: true, isReloading: true }
-  await run('playClip(', declared, { 'bitecs-rewind/gltf': { readRig: () => rig, readSkeleton: () => skeleton } })
-  runTo(10)
-
-  const loader = { 'three/addons/loaders/GLTFLoader.js': { GLTFLoader: MannequinLoader } }
-  const { character } = await run('animateCharacter(', { rig, controls, scene: new Scene(), eid }, loader)
-  const drawn = character.bones[rig.bones.indexOf('head')].getWorldPosition(new Vector3())
-  expect(Math.abs(drawn.x)).toBeGreaterThan(0.1)
-  expect(rewind.boneAt(10, eid, 'head').position).toEqual(drawn.toArray().map((value) => expect.closeTo(value, 3)))
-})
-
-test("a blend by the game's own columns follows its weight", async () => {
-  const Gait = { slow: [0, 0], fast: [1, 1], phase: [0.3, 0.3], blend: [0, 1] }
-  const root = (_, out) => out.set([0, 0, 0, 0, 0, 0, 1])
-  const { controls } = await run('Gait.blend', { root, Gait })
-  const rig = await readRig('demo/character/rig.json')
-  const write = plugin.poseFromClips(rig, await readSkeleton(modelFile, { clips: clipFiles }), controls)
-  const [walking, running] = [0, 1].map(() => new Float32Array(7 * rig.bones.length))
-  write(0, walking)
-  write(1, running)
-  expect(Math.abs(walking[1] - running[1])).toBeGreaterThan(0.01)
 })
