@@ -1,20 +1,26 @@
 // Clients that tamper with their own packets, as a script in a player's page could. They need the wire format, which
 // the library does not publish, so this file alone reaches into its source.
 import type { Clock } from 'bitecs-rewind/net'
+import { ITEM } from '../../src/net/channel/queue.ts'
 import { createInputLayout } from '../../src/net/state/input.ts'
+import { createReader } from '../../src/net/wire/bits.ts'
 import {
   type ClientPacket,
   createClientPacket,
   readClientPacket,
   writeClientPacket,
 } from '../../src/net/wire/client-packet.ts'
-import { packTime } from '../../src/net/wire/serial.ts'
-import { readServerPacket } from '../../src/net/wire/server-packet.ts'
+import { packTime, restoreTime } from '../../src/net/wire/serial.ts'
+import { createServerHeader, readServerHeader } from '../../src/net/wire/server-packet.ts'
+import { readShot, type WireShot, writeShot } from '../../src/net/wire/shot.ts'
 import { protocol } from '../shooter/rules.ts'
 import type { Filters } from './intercept.ts'
 
+/** A client's packet, with its shots read. These clients send no messages, so a shot's number is that of its piece. */
+type OpenPacket = ClientPacket & { shots: (WireShot & { number: number })[] }
+
 /** Edits a packet that is about to go, and returns how long to hold it back. Infinity discards it. */
-export type Trick = (packet: ClientPacket, nowMs: number) => number
+export type Trick = (packet: OpenPacket, nowMs: number) => number
 
 /** One way to cheat. */
 export interface Cheat {
@@ -37,12 +43,12 @@ export const LIE_MS = 200
 const lieOnShots =
   (olderMs: number): Trick =>
   ({ shots }) => {
-    for (const shot of shots) shot.echo -= packTime(olderMs)
+    for (const shot of shots) shot.behind += packTime(olderMs)
     return 0
   }
 
 const lieAlways: Trick = (packet, nowMs) => {
-  if (packet.echo !== undefined) packet.echo -= packTime(LIE_MS)
+  packet.frame.behind += packTime(LIE_MS)
   return lieOnShots(LIE_MS)(packet, nowMs)
 }
 
@@ -50,8 +56,8 @@ const lieAlways: Trick = (packet, nowMs) => {
 function holdShots(releaseMs: number, oneIn = 1, holdMs = LIE_MS): Trick {
   let lastShot = 0
   let heldAtMs = -Infinity
-  return ({ firstShot, shotCount }, nowMs) => {
-    const newest = shotCount > 0 ? firstShot + shotCount - 1 : lastShot
+  return ({ shots }, nowMs) => {
+    const newest = shots.at(-1)?.number ?? lastShot
     if (newest !== lastShot && newest % oneIn === 0 && nowMs >= heldAtMs + holdMs + releaseMs) heldAtMs = nowMs
     lastShot = newest
     return holdMs * Math.max(1 - (nowMs - heldAtMs) / (holdMs + releaseMs), 0)
@@ -65,15 +71,15 @@ const LONG_HOLD_MS = 420
 function slowFrames(): Trick {
   let echoedAtMs = -Infinity
   return (packet, nowMs) => {
-    if (nowMs - echoedAtMs < 45) packet.echo = undefined
+    if (nowMs - echoedAtMs < 45) packet.isDrawing = false
     else echoedAtMs = nowMs
     return 0
   }
 }
 
 const ONE_IN = 9
-const missBetween: Trick = ({ firstShot, shots }) => {
-  for (const [index, shot] of shots.entries()) if ((firstShot + index) % ONE_IN !== 0) shot.direction = [0, 1, 0]
+const missBetween: Trick = ({ shots }) => {
+  for (const shot of shots) if (shot.number % ONE_IN !== 0) shot.direction = [0, 1, 0]
   return 0
 }
 
@@ -84,7 +90,12 @@ const disownOnShots: Trick = ({ shots }) => {
 
 /** Owns up to one snapshot in sixteen, so that the server must think that it draws long straight lines. */
 const disownAlways: Trick = (packet) => {
-  for (const receipts of [packet.acks, ...packet.shots.map(({ had }) => had)]) {
+  for (const receipts of [
+    packet.acks,
+    packet.frame.had,
+    ...packet.inputs.map(({ had }) => had),
+    ...packet.shots.map(({ had }) => had),
+  ]) {
     const mask = receipts.mask
     const hidden = receipts.newest % 16
     // It cannot name a snapshot that it never had, or later ones would build on that and be unreadable.
@@ -142,20 +153,30 @@ export const CHEATS: Cheat[] = [
 export function filtersOf(cheat: Cheat, clock: Clock): Filters {
   const tricks = cheat.tricks()
   const packet = createClientPacket(createInputLayout(protocol))
+  const header = createServerHeader()
   const snapshotTimes = new Map<number, number>()
+  const timeOf = (snapshot: number): number => snapshotTimes.get(snapshot) ?? 0
+  let newestMs = 0
   return {
     receive(bytes, pass) {
-      const header = readServerPacket(bytes)
-      if (header) snapshotTimes.set(header.snapshot, header.time)
+      if (readServerHeader(createReader(bytes), header)) {
+        newestMs = restoreTime(header.time, newestMs, header.timeBits)
+        snapshotTimes.set(header.snapshot, packTime(newestMs))
+      }
       pass(bytes)
     },
     send(bytes, pass) {
       if (!readClientPacket(packet, bytes)) return pass(bytes)
-      const newestTime = snapshotTimes.get(packet.acks.newest) ?? 0
-      const holdMs = tricks.reduce((sum, trick) => sum + trick(packet, clock.now()), 0)
-      // Echoes count from the newest snapshot that a packet owns up to.
-      const steps = newestTime - (snapshotTimes.get(packet.acks.newest) ?? newestTime)
-      for (const each of [packet, ...packet.inputs, ...packet.shots]) if (each.echo !== undefined) each.echo += steps
+      const { pieces } = packet.queue
+      const shots = pieces.map(({ bytes, number }) => ({ ...(readShot(bytes) as WireShot), number }))
+      const frames = [packet.frame, ...packet.inputs, ...shots]
+      const times = frames.map(({ had }) => timeOf(had.newest))
+      const holdMs = tricks.reduce((sum, trick) => sum + trick(Object.assign(packet, { shots }), clock.now()), 0)
+      // A frame counts from the newest snapshot that it owns up to, and cannot lie after that one.
+      for (const [index, frame] of frames.entries())
+        frame.behind = Math.max(frame.behind + timeOf(frame.had.newest) - times[index], 0)
+      for (const [index, shot] of shots.entries())
+        pieces[index] = { kind: ITEM.shot, number: shot.number, isLast: true, bytes: writeShot(shot) }
       const forged = writeClientPacket(packet).slice()
       if (holdMs < Infinity) clock.at(clock.now() + holdMs, () => pass(forged))
     },

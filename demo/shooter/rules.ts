@@ -39,10 +39,10 @@ export const protocol = defineProtocol({
   input: {
     strafe: { min: -1, max: 1 },
     /** From facing the middle of the ring. */
-    turn: { min: -3, max: 3, precision: 0.002 },
-    pitch: { min: -1, max: 1, precision: 0.002 },
+    turn: { min: -3, max: 3, precision: 0.002, rest: 'last' },
+    pitch: { min: -1, max: 1, precision: 0.002, rest: 'last' },
     lean: { min: -1, max: 1, precision: 0.01 },
-    crouch: { min: 0, max: 1, precision: 0.01 },
+    crouch: { min: 0, max: 1, precision: 0.01, rest: 'last' },
     jump: { min: 0, max: 1 },
     gait: { min: CLIP.idle, max: CLIP.run },
   },

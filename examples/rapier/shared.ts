@@ -27,7 +27,7 @@ export const protocol = defineProtocol({
     forward: { min: -1, max: 1 },
     right: { min: -1, max: 1 },
     jump: { min: 0, max: 1 },
-    yaw: { min: -Math.PI, max: Math.PI, precision: 0.001 },
+    yaw: { min: -Math.PI, max: Math.PI, precision: 0.001, rest: 'last' },
   },
 })
 

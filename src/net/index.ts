@@ -2,7 +2,14 @@ export type { FogOptions } from '../fog/options.ts'
 export { createNetClient } from './client/client.ts'
 export type { PredictOptions } from './client/prediction.ts'
 export type { CloseReason, Launch, NetClient, NetClientOptions, Replica, Verdict } from './client/types.ts'
-export type { EventDeclaration, EventHandlers, Events, EventValues, ReceivedEvent } from './events/declaration.ts'
+export type {
+  EventDeclaration,
+  EventHandlers,
+  Events,
+  EventValues,
+  NumberField,
+  ReceivedEvent,
+} from './events/declaration.ts'
 export {
   type Audience,
   type Blend,

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { between, byName, check, fields, finite, name, oneOf, positive, rewindError } from '../check.ts'
-import { type Events, eventsOption } from './events/declaration.ts'
+import { type Events, eventsOption, type NumberField } from './events/declaration.ts'
 
 /**
  * How a client fills the time between two snapshots.
@@ -30,12 +30,13 @@ export interface FieldGroup {
   to?: Audience
 }
 
-/** One number of a player's input. The server never sees a value outside its range. */
-export interface InputField {
-  min: number
-  max: number
-  /** The size of one quantisation step. Default 1. */
-  precision?: number
+/** One number of a player's input. */
+export interface InputField extends NumberField {
+  /**
+   * When a player's inputs stop coming, the server makes resting inputs in their place. In those this field is 0, or
+   * with `'last'` keeps its last value, as an aim should.
+   */
+  rest?: 'last'
 }
 
 /** What travels between a server and its clients. */
@@ -76,13 +77,14 @@ const group = fields({
   to: v.optional(oneOf('all', 'team', 'owner')),
 })
 
-const inputField = fields({ min: finite, max: finite, precision: v.optional(between(1e-9, 1e9)) })
+const numberEntries = { min: finite, max: finite, precision: v.optional(between(1e-9, 1e9)) }
+const inputField = fields({ ...numberEntries, rest: v.optional(oneOf('last')) })
 
 const protocolSchema = fields({
   name: v.pipe(name, v.maxLength(64, 'a name of at most 64 characters')),
   components: v.optional(byName(v.array(group, 'a list of field groups'), 'an object of components'), {}),
   input: v.optional(byName(inputField, 'an object of input fields'), {}),
-  events: eventsOption(inputField),
+  events: eventsOption(fields(numberEntries)),
 })
 
 /** Declares what travels. Import the result on both sides. */
@@ -148,7 +150,7 @@ function checkGroup(where: string, group: FieldGroup): void {
     throw rewindError(`${where} has a precision of ${precision}. For "${blend}" it must be from 1e-8 to 0.25.`)
 }
 
-function checkRange(where: string, { min, max, precision = 1 }: Partial<InputField>): void {
+function checkRange(where: string, { min, max, precision = 1 }: Partial<NumberField>): void {
   if (min !== undefined && max !== undefined && min >= max)
     throw rewindError(`${where} has a min of ${min} and a max of ${max}. Give a min below the max.`)
   if (Math.max(Math.abs(min ?? 0), Math.abs(max ?? 0)) / precision > MAX_STEPS)

@@ -1,10 +1,6 @@
 /** The largest datagram that the driver sends or accepts, in bytes. */
 export const MAX_PACKET_BYTES = 1200
 
-/** What a channel that `needsPacing` can have in flight after a loss, and the share of that which is safe to use. */
-export const LEAST_WINDOW_BYTES = 2400
-export const LOSSY_FILL = 0.8
-
 /** One end of a link to one peer. Datagrams may be lost, doubled or reordered. */
 export interface Channel {
   /** What carries it: "webrtc", "websocket", or any name for a transport of your own. */

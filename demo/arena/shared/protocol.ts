@@ -37,8 +37,8 @@ export const protocol = defineProtocol({
     right: { min: -1, max: 1 },
     walk: { min: 0, max: 1 },
     jump: { min: 0, max: 1 },
-    yaw: { min: -3.15, max: 3.15, precision: 0.001 },
-    pitch: { min: -MOST_PITCH, max: MOST_PITCH, precision: 0.001 },
+    yaw: { min: -3.15, max: 3.15, precision: 0.001, rest: 'last' },
+    pitch: { min: -MOST_PITCH, max: MOST_PITCH, precision: 0.001, rest: 'last' },
   },
   events: {
     shot: { fields: { weapon: { min: 0, max: 1 } }, to: 'others' },

@@ -1,15 +1,16 @@
 import type { World } from 'bitecs'
-import * as v from 'valibot'
 import { isLogged, rewindError } from '../../check.ts'
 import { withoutSetbacks } from '../../clock.ts'
+import { ITEM, LANE } from '../channel/queue.ts'
 import type { Events } from '../events/declaration.ts'
-import { createEventKinds } from '../events/wire.ts'
+import { createEventKinds, readReliableEvent } from '../events/wire.ts'
 import { guard, guardEach, type ReportFault } from '../faults.ts'
 import type { Input } from '../protocol.ts'
 import { createInputLayout, quantiseInput, restoreInput } from '../state/input.ts'
 import { createLayout } from '../state/layout.ts'
-import { drainMessages, encodeMessage, MAX_CLIENT_MESSAGE } from '../wire/stream.ts'
-import { wireVerdict } from '../wire/verdict.ts'
+import type { WireFrame } from '../wire/frame.ts'
+import { CLIENT_MESSAGE, writeMessage } from '../wire/message.ts'
+import { deliver } from './deliver.ts'
 import { putBack } from './displaced.ts'
 import {
   type ClientDriver,
@@ -21,21 +22,28 @@ import {
   join,
   watchChannel,
 } from './driver.ts'
-import { createEffects, type Effects, effectsOf, showEffects } from './effects.ts'
-import { createEventReceiver, isOverrun, receiveEvents } from './event-receiver.ts'
+import { createEffects, effectsOf, showEffects } from './effects.ts'
+import { createEventReceiver, receiveEvents, receiveReliableEvent } from './event-receiver.ts'
+import { addInput, MAX_PENDING_INPUTS } from './inputs.ts'
 import { clearMirror, createMirror, drawMirror, finishDraw } from './mirror.ts'
 import { type ClientSettings, checkClientOptions } from './options.ts'
+import {
+  createOutgoing,
+  frameAt,
+  sendIfEnoughInputs,
+  sendIfIdle,
+  sendItem,
+  sendPackets,
+  sendShot,
+  sessionFor,
+} from './outgoing.ts'
 import { createPrediction, noteTeleport, offerShot, predictFrame } from './prediction.ts'
 import { createPresses, press, withPresses } from './presses.ts'
-import { type ClientSession, type DrawnFrame, queueMessage, type ReadState, spendInputCredit } from './session.ts'
+import type { ClientSession, SnapshotReader } from './session.ts'
 import { createTimelines, readSnapshot } from './timelines.ts'
 import type { NetClient, NetClientOptions } from './types.ts'
-import { advanceView, PAGE_STALL_MS } from './view-clock.ts'
+import { advanceView, isTooSlow, PAGE_STALL_MS } from './view-clock.ts'
 
-/** More than any round trip's worth; past it the link is dead, and older ones are of no use. */
-const MAX_PENDING_INPUTS = 512
-const MAX_PENDING_SHOTS = 1024
-const LONE_SHOT_MS = 50
 /** A page that is not drawing keeps this much more than the view delay. */
 const UNDRAWN_MS = 1000
 
@@ -52,55 +60,51 @@ export function createNetClient<Components extends string, Inputs extends string
   const presses = createPresses(inputLayout)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
-  const effects = createEffects(mirror, settings, createEventReceiver(createEventKinds(protocol)), report)
+  const effects = createEffects(mirror, settings, createEventReceiver(), report)
   const prediction = settings.predict && createPrediction(effects.displaced, settings.predict)
   const predict = guard(report, 'predict', predictFrame)
   const shoot = guard(report, 'shoot', offerShot)
-  const readState: ReadState = (bytes, snapshot, time) => {
+  const eventKinds = createEventKinds(protocol)
+  /** The earliest moment that may still be drawn, once a snapshot of `time` has come. */
+  function oldestDrawn(time: number): number {
     const clock = driver.session?.clock
-    const drawnTime = clock ? Math.max(clock.time, time - clock.viewDelayMs - UNDRAWN_MS) : 0
-    const refusal = receiveEvents(effects.receiver, bytes, time, drawnTime, (state) => {
-      if (replica) return replica.read(state, snapshot, time) ? undefined : 'stale'
-      return readSnapshot(timelines, state, snapshot, time, drawnTime)
-    })
-    if (isOverrun(effects.receiver)) disconnect(driver, 'backlog')
-    return refusal
+    return clock ? Math.max(clock.time, time - clock.viewDelayMs - UNDRAWN_MS) : 0
   }
-  const driver: ClientDriver = createClientDriver({ settings, inputLayout, readState, report })
+  const snapshotReader: SnapshotReader = {
+    eventKinds,
+    readState(bytes, snapshot, time) {
+      if (replica) return replica.read(bytes, snapshot, time) ? undefined : 'stale'
+      return readSnapshot(timelines, bytes, snapshot, time, oldestDrawn(time))
+    },
+    takeEvents: (events, time) => receiveEvents(effects.receiver, events, oldestDrawn(time)),
+    takeReliableEvent(bytes, newestTime) {
+      const event = readReliableEvent(bytes, eventKinds, newestTime)
+      if (!event) driver.drops.malformed++
+      else if (!receiveReliableEvent(effects.receiver, event)) disconnect(driver, 'backlog')
+    },
+  }
+  const driver: ClientDriver = createClientDriver({ settings, inputLayout, snapshotReader, report })
+  const outgoing = createOutgoing(driver)
   // As of the last update, so that they always match the state that it wrote.
   let own: number | undefined
   let appliedInput = 0
   let pendingInputs: Input[] = []
-  let firedAt = -Infinity
-  let isUpdating = false
   let isLeaving = false
-  /** All that is sent from inside one `update` leaves together, in this many copies of a packet. */
-  let packetsDue = 0
   /** While `predict` makes its inputs: the frame that is still on screen. */
-  let onScreen: DrawnFrame | undefined
-
-  function sessionFor(call: string): ClientSession {
-    if (driver.session && driver.session.arrivals.newest > 0) return driver.session
-    throw rewindError(`${call} was called before the client had joined. Await client.connect first.`)
-  }
-
-  function sendPackets(count: number): void {
-    packetsDue = Math.max(packetsDue, count)
-    for (; packetsDue > 0 && !isUpdating; packetsDue--) flush(driver)
-  }
+  let onScreen: WireFrame | undefined
 
   function draw(session: ClientSession, now: number): void {
     const time = advanceView(session.clock, now)
-    const before = session.drawn
-    session.drawn = frameOf(session, time)
-    own = session.entity
-    appliedInput = session.appliedInput
-    pendingInputs = session.inputs.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
+    const before = driver.drawn
+    driver.drawn = frameAt(session, time)
+    own = session.status.entity
+    appliedInput = session.inputs.applied
+    pendingInputs = session.inputs.unapplied.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
     putBack(effects.displaced)
     if (replica) replica.draw(time)
     else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
     if (prediction) {
-      onScreen = before ?? session.drawn
+      onScreen = before ?? driver.drawn
       predict(prediction, client, session.serverTime, now)
       onScreen = undefined
     }
@@ -128,11 +132,9 @@ export function createNetClient<Components extends string, Inputs extends string
     watchChannel(driver)
     if (session && driver.state === 'connected') {
       draw(session, now)
-      // A game that sends input has a packet on its way each tick already.
-      const ticks = ((now - session.sentAt) * session.greeting.tickRate) / 1000
-      if (ticks >= (session.lastInput > 0 ? 1.5 : 0.75)) sendPackets(1)
+      sendIfIdle(outgoing, session, now)
     }
-    if (session) deliver(driver, session, effects, () => isLeaving)
+    if (session) deliver(session, effects, driver.drops, () => isLeaving)
     reportClose(driver)
   }
 
@@ -166,12 +168,13 @@ export function createNetClient<Components extends string, Inputs extends string
     get stats() {
       const { session, bytesSent, bytesReceived, drops } = driver
       return {
-        rttMs: session?.rttMs ?? 0,
+        rttMs: session?.status.rttMs ?? 0,
         viewDelayMs: session?.clock.viewDelayMs ?? 0,
         loss: session?.arrivals.loss ?? 0,
         bytesSent,
         bytesReceived,
-        backlogBytes: session?.outflow.backlog ?? 0,
+        backlogBytes: session?.queue.sending[LANE.messages].backlog ?? 0,
+        isTooSlow: session !== undefined && isTooSlow(session.clock),
         drops: { ...drops },
       }
     },
@@ -192,61 +195,45 @@ export function createNetClient<Components extends string, Inputs extends string
       }
     },
     update() {
-      if (isUpdating)
+      if (outgoing.isHeld)
         throw rewindError("update was called from one of the client's callbacks. Call it from the frame's loop alone.")
-      isUpdating = true
+      outgoing.isHeld = true
       try {
         update()
       } finally {
-        isUpdating = false
-        sendPackets(0)
+        outgoing.isHeld = false
+        sendPackets(outgoing, 0)
         if (isLeaving) leave()
       }
     },
     input(values) {
-      const session = sessionFor('input')
+      const session = sessionFor(driver, 'input')
       const steps = quantiseInput(inputLayout, withPresses(presses, values))
-      const input = restoreInput(inputLayout, steps)
-      if (driver.state !== 'connected') return input
-      session.lastInput++
-      const isPredicted = spendInputCredit(session, settings.now())
-      const frame = onScreen ?? session.drawn ?? frameOf(session, session.serverTime - session.clock.viewDelayMs)
-      if (session.inputs.push({ steps, input, frame, isPredicted }) > MAX_PENDING_INPUTS) session.inputs.shift()
-      if (isPredicted && pendingInputs.push(input) > MAX_PENDING_INPUTS) pendingInputs.shift()
+      if (driver.state !== 'connected') return restoreInput(inputLayout, steps)
+      const frame = onScreen ?? driver.drawn ?? frameAt(session, session.serverTime - session.clock.viewDelayMs)
+      const { input, isPredicted } = addInput(session.inputs, steps, frame, settings.now())
       // A game that makes up a minute in one frame sends no packet for each input: the next one carries the newest.
-      // Where packets are lost, a slow frame's inputs get one each, or a burst of loss would outlast more of them.
-      if (isPredicted) sendPackets(driver.channel?.reliable ? 1 : packetsDue + 1)
+      if (!isPredicted) return input
+      if (pendingInputs.push(input) > MAX_PENDING_INPUTS) pendingInputs.shift()
+      sendIfEnoughInputs(outgoing, session)
       return input
     },
     press: (name, value) => press(presses, name, value),
     teleport: () => noteTeleport(prediction),
-    fire({ origin, direction }) {
-      const session = sessionFor('fire')
-      const aim = { origin: tripleOf('origin', origin), direction: tripleOf('direction', direction) }
-      if (!session.drawn) throw rewindError('fire was called before anything was drawn. Call client.update first.')
-      session.shots.push({ ...aim, input: session.lastInput, frame: session.drawn, sentAt: -Infinity, copies: 0 })
-      const number = session.shotsReceived + session.shots.length
-      if (session.shots.length > MAX_PENDING_SHOTS) disconnect(driver, 'backlog')
-      if (driver.state !== 'connected') session.shotsReceived += session.shots.splice(0).length
-      // A shot whose packet is lost arrives a frame late, which costs credit. So a lone shot goes twice.
-      const isLone = !driver.channel?.reliable && settings.now() - firedAt > LONE_SHOT_MS
-      firedAt = settings.now()
-      sendPackets(isLone ? 2 : 1)
-      return number
-    },
+    fire: (aim) => sendShot(outgoing, aim),
     send(message) {
-      const line = encodeMessage(message, MAX_CLIENT_MESSAGE)
-      if (!queueMessage(sessionFor('send'), line)) disconnect(driver, 'backlog')
+      const bytes = writeMessage(message, CLIENT_MESSAGE)
+      sendItem(driver, sessionFor(driver, 'send'), { kind: ITEM.message, bytes })
     },
     toClient,
     toServer: (eid) => mirror.byEid.get(eid)?.serverEid,
     close() {
       if (isLeaving) return
       isLeaving = true
-      if (packetsDue > 0) flush(driver)
+      if (outgoing.packetsDue + outgoing.newInputs > 0) flush(driver)
       disconnect(driver, 'left')
       // From a callback, the world is emptied once the frame is whole.
-      if (!isUpdating) leave()
+      if (!outgoing.isHeld) leave()
     },
   }
   effectsOf.set(client, effects)
@@ -279,43 +266,6 @@ function guardSettings(given: ClientSettings, report: ReportFault): ClientSettin
     replica: given.replica && guardEach(report, given.replica, { read: false, draw: undefined }),
     now: withoutSetbacks(given.now),
   }
-}
-
-const frameOf = ({ arrivals }: ClientSession, time: number): DrawnFrame => ({
-  time,
-  newest: arrivals.newest,
-  mask: arrivals.mask,
-})
-
-function tripleOf(what: string, given: ArrayLike<number>): [number, number, number] {
-  if (
-    given?.length === 3 &&
-    Array.from(given).every((value) => typeof value === 'number' && Number.isFinite(Math.fround(value)))
-  )
-    return [given[0], given[1], given[2]]
-  throw rewindError(`a shot's ${what} is ${JSON.stringify(given)}. It must be three finite numbers, [x, y, z].`)
-}
-
-function deliver(
-  { settings, drops }: ClientDriver,
-  session: ClientSession,
-  { mirror: { timelines }, listeners }: Effects,
-  isLeaving: () => boolean,
-): void {
-  drainMessages(session.verdicts, drops, (verdict) => {
-    if (isLeaving()) return
-    if (!v.is(wireVerdict, verdict)) return void drops.message++
-    const [shot, status, reason, told] = verdict
-    const hits = told.map(([serverEid, life, zone, damage, bone, point]) => {
-      const timeline = timelines.byServerEid.get(serverEid)
-      const entity = settings.replica ? serverEid : timeline?.life === life ? timeline.eid : undefined
-      return { entity, zone, damage, bone, point }
-    })
-    const judged = { shot, status, hits, ...(reason && { reason }) }
-    for (const listener of listeners) listener.onVerdict(judged)
-    settings.onVerdict?.(judged)
-  })
-  drainMessages(session.messages, drops, (message) => isLeaving() || settings.onMessage?.(message))
 }
 
 function reportClose(driver: ClientDriver): void {

@@ -1,31 +1,23 @@
 // A client's life: the handshake, each datagram that arrives, coming back on a new channel, and the end.
 
+import { hasPieces, lastPieceOf } from '../channel/lane.ts'
+import { LANE, lastPacketsOf, readLastPacket, receiveSection, resendQueue } from '../channel/queue.ts'
 import { closeChannel, type ReportFault, sendOn } from '../faults.ts'
 import type { InputLayout } from '../state/input.ts'
 import { type Channel, type ClientTransport, ConnectError, MAX_PACKET_BYTES } from '../transport.ts'
 import { type Bye, helloOf, KIND, mismatchOf, readBye, readGreeting, writeBye, writeHello } from '../wire/control.ts'
 import { createDrops, type DropReason, type Drops } from '../wire/drops.ts'
-import { readStreamPacket } from '../wire/server-packet.ts'
-import { chunkCountOf, hasChunks, takeLastChunks } from '../wire/stream.ts'
+import type { WireFrame } from '../wire/frame.ts'
 import type { ClientSettings } from './options.ts'
-import {
-  type ClientSession,
-  createClientSession,
-  MAX_MESSAGE_BYTES_PER_PACKET,
-  type ReadState,
-  receivePacket,
-  receiveStreams,
-  resendAll,
-  writeLastPacket,
-  writePacket,
-} from './session.ts'
+import { createSender, type Sender, writePacket } from './send.ts'
+import { type ClientSession, createClientSession, receiveSnapshot, type SnapshotReader } from './session.ts'
 import type { CloseReason, NetClient } from './types.ts'
 
 /** A client, apart from its world. */
 export interface ClientDriver {
   readonly settings: ClientSettings
   readonly inputLayout: InputLayout
-  readonly readState: ReadState
+  readonly snapshotReader: SnapshotReader
   readonly report: ReportFault
   state: NetClient['state']
   transport: ClientTransport | undefined
@@ -33,6 +25,9 @@ export interface ClientDriver {
   /** A channel is open once a snapshot has come on it, and only then may packets be sent. */
   channelState: 'greeting' | 'open' | 'closed'
   session: ClientSession | undefined
+  readonly sender: Sender
+  /** The frame on screen; undefined before the first. */
+  drawn: WireFrame | undefined
   /** Ends the wait of `connect`. */
   settle: ((error?: ConnectError) => void) | undefined
   /** The server's bye, while the messages that it has overtaken are awaited. */
@@ -57,7 +52,7 @@ const RETRY_MS = 500
 
 /** A client that has not begun to connect. */
 export const createClientDriver = (
-  given: Pick<ClientDriver, 'settings' | 'inputLayout' | 'readState' | 'report'>,
+  given: Pick<ClientDriver, 'settings' | 'inputLayout' | 'snapshotReader' | 'report'>,
 ): ClientDriver => ({
   ...given,
   state: 'idle',
@@ -65,6 +60,8 @@ export const createClientDriver = (
   channel: undefined,
   channelState: 'closed',
   session: undefined,
+  sender: createSender(given.inputLayout),
+  drawn: undefined,
   settle: undefined,
   bye: undefined,
   closing: undefined,
@@ -100,7 +97,10 @@ function listenTo(driver: ClientDriver, channel: Channel): void {
     const reason = readDatagram(driver, channel, bytes)
     if (reason) driver.drops[reason]++
     const { bye, session } = driver
-    if (bye && (bye.lastChunk === undefined || !session || hasChunks(session.messages, bye.lastChunk)))
+    if (
+      bye &&
+      (bye.lastPiece === undefined || !session || hasPieces(session.queue.receiving[LANE.messages], bye.lastPiece))
+    )
       disconnect(driver, 'lost')
   }
   channel.onClose = () => {
@@ -125,19 +125,19 @@ function readDatagram(driver: ClientDriver, channel: Channel, bytes: Uint8Array)
   }
   const { session } = driver
   if (!session) return 'malformed'
-  const streams = readStreamPacket(bytes)
-  if (streams) return void receiveStreams(session, streams)
+  const section = readLastPacket(bytes)
+  if (section) return void receiveSection(session.queue, section)
   const now = driver.settings.now()
-  const reason = receivePacket(session, bytes, now, driver.readState)
+  const reason = receiveSnapshot(session, bytes, now, driver.snapshotReader)
   if (reason || driver.state === 'closed') return reason
-  if (!session.isUnheard) driver.heardAt = now
+  if (!session.status.isAway) driver.heardAt = now
   if (driver.channelState === 'greeting') {
     driver.channelState = 'open'
     driver.retryAt = now + RETRY_MS
     driver.state = 'connected'
     driver.settle?.()
   }
-  if (now - session.sentAt >= KEEP_ALIVE_MS && now - driver.updatedAt >= KEEP_ALIVE_MS) flush(driver)
+  if (now - driver.sender.sentAt >= KEEP_ALIVE_MS && now - driver.updatedAt >= KEEP_ALIVE_MS) flush(driver)
   return undefined
 }
 
@@ -159,8 +159,8 @@ export function flush(driver: ClientDriver): void {
   const { session, channel } = driver
   if (driver.channelState !== 'open' || !session || !channel) return
   const now = driver.settings.now()
-  const bytes = writePacket(session, now, now - driver.updatedAt < KEEP_ALIVE_MS, channel)
-  if (!bytes) return
+  const drawn = now - driver.updatedAt < KEEP_ALIVE_MS ? driver.drawn : undefined
+  const bytes = writePacket(driver.sender, session, channel, drawn, now)
   driver.bytesSent += bytes.length
   sendOn(channel, bytes, driver.report)
 }
@@ -195,7 +195,7 @@ async function reconnect(driver: ClientDriver): Promise<void> {
   if (!isAway(driver) || !driver.channel || !driver.session) return closeChannel(channel, [], driver.report)
   closeChannel(driver.channel, [], driver.report)
   driver.retryAt = driver.settings.now() + ATTEMPT_MS
-  resendAll(driver.session)
+  resendQueue(driver.session.queue)
   listenTo(driver, channel)
 }
 
@@ -220,13 +220,11 @@ export function disconnect(driver: ClientDriver, ownReason: Bye['reason'] | 'los
 }
 
 /** A bye, and before it, from a player who chose to leave, the messages that the server may not have had. */
-function lastDatagramsOf({ session, settings }: ClientDriver, withMessages: boolean): Uint8Array[] {
+function lastDatagramsOf({ session }: ClientDriver, withMessages: boolean): Uint8Array[] {
   if (!session || !withMessages) return [writeBye({ reason: 'left', detail: '' })]
-  const batches = takeLastChunks(session.outflow, MAX_MESSAGE_BYTES_PER_PACKET)
-  return [
-    ...batches.map((chunks) => writeLastPacket(session, settings.now(), chunks)),
-    writeBye({ reason: 'left', detail: '', lastChunk: chunkCountOf(session.outflow) }),
-  ]
+  const packets = lastPacketsOf(session.queue, [LANE.messages])
+  const lastPiece = lastPieceOf(session.queue.sending[LANE.messages])
+  return [...packets, writeBye({ reason: 'left', detail: '', lastPiece })]
 }
 
 /** The error for a handshake that ended for `reason`. */

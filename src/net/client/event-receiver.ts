@@ -1,10 +1,7 @@
 // The client's half of events: each is taken once, and kept until the view reaches its tick.
 
-import { type EntityRef, type EventKind, LATE_MS, readEvents, type WireEvent } from '../events/wire.ts'
+import { type EntityRef, LATE_MS, type NumberedEvent, type WireEvent } from '../events/wire.ts'
 import { restoreInput } from '../state/input.ts'
-import { createReader } from '../wire/bits.ts'
-import type { DropReason } from '../wire/drops.ts'
-import { restoreSerial } from '../wire/serial.ts'
 
 /** An event with the client's entity ids, as its handler gets it. */
 export type Delivery = { entity: number | undefined; lateMs: number } & Record<string, number | undefined>
@@ -19,10 +16,6 @@ export interface DrawnEntities {
 
 /** One client's events. */
 export interface EventReceiver {
-  readonly kinds: EventKind[]
-  /** Reliable events that came before an earlier one, by serial; and the serial that is awaited. */
-  readonly early: Map<number, WireEvent>
-  nextSerial: number
   /** The reliable events that wait for the view, in order; and the others. */
   readonly reliable: WireEvent[]
   others: WireEvent[]
@@ -36,59 +29,26 @@ const MAX_WAITING = 65_536
 const MAX_OTHERS = 16_384
 
 /** A receiver that has heard nothing. */
-export const createEventReceiver = (kinds: EventKind[]): EventReceiver => ({
-  kinds,
-  early: new Map(),
-  nextSerial: 0,
-  reliable: [],
-  others: [],
-  seen: new Map(),
-})
+export const createEventReceiver = (): EventReceiver => ({ reliable: [], others: [], seen: new Map() })
 
-/** Whether the page has left so many events waiting that it must be closed, since none may be skipped. */
-export const isOverrun = ({ reliable }: EventReceiver): boolean => reliable.length > MAX_WAITING
+/** Takes the next reliable event. Returns false if the page has left so many waiting that it must be closed. */
+export const receiveReliableEvent = ({ reliable }: EventReceiver, event: WireEvent): boolean =>
+  reliable.push(event) <= MAX_WAITING
 
-/**
- * Takes a snapshot's events, and hands the rest of its bytes to `readState`: both or neither. No event before
- * `viewTime` will be on time again.
- */
-export function receiveEvents(
-  receiver: EventReceiver,
-  bytes: Uint8Array,
-  time: number,
-  viewTime: number,
-  readState: (state: Uint8Array) => DropReason | undefined,
-): DropReason | undefined {
-  const { early, seen } = receiver
-  const reader = createReader(bytes)
-  const events = readEvents(reader, receiver.kinds, time)
-  if (reader.failed) return 'malformed'
-  const refusal = readState(bytes.subarray(reader.offset))
-  if (refusal) return refusal
-
+/** Takes a snapshot's other events, each once. The view has reached `viewTime`, so some may be too late already. */
+export function receiveEvents(receiver: EventReceiver, events: NumberedEvent[], viewTime: number): void {
+  const { seen } = receiver
   const oldest = viewTime - LATE_MS
   if (seen.size > 0) {
     for (const [serial, seenTime] of seen) if (seenTime < oldest) seen.delete(serial)
     receiver.others = receiver.others.filter((event) => event.time >= oldest)
   }
   for (const event of events) {
-    if (event.kind.reliable) {
-      const ahead = restoreSerial(event.serial, receiver.nextSerial) - receiver.nextSerial
-      if (ahead >= 0) early.set(receiver.nextSerial + ahead, event)
-    } else if (
-      event.time >= oldest &&
-      !seen.has(event.serial) &&
-      Math.max(seen.size, receiver.others.length) < MAX_OTHERS
-    ) {
-      seen.set(event.serial, event.time)
-      receiver.others.push(event)
-    }
+    const isFull = Math.max(seen.size, receiver.others.length) >= MAX_OTHERS
+    if (event.time < oldest || seen.has(event.serial) || isFull) continue
+    seen.set(event.serial, event.time)
+    receiver.others.push(event)
   }
-  for (let next = early.get(receiver.nextSerial); next; next = early.get(receiver.nextSerial)) {
-    early.delete(receiver.nextSerial++)
-    receiver.reliable.push(next)
-  }
-  return undefined
 }
 
 /** Hands over the events that the view has reached, in order of time. One waits until its entities are drawn. */

@@ -1,3 +1,4 @@
+import type { Rejection } from '../../api/driver.ts'
 import type { EventHandlers, Events } from '../events/declaration.ts'
 import type { Input, Protocol } from '../protocol.ts'
 import type { ClientTransport } from '../transport.ts'
@@ -9,8 +10,8 @@ export interface Verdict {
   /** The number that `fire` returned. */
   shot: number
   status: 'hit' | 'miss' | 'rejected'
-  /** Why it was rejected: one of the plugin's reasons, or `'unbound'` if the player no longer has the entity that fired. */
-  reason?: string
+  /** Why it was rejected: the same reason as in the server's result. */
+  reason?: Rejection
   /**
    * One entry for each entity and zone, with the pellets' damage summed, and only for entities that this client was
    * sent. `entity` is the client's id, undefined if the entity has since gone. With a `replica` it is the server's.
@@ -105,6 +106,8 @@ export interface NetClient<Inputs extends string = string> {
     bytesSent: number
     bytesReceived: number
     backlogBytes: number
+    /** Whether the page draws so few frames a second that its hits may not count. */
+    isTooSlow: boolean
     drops: Drops
   }
   /** Joins a server, or rejects with a `ConnectError`. */

@@ -1,12 +1,19 @@
 // What a protocol says of its events, and the types that follow from it.
 import * as v from 'valibot'
 import { byName, fields, flag, oneOf } from '../../check.ts'
-import type { InputField } from '../protocol.ts'
+
+/** A number that travels in an input or an event. The other side never sees a value outside its range. */
+export interface NumberField {
+  min: number
+  max: number
+  /** The size of one quantisation step. Default 1. */
+  precision?: number
+}
 
 /** Something that happens at one tick, such as a shot or a kill. */
 export interface EventDeclaration {
   /** Each is a number with a range and a precision, as in an input, or `'entity'` for the id of one. */
-  fields?: Record<string, InputField | 'entity'>
+  fields?: Record<string, NumberField | 'entity'>
   /** Whether it arrives exactly once and in order, however late. By default one over 250 ms late is dropped. */
   reliable?: boolean
   /** Of the clients that may know of its entity: all, all but its owner, its team, or its owner. Default `'all'`. */
@@ -40,7 +47,7 @@ const MAX_FIELDS = 16
 const RESERVED = ['entity', 'lateMs']
 
 /** The `events` of a protocol, whose numbers are each a `numberField`. */
-export function eventsOption(numberField: v.GenericSchema<InputField>): v.GenericSchema<Events | undefined, Events> {
+export function eventsOption(numberField: v.GenericSchema<NumberField>): v.GenericSchema<Events | undefined, Events> {
   const field = v.lazy((value) => (typeof value === 'string' ? oneOf('entity') : numberField))
   const eventFields = v.pipe(
     byName(field, 'an object of fields'),

@@ -1,15 +1,22 @@
-// Events as they travel: a list of bits before a snapshot's state. With neither, a snapshot has no bytes at all.
+// Events as they travel. A reliable one is an item of the queue, and the others are a list before a snapshot's state.
 import type { Protocol } from '../protocol.ts'
+import { snapTime } from '../state/draw.ts'
 import { createInputLayout, type InputLayout, isInRange } from '../state/input.ts'
 import {
   type BitReader,
   type BitWriter,
+  countBits,
+  createReader,
+  createWriter,
+  finish,
+  isSpent,
   readBits,
   readCount,
-  unzigzag,
+  readFlag,
+  restart,
   writeBits,
   writeCount,
-  zigzag,
+  writeFlag,
 } from '../wire/bits.ts'
 import type { EventDeclaration } from './declaration.ts'
 import { launchEvents } from './launch.ts'
@@ -23,8 +30,8 @@ export interface EventKind {
   /** The names of the entities that it carries. The first is the one that it happened to. */
   readonly entities: string[]
   readonly numbers: InputLayout
-  /** What one usually takes, and the most that one can. */
-  readonly usualBytes: number
+  /** The bits that those take, and the most bytes that one event can. */
+  readonly numberBits: number
   readonly mostBytes: number
 }
 
@@ -37,20 +44,28 @@ export interface EntityRef {
 /** One event for one client. */
 export interface WireEvent {
   readonly kind: EventKind
-  /** Counts the reliable events, or the others. Once read, it has only its low 16 bits. */
-  readonly serial: number
   /** Its tick's time, rounded down to a whole millisecond. */
   readonly time: number
   readonly entities: (EntityRef | undefined)[]
   readonly steps: number[]
 }
 
+/** An event that is not reliable. It may arrive more than once, and its serial tells the copies from other events. */
+export interface NumberedEvent extends WireEvent {
+  /** Once it is read, it has only its low 16 bits. */
+  readonly serial: number
+}
+
 /** An event that is not reliable is dropped once the view is this far past it. */
 export const LATE_MS = 250
 
-/** The bytes of an event's kind, serial and time, and of each entity: as a rule, and at the most. */
-const USUAL_BYTES = { header: 3, entity: 2 }
+/** The most bytes of an event's kind, serial and time, and of each of its entities. */
 const MOST_BYTES = { header: 16, entity: 15 }
+const SERIAL_BITS = 16
+/** A reliable event carries so many low bits of its time, which reach back over four hours. */
+const TIME_BITS = 24
+
+const itemWriter = /* @__PURE__ */ createWriter(512)
 
 /** Lays out a protocol's events, and after them the library's own. */
 export const createEventKinds = (protocol: Protocol): EventKind[] =>
@@ -59,20 +74,13 @@ export const createEventKinds = (protocol: Protocol): EventKind[] =>
     const entities = ['entity', ...Object.keys(fields).filter((field) => fields[field] === 'entity')]
     const numeric = Object.entries(fields).flatMap(([field, range]) => (range === 'entity' ? [] : [[field, range]]))
     const numbers = createInputLayout({ input: Object.fromEntries(numeric) })
-    const bytesBy = ({ header, entity }: typeof USUAL_BYTES): number =>
-      header + entity * entities.length + Math.ceil(numbers.reduce((sum, { bits }) => sum + bits, 0) / 8)
-    const [usualBytes, mostBytes] = [bytesBy(USUAL_BYTES), bytesBy(MOST_BYTES)]
-    return { index, name, reliable, to, entities, numbers, usualBytes, mostBytes }
+    const numberBits = numbers.reduce((sum, { bits }) => sum + bits, 0)
+    const mostBytes = MOST_BYTES.header + MOST_BYTES.entity * entities.length + Math.ceil(numberBits / 8)
+    return { index, name, reliable, to, entities, numbers, numberBits, mostBytes }
   })
 
-/** Appends an event after `before`, as a difference from it where it can. The first differs from the snapshot's `time`. */
-export function writeEvent(writer: BitWriter, event: WireEvent, before: WireEvent | undefined, time: number): void {
-  const { kind, serial, entities, steps } = event
-  writeBits(writer, 1, 1)
+function writeFields(writer: BitWriter, { kind, entities, steps }: WireEvent): void {
   writeCount(writer, kind.index)
-  if (before?.kind.reliable === kind.reliable) writeCount(writer, zigzag(serial - before.serial - 1))
-  else writeBits(writer, serial, 16)
-  writeCount(writer, zigzag(event.time - (before?.time ?? Math.floor(time))))
   for (const entity of entities) {
     writeCount(writer, entity ? entity.serverEid + 1 : 0)
     if (entity) writeCount(writer, entity.life)
@@ -81,25 +89,63 @@ export function writeEvent(writer: BitWriter, event: WireEvent, before: WireEven
     writeBits(writer, steps[field] - kind.numbers[field].leastSteps, kind.numbers[field].bits)
 }
 
-/** Ends a list of events. */
-export const writeEnd = (writer: BitWriter): void => writeBits(writer, 0, 1)
+/** What breaks the event's declaration fails the reader. */
+function readFields(reader: BitReader, kinds: EventKind[], time: number): WireEvent {
+  const kind = kinds[readCount(reader, kinds.length - 1)]
+  const entities = kind.entities.map(() => {
+    const code = readCount(reader)
+    return code === 0 ? undefined : { serverEid: code - 1, life: readCount(reader) }
+  })
+  const steps = kind.numbers.map(({ leastSteps, bits }) => leastSteps + readBits(reader, bits))
+  if (!isInRange(kind.numbers, steps)) reader.failed = true
+  return { kind, time, entities, steps }
+}
 
-/** Reads a snapshot's events. What breaks a declaration, or lies after the snapshot, fails the reader. */
-export function readEvents(reader: BitReader, kinds: EventKind[], snapshotTime: number): WireEvent[] {
-  const events: WireEvent[] = []
-  while (reader.bytes.length > 0 && !reader.failed && readBits(reader, 1) === 1) {
-    const before = events.at(-1)
-    const kind = kinds[readCount(reader, kinds.length - 1)]
-    const isNext = before?.kind.reliable === kind.reliable
-    const serial = (isNext ? before.serial + 1 + unzigzag(readCount(reader)) : readBits(reader, 16)) & 0xffff
-    const time = (before?.time ?? Math.floor(snapshotTime)) + unzigzag(readCount(reader))
-    const entities = kind.entities.map(() => {
-      const code = readCount(reader)
-      return code === 0 ? undefined : { serverEid: code - 1, life: readCount(reader) }
-    })
-    const steps = kind.numbers.map(({ leastSteps, bits }) => leastSteps + readBits(reader, bits))
-    if (time > snapshotTime || !isInRange(kind.numbers, steps)) reader.failed = true
-    events.push({ kind, serial, time, entities, steps })
+/** The bytes of a reliable event. */
+export function writeReliableEvent(event: WireEvent): Uint8Array {
+  writeBits(restart(itemWriter), event.time, TIME_BITS)
+  writeFields(itemWriter, event)
+  return itemWriter.bytes.slice(0, finish(itemWriter))
+}
+
+/** The reliable event in these bytes, which happened no later than `newestTime`; or undefined if there is none. */
+export function readReliableEvent(bytes: Uint8Array, kinds: EventKind[], newestTime: number): WireEvent | undefined {
+  const reader = createReader(bytes)
+  const newest = Math.floor(newestTime)
+  const ageMs = (newest - readBits(reader, TIME_BITS)) & (2 ** TIME_BITS - 1)
+  const event = readFields(reader, kinds, newest - ageMs)
+  return isSpent(reader) ? event : undefined
+}
+
+const ageOf = (event: WireEvent, snapshotTime: number): number => Math.floor(snapTime(snapshotTime)) - event.time
+
+/** The most that `writeEvents` takes for one event. */
+export function bytesOfEvent(event: WireEvent, snapshotTime: number): number {
+  let bits =
+    2 + SERIAL_BITS + countBits(ageOf(event, snapshotTime)) + countBits(event.kind.index) + event.kind.numberBits
+  for (const entity of event.entities) bits += entity ? countBits(entity.serverEid + 1) + countBits(entity.life) : 1
+  return (bits + 7) >> 3
+}
+
+/** Appends the list of a snapshot's events that are not reliable, which it sorts. */
+export function writeEvents(writer: BitWriter, events: NumberedEvent[], snapshotTime: number): void {
+  if (events.length > 1) events.sort((a, b) => a.serial - b.serial)
+  for (let index = 0; writeFlag(writer, index < events.length); index++) {
+    const event = events[index]
+    if (writeFlag(writer, index === 0 || event.serial !== events[index - 1].serial + 1))
+      writeBits(writer, event.serial, SERIAL_BITS)
+    writeCount(writer, ageOf(event, snapshotTime))
+    writeFields(writer, event)
+  }
+}
+
+/** Reads what `writeEvents` wrote. */
+export function readEvents(reader: BitReader, kinds: EventKind[], snapshotTime: number): NumberedEvent[] {
+  const events: NumberedEvent[] = []
+  let serial = 0
+  while (readFlag(reader) && !reader.failed) {
+    serial = readFlag(reader) ? readBits(reader, SERIAL_BITS) : (serial + 1) & 0xffff
+    events.push(Object.assign(readFields(reader, kinds, Math.floor(snapshotTime) - readCount(reader)), { serial }))
   }
   return events
 }

@@ -15,13 +15,13 @@ import {
 import { isHidden } from '../../fog/hidden.ts'
 import type { FogSettings } from '../../fog/options.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
-import type { Scene } from '../../query/scene.ts'
 import { accessTo, createRights, liveSlotOf, type Rights, readRights } from '../replication/entities.ts'
+import type { Replication } from '../replication/index.ts'
 import { ACCESS_OF } from '../state/layout.ts'
 import { LOSS_WEIGHT } from '../wire/serial.ts'
-import { type Driver, warn } from './driver.ts'
+import type { ServerContext } from './context.ts'
 import { waitingCountOf } from './inputs.ts'
-import type { ServerSettings } from './options.ts'
+import type { Roster } from './roster.ts'
 import type { Session } from './session.ts'
 import type { Connection } from './types.ts'
 
@@ -50,22 +50,22 @@ interface FogClient {
   readonly rights: Rights
 }
 
-/** Makes the fog of the driver that `driverOf` will give, or throws if the other options leave no way to. */
+/** Makes the fog for the replication that `replicationOf` will give, or throws if the other options leave no way to. */
 export function createServerFog(
-  scene: Scene,
-  { protocol, relevant, replicator }: ServerSettings,
+  context: ServerContext,
+  roster: Roster,
   settings: FogSettings,
-  driverOf: () => Driver,
+  replicationOf: () => Replication,
 ): ServerFog {
+  const { protocol, relevant, replicator } = context.settings
   if (replicator)
     throw rewindError('the server has both "fog" and "replicator". A replicator chooses what it sends: drop one.')
   if (!Object.values(protocol.components).some((groups) => groups.some(({ blend }) => blend === 'position')))
     throw rewindError('"fog" needs to know where entities are. Give the protocol fields that blend as "position".')
-  const fog = createFog(scene, settings, {
-    locate: (eid, out) => locate(driverOf(), eid, out),
+  const fog = createFog(context.plugin.scene, settings, {
+    locate: (eid, out) => locate(context, replicationOf(), eid, out),
     onSpeeding: (eid) =>
-      warn(
-        driverOf(),
+      context.warn(
         'fog',
         `entity ${eid} moved faster than "fog" allows, so it was shown to all, and all to it. Raise maxSpeed, maxRiseSpeed or maxFallSpeed, or call rewind.teleport.`,
       ),
@@ -76,7 +76,7 @@ export function createServerFog(
   let current: FogClient | undefined
 
   function addClient(connection: Connection): FogClient {
-    const viewer = createViewer((eid) => driverOf().replication.lifeSentTo(connection, eid) !== 0)
+    const viewer = createViewer((eid) => replicationOf().lifeSentTo(connection, eid) !== 0)
     const client = { connection, viewer, rights: createRights() }
     clients.set(connection, client)
     return client
@@ -84,12 +84,11 @@ export function createServerFog(
 
   return {
     update() {
-      const driver = driverOf()
       beginFog(fog)
-      for (let index = 0; index < driver.sessions.length; index++) {
-        const session = driver.sessions[index]
+      for (let index = 0; index < roster.sessions.length; index++) {
+        const session = roster.sessions[index]
         const { viewer } = clients.get(session.connection) ?? addClient(session.connection)
-        readLink(viewer, driver, session)
+        readLink(viewer, context, session)
         noteViewer(fog, viewer, session.entity)
       }
       placeBodies(fog)
@@ -98,7 +97,7 @@ export function createServerFog(
     relevant(connection, eid) {
       if (relevant && !relevant(connection, eid)) return false
       if (!isFogged(fog, eid)) return true
-      const { entities } = driverOf().replication
+      const { entities } = replicationOf()
       if (current?.connection !== connection) {
         current = clients.get(connection) as FogClient
         readRights(current.rights, entities, connection)
@@ -111,7 +110,7 @@ export function createServerFog(
   }
 }
 
-function locate({ rewind, replication }: Driver, eid: number, out: Vec3): boolean {
+function locate({ rewind }: ServerContext, replication: Replication, eid: number, out: Vec3): boolean {
   const { position, axes } = replication.layout
   if (!position || liveSlotOf(replication.entities, eid) < 0) return false
   out[0] = out[1] = out[2] = 0
@@ -119,19 +118,24 @@ function locate({ rewind, replication }: Driver, eid: number, out: Vec3): boolea
   return hasComponent(rewind.world, eid, position.component)
 }
 
-function readLink(viewer: Viewer, { rewind, tickMs, tickAt, ticksPerSnapshot }: Driver, session: Session): void {
-  const { ping, index } = session.pingRow
+function readLink(
+  viewer: Viewer,
+  { rewind, clock, ticksPerSnapshot }: ServerContext,
+  { timing, link, inputs }: Session,
+): void {
+  const { tickMs, tickAt } = clock
+  const { ping, index } = timing.player
   const { viewDelayMs, maxRewindMs } = rewind.options
   const behindMs = ping.rtt[index] + viewDelayMs - ping.viewDelayCut[index]
   // The measure of loss starts at 0, so a young link's is scaled up.
-  const loss = session.lossDown / (1 - (1 - LOSS_WEIGHT) ** Math.max(session.lossCounted, 1))
+  const loss = link.sent.loss / (1 - (1 - LOSS_WEIGHT) ** Math.max(link.sent.lossCounted, 1))
   const lostInARow = Math.max(Math.log2(loss / RAREST_BURST), 0)
-  viewer.inputMs = tickMs * Math.max(session.inputs.length, 1)
+  viewer.inputMs = tickMs * Math.max(inputs.current.length, 1)
   // Inputs that are overdue may be on their way, unless the link has been heard from since.
-  const overdueMs = Math.max(viewer.overdueMs + tickMs * (1 - session.inputs.length), 0)
-  viewer.overdueMs = Math.min(overdueMs, tickAt - session.heardAt)
-  viewer.backlogMs = viewer.overdueMs + tickMs * waitingCountOf(session.inputQueue)
-  viewer.gapMs = ((1 + lostInARow) * tickMs * ticksPerSnapshot) / session.sentShare
+  const overdueMs = Math.max(viewer.overdueMs + tickMs * (1 - inputs.current.length), 0)
+  viewer.overdueMs = Math.min(overdueMs, tickAt - link.ackedAt)
+  viewer.backlogMs = viewer.overdueMs + tickMs * waitingCountOf(inputs)
+  viewer.gapMs = ((1 + lostInARow) * tickMs * ticksPerSnapshot) / link.sentShare
   const isKnown = ping.samples[index] >= LEAST_SAMPLES && behindMs + viewer.backlogMs <= maxRewindMs
   viewer.leadMs = isKnown ? behindMs + JITTERS * ping.jitter[index] + tickMs : Infinity
 }

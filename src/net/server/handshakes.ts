@@ -1,15 +1,27 @@
 // Channels that have not joined yet, and those that are being told why they must go.
+import { type Bucket, createBucket, refill, take } from '../../bucket.ts'
 import { createFairPool, type FairPool, freePlace, type Place, takePlace } from '../fair-pool.ts'
 import { closeChannel, sendOn } from '../faults.ts'
 import { type Channel, MAX_PACKET_BYTES } from '../transport.ts'
-import { type Bye, type Hello, mismatchOf, readHello, writeBye, writeGreeting } from '../wire/control.ts'
-import { type Driver, warn } from './driver.ts'
+import {
+  type Bye,
+  type Greeting,
+  type Hello,
+  helloOf,
+  mismatchOf,
+  readHello,
+  writeBye,
+  writeGreeting,
+} from '../wire/control.ts'
+import type { Drops } from '../wire/drops.ts'
+import type { ServerContext } from './context.ts'
 
 interface Handshake extends Place {
   /** When it is closed, if it is still here. */
   until: number
   sentAt: number
-  datagrams: number
+  /** Each datagram that it sends takes a token. */
+  readonly floodLimit: Bucket
   /** The secret with which it can come back, once it has joined. */
   readonly token: string
   hello?: Hello
@@ -25,47 +37,70 @@ interface Dismissal {
 
 /** The channels that are no session's. */
 export interface Handshakes {
+  readonly context: ServerContext
+  readonly drops: Drops
+  readonly greeting: Greeting
   readonly pending: Map<Channel, Handshake>
   readonly places: FairPool
   readonly dismissed: Map<Channel, Dismissal>
 }
 
-/** Gives a channel a session, or returns why not. `token` is new, and the hello may hold an earlier one. */
-export type Admit = (driver: Driver, channel: Channel, hello: Hello, token: string) => 'full' | 'timeout' | undefined
+/** Why a channel that has answered gets no session. `timeout` is for a player whose place has gone. */
+export type Refusal = 'full' | 'timeout' | 'shutdown'
+
+/** Gives a channel a session, or returns why not. */
+type Admit = (channel: Channel, hello: Hello, token: string) => Refusal | undefined
 
 const REPEAT_MS = 50
 /** A bye may be lost like any datagram, so it is repeated for this long. */
 const LINGER_MS = 300
 /** An honest client answers each greeting once, and its link may double the answer. */
-const DATAGRAMS_PER_GREETING = 2
-const SPARE_DATAGRAMS = 16
+const DATAGRAMS_PER_SECOND = (2 * 1000) / REPEAT_MS
+/** The answers to five seconds of greetings may be held up, and arrive together. */
+const SAVED_DATAGRAMS = 5 * DATAGRAMS_PER_SECOND
 /** Handshakes in progress, beyond one for each player. */
 const SPARE_HANDSHAKES = 256
 
 /** No handshakes yet. */
-export const createHandshakes = (maxPlayers: number): Handshakes => ({
-  pending: new Map(),
-  places: createFairPool(maxPlayers + SPARE_HANDSHAKES, 0),
-  dismissed: new Map(),
-})
+export function createHandshakes(context: ServerContext, drops: Drops): Handshakes {
+  const { settings, rewind, silenceMs } = context
+  const { tickRate, viewDelayMs } = rewind.options
+  return {
+    context,
+    drops,
+    greeting: {
+      ...helloOf(settings.protocol, ''),
+      tickRate,
+      viewDelayMs,
+      time: 0,
+      resumeMs: settings.resumeMs,
+      silenceMs,
+    },
+    pending: new Map(),
+    places: createFairPool(settings.maxPlayers + SPARE_HANDSHAKES, 0),
+    dismissed: new Map(),
+  }
+}
 
 const createToken = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-')
 
 /** Takes a channel that has just opened. With too many, the address that has the most loses its oldest. */
-export function beginHandshake(driver: Driver, channel: Channel): void {
-  const { handshakes, drops, settings, tickAt } = driver
+export function beginHandshake(handshakes: Handshakes, channel: Channel): void {
+  const { drops } = handshakes
+  const { settings, clock } = handshakes.context
+  const { tickAt } = clock
   const handshake: Handshake = {
     address: channel.address ?? '',
     since: tickAt,
     evict() {
       drops.flood++
       endHandshake(handshakes, channel)
-      hangUp(driver, channel, 'full')
+      hangUp(handshakes, channel, 'full')
     },
     // Counted from the last tick, since the next one adds any stall in between.
     until: tickAt + settings.timeoutMs,
     sentAt: -Infinity,
-    datagrams: 0,
+    floodLimit: createBucket(),
     token: settings.resumeMs > 0 ? createToken() : '',
   }
   takePlace(handshakes.places, handshake)
@@ -75,7 +110,8 @@ export function beginHandshake(driver: Driver, channel: Channel): void {
     if (!handshake.hello) endHandshake(handshakes, channel)
   }
   channel.onMessage = (bytes) => {
-    if (++handshake.datagrams > SPARE_DATAGRAMS) handshake.evict()
+    refill(handshake.floodLimit, clock.tickAt, DATAGRAMS_PER_SECOND, SAVED_DATAGRAMS)
+    if (!take(handshake.floodLimit)) handshake.evict()
     else if (bytes.length > MAX_PACKET_BYTES) drops.oversized++
     else if (!handshake.hello) {
       handshake.hello = readHello(bytes)
@@ -91,29 +127,33 @@ function endHandshake({ pending, places }: Handshakes, channel: Channel): void {
 }
 
 /** Closes a channel now, and says why. */
-export const hangUp = ({ report }: Driver, channel: Channel, reason: Bye['reason']): void =>
-  closeChannel(channel, [writeBye({ reason, detail: '' })], report)
+export const hangUp = ({ context }: Handshakes, channel: Channel, reason: Bye['reason']): void =>
+  closeChannel(channel, [writeBye({ reason, detail: '' })], context.report)
 
 /** Stops listening to a channel, and closes it once it has had time to hear its last datagrams. */
-export function dismiss({ handshakes, tickAt }: Driver, channel: Channel, datagrams: Uint8Array[]): void {
-  handshakes.dismissed.set(channel, { until: tickAt + LINGER_MS, sentAt: -Infinity, datagrams })
+export function dismiss(handshakes: Handshakes, channel: Channel, datagrams: Uint8Array[]): void {
+  handshakes.dismissed.set(channel, {
+    until: handshakes.context.clock.tickAt + LINGER_MS,
+    sentAt: -Infinity,
+    datagrams,
+  })
   channel.onMessage = undefined
   channel.onClose = () => void handshakes.dismissed.delete(channel)
 }
 
 /** Greets, admits, refuses and closes. The server speaks first, so a client needs no timer to repeat itself. */
-export function serveHandshakes(driver: Driver, admit: Admit): void {
-  const { handshakes, tickAt, report } = driver
+export function serveHandshakes(handshakes: Handshakes, admit: Admit): void {
+  const { clock, report } = handshakes.context
+  const { tickAt } = clock
   if (handshakes.pending.size + handshakes.dismissed.size === 0) return
   for (const [channel, handshake] of handshakes.pending) {
-    if (handshake.hello) answer(driver, admit, channel, handshake, handshake.hello)
+    if (handshake.hello) answer(handshakes, admit, channel, handshake, handshake.hello)
     else if (tickAt >= handshake.until) {
       endHandshake(handshakes, channel)
       closeChannel(channel, [], report)
     } else if (tickAt - handshake.sentAt >= REPEAT_MS) {
       handshake.sentAt = tickAt
-      handshake.datagrams -= DATAGRAMS_PER_GREETING
-      sendOn(channel, writeGreeting({ ...driver.greeting, time: tickAt, token: handshake.token }), report)
+      sendOn(channel, writeGreeting({ ...handshakes.greeting, time: tickAt, token: handshake.token }), report)
     }
   }
   for (const [channel, dismissal] of handshakes.dismissed) {
@@ -125,15 +165,20 @@ export function serveHandshakes(driver: Driver, admit: Admit): void {
   }
 }
 
-function answer(driver: Driver, admit: Admit, channel: Channel, { token, isGone }: Handshake, hello: Hello): void {
-  if (driver.isClosed) return
-  endHandshake(driver.handshakes, channel)
-  const mismatch = mismatchOf(driver.greeting, hello)
-  const reason = mismatch ? 'protocol' : isGone ? undefined : admit(driver, channel, hello, token)
+function answer(
+  handshakes: Handshakes,
+  admit: Admit,
+  channel: Channel,
+  { token, isGone }: Handshake,
+  hello: Hello,
+): void {
+  endHandshake(handshakes, channel)
+  const mismatch = mismatchOf(handshakes.greeting, hello)
+  const reason = mismatch ? 'protocol' : isGone ? undefined : admit(channel, hello, token)
   if (!reason) return
-  driver.drops[reason === 'timeout' ? 'refused' : reason]++
-  dismiss(driver, channel, [writeBye({ reason, detail: mismatch ?? '' })])
-  if (mismatch) warn(driver, 'protocol', `a client was refused: ${mismatch}`)
+  handshakes.drops[reason === 'full' || reason === 'protocol' ? reason : 'refused']++
+  dismiss(handshakes, channel, [writeBye({ reason, detail: mismatch ?? '' })])
+  if (mismatch) handshakes.context.warn('protocol', `a client was refused: ${mismatch}`)
 }
 
 /** Gives every handshake `ms` longer, to make up for a stall of the server. */
@@ -142,12 +187,12 @@ export function extendHandshakes({ pending, dismissed }: Handshakes, ms: number)
 }
 
 /** Closes every channel that is no session's. */
-export function closeHandshakes(driver: Driver): void {
-  const { pending, dismissed } = driver.handshakes
+export function closeHandshakes(handshakes: Handshakes): void {
+  const { pending, dismissed } = handshakes
   for (const channel of pending.keys()) {
-    endHandshake(driver.handshakes, channel)
-    hangUp(driver, channel, 'shutdown')
+    endHandshake(handshakes, channel)
+    hangUp(handshakes, channel, 'shutdown')
   }
-  for (const [channel, { datagrams }] of dismissed) closeChannel(channel, datagrams, driver.report)
+  for (const [channel, { datagrams }] of dismissed) closeChannel(channel, datagrams, handshakes.context.report)
   dismissed.clear()
 }

@@ -1,8 +1,8 @@
 import * as v from 'valibot'
 import { between, callback, check, fields, flag, positive, whole } from '../../check.ts'
 import { fogOption } from '../../fog/options.ts'
+import { LEAST_BYTES_PER_SECOND } from '../channel/pacer.ts'
 import { componentsOption, protocolOption } from '../protocol.ts'
-import { LEAST_BYTES_PER_SECOND } from './pacer.ts'
 import type { NetServerOptions, Replicator } from './types.ts'
 
 type Given = Required<NetServerOptions>

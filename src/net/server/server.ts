@@ -2,18 +2,21 @@ import { observe, onRemove, type World } from 'bitecs'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
 import type { Events } from '../events/declaration.ts'
+import { emitEvent } from '../events/log.ts'
 import { attach, replicate, unreplicate } from '../replication/entities.ts'
 import type { ServerTransport } from '../transport.ts'
-import { addDrops, createDrops, type Drops } from '../wire/drops.ts'
+import { SERVER_MESSAGE, writeMessage } from '../wire/message.ts'
 import { DISTINCT_MS } from '../wire/serial.ts'
-import { encodeMessage, MAX_SERVER_MESSAGE } from '../wire/stream.ts'
-import { unbind } from './connection.ts'
 import { createDriver, type Driver } from './driver.ts'
-import { emitEvent } from './event-sender.ts'
 import { launch } from './events.ts'
-import { sendLine } from './messages.ts'
+import { closeHandshakes } from './handshakes.ts'
+import { hostOf, removeLeavers } from './joining.ts'
 import { checkServerOptions } from './options.ts'
-import { closeDriver, dispatchShots, dispatchTick, hostOf, postDispatchTick, runStep } from './tick.ts'
+import { readInbox } from './receive.ts'
+import { sendMessage } from './relay.ts'
+import { totalDrops, unbind } from './roster.ts'
+import { dispatchShots, dispatchTick, postDispatchTick } from './tick.ts'
+import { runStep } from './tick-clock.ts'
 import type { Connection, NetServer, NetServerOptions } from './types.ts'
 
 /** Makes the server's side of the net driver for one `rewind`, on whose clock it runs. */
@@ -22,22 +25,19 @@ export function createNetServer<Components extends string, Inputs extends string
   options: NetServerOptions<Components, Inputs, Declared>,
 ): NetServer<Inputs, Declared> {
   const driver = createDriver(rewind, checkServerOptions(options))
-  const { replication } = driver
+  const { replication, roster, clock } = driver
   const stopUnbinding = observe(rewind.world, onRemove(replication.entities.tag), (eid) => {
-    const session = driver.owners.get(eid)
-    if (session) unbind(driver, session)
+    const session = roster.owners.get(eid)
+    if (session) unbind(driver, roster, session)
   })
-  const fireShots = (): void => runStep(driver, 'RewindQuery', dispatchShots)
+  const fireShots = (): void => runStep(clock, 'RewindQuery', () => dispatchShots(driver))
   const quietTicks = (): number =>
-    driver.sessions.reduce(
-      (least, { isCutOff, ticksToWait }) => (isCutOff ? least : Math.min(least, ticksToWait)),
-      Infinity,
-    )
-  // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.
+    roster.sessions.reduce((least, { link }) => (link.isCutOff ? least : Math.min(least, link.ticksToWait)), Infinity)
   const record: typeof replication.record = (frame) => {
     replication.record(frame)
-    for (const session of driver.sessions) session.life = driver.plugin.lifeOf(session.pingRow, session.entity)
+    for (const { shots, timing, entity } of roster.sessions) shots.life = driver.plugin.lifeOf(timing.player, entity)
   }
+  // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.
   const detach = driver.plugin.attach({ record, cut: replication.cut, fireShots, quietTicks }, DISTINCT_MS)
   const transports = new Set<ServerTransport>()
 
@@ -47,12 +47,12 @@ export function createNetServer<Components extends string, Inputs extends string
       PostTickDispatch: system(driver, 'PostTickDispatch', postDispatchTick),
     },
     get connections() {
-      return driver.connections as readonly Connection<Inputs>[]
+      return roster.connections as readonly Connection<Inputs>[]
     },
     get counters() {
       return {
-        drops: totalDrops(driver),
-        leaves: { ...driver.leaves },
+        drops: totalDrops(roster),
+        leaves: { ...roster.leaves },
         hitches: driver.hitches,
         outOfRange: replication.outOfRange,
       }
@@ -74,7 +74,7 @@ export function createNetServer<Components extends string, Inputs extends string
     },
     replicate: (eid, given) => replicate(replication.entities, eid, given),
     unreplicate(eid) {
-      const owner = driver.owners.get(eid)
+      const owner = roster.owners.get(eid)
       if (owner) throw rewindError(`entity ${eid} is bound to connection ${owner.id}. Bind another to it first.`)
       unreplicate(replication.entities, eid)
     },
@@ -82,16 +82,20 @@ export function createNetServer<Components extends string, Inputs extends string
     emit: (name, eid, values) => emitEvent(driver.events, name, eid, values),
     launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
     broadcast(message) {
-      const line = encodeMessage(message, MAX_SERVER_MESSAGE)
-      for (const session of driver.sessions) sendLine(driver, session, line)
+      const bytes = writeMessage(message, SERVER_MESSAGE)
+      for (const session of roster.sessions) sendMessage(driver.relay, session, bytes)
     },
     async close() {
       const open = [...transports]
       transports.clear()
       driver.isClosed = true
       // From inside a tick, or a callback, the players leave once that is over.
-      if (driver.runningStep || driver.sentTicks < driver.ticks) await undefined
-      runStep(driver, 'close', closeDriver)
+      if (clock.runningStep || clock.endedTicks < clock.ticks) await undefined
+      runStep(clock, 'close', () => {
+        readInbox(driver)
+        removeLeavers(driver)
+        closeHandshakes(driver.handshakes)
+      })
       detach()
       stopUnbinding()
       replication.close()
@@ -103,12 +107,6 @@ export function createNetServer<Components extends string, Inputs extends string
 const system =
   (driver: Driver, name: string, step: (driver: Driver) => void) =>
   <Game extends World>(world: Game): Game => {
-    runStep(driver, name, step)
+    runStep(driver.clock, name, () => step(driver))
     return world
   }
-
-function totalDrops(driver: Driver): Drops {
-  const total = createDrops()
-  for (const { drops } of [driver, ...driver.sessions]) addDrops(total, drops)
-  return total
-}

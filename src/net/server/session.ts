@@ -1,175 +1,112 @@
-// What the server keeps for each connection.
-import { createPlayer, createTransportBound, type Player, type TransportBound, type View } from '../../api/driver.ts'
-import type { Vec3 } from '../../geometry/vector.ts'
-import type { Input } from '../protocol.ts'
+// All that the server keeps for one connection, as a part for each job.
+
+import type { ClientShot } from '../../api/driver.ts'
+import type { Bucket } from '../../bucket.ts'
+import type { Item } from '../channel/lane.ts'
+import { createQueue, type Queue, queueItem } from '../channel/queue.ts'
+import { createEventOutbox, type EventOutbox } from '../events/outbox.ts'
 import type { Channel } from '../transport.ts'
 import { createDrops, type Drops } from '../wire/drops.ts'
-import { SNAPSHOT_WINDOW } from '../wire/record.ts'
-import { type Arrivals, createArrivals, type Receipts } from '../wire/serial.ts'
-import { createInflow, createOutflow, type Inflow, MAX_CLIENT_MESSAGE, type Outflow } from '../wire/stream.ts'
-import type { Driver } from './driver.ts'
-import { createInputQueue, type InputQueue, NO_INPUTS } from './inputs.ts'
-import { createPacer, type Pacer } from './pacer.ts'
-import type { Connection, LeaveReason, TimeRule } from './types.ts'
-import { type AdaptiveDelay, createAdaptiveDelay } from './view-delay.ts'
+import type { Status } from '../wire/server-packet.ts'
+import { createVerdictCodec, type VerdictCodec } from '../wire/verdict.ts'
+import type { ServerContext } from './context.ts'
+import { createInputQueue, type InputQueue, waitingCountOf } from './inputs.ts'
+import { createLink, type Link } from './link.ts'
+import { createPlayerTiming, NOTE_LENGTH, type PlayerTiming } from './timing.ts'
+import type { Connection, LeaveReason } from './types.ts'
 
-// A row of `Session.sent`.
-/** The time of the snapshot's frame. */
-export const SENT_TIME = 0
-/** The length of its packet. */
-export const SENT_BYTES = 1
-/** The count of packets that had arrived when it was acknowledged; Infinity until then. */
-export const ACKED_BY = 2
-/** The life that it showed its player. */
-export const SENT_LIFE = 3
-const SENT_SIZE = 4
-
-/** A shot that has arrived and waits for its input to be applied. */
-export interface WaitingShot {
-  number: number
-  input: number
-  life: number
-  origin: Vec3
-  direction: Vec3
-  view: View
-}
-
-/** All that the server keeps for one connection. */
+/** One connection, from its join to its leave. */
 export interface Session {
   readonly id: number
+  /** The face that it shows to the game. */
   readonly connection: Connection
-  /** Replaced when the player comes back, for which `token` is its secret. */
-  channel: Channel
+  /** The secret with which its player can come back. */
   readonly token: string
-  /** Whether the channel has closed, and the player's place is being held. */
-  isCutOff: boolean
   entity: number | undefined
-  /** The number of its life in the newest record. */
-  life: number
-  rule: TimeRule
+  readonly link: Link
+  readonly timing: PlayerTiming
+  readonly inputs: InputQueue
+  /** Its shots and messages come in on this, and its verdicts, messages and reliable events go out. */
+  readonly queue: Queue
+  readonly shots: Shots
+  readonly events: EventOutbox
+  /** The bytes that its messages may add to other players' backlogs, and the size of those heard on this tick. */
+  readonly relayLimit: Bucket
+  heardBytes: number
+  /** What it is told of itself, and the first snapshot that told it so. */
+  status: Status
+  statusSince: number
+  readonly drops: Drops
+  /** Set by a client's bye: the last piece that it sent first, which the bye may have overtaken. */
+  lastPiece: number | undefined
   /** Set when the session is to end, which it does at the next `TickDispatch`. */
   ending: { reason: LeaveReason; detail: string } | undefined
-  /** Set by a client's bye: how many chunks it sent first, which the bye may have overtaken. */
-  lastChunk: number | undefined
   hasLeft: boolean
-  readonly drops: Drops
-
-  readonly arrivals: Arrivals
-  packets: number
-  bytesReceived: number
-  /** Spent by each packet and shot, and refilled with time. */
-  floodCredit: number
-  refilledAt: number
-  /** When a snapshot was last acknowledged, which takes a link that works both ways. */
-  heardAt: number
-
-  /** Its row of `PingStat`, which moves with it from one entity to the next. */
-  readonly pingRow: Player
-  /** The least round trip that was measured since the last tick. */
-  leastRttMs: number
-  rttBound: TransportBound
-  /** Undefined unless the server adapts view delays. */
-  readonly adaptiveDelay: AdaptiveDelay | undefined
-  readonly inputQueue: InputQueue
-  inputs: readonly Input[]
-  shotsReceived: number
-  readonly shots: WaitingShot[]
-  readonly inflow: Inflow
-  /** How much of its messages the game was handed on this tick, and when what they made others wait for is paid. */
-  deliveredLength: number
-  relayPaidAt: number
-
-  /** A row for each of the latest snapshots, as a ring. */
-  readonly sent: Float64Array
-  snapshot: number
-  newestAcked: number
-  /** What the last packet to arrive acknowledged. */
-  readonly lastAcks: Receipts
-  lossDown: number
-  /** The last snapshot whose fate is in `lossDown`. */
-  lossCounted: number
-  bytesSent: number
-  pacer: Pacer
-  bytesPerSecond: number
-  /** The recent share of its turns on which a snapshot was sent. */
-  sentShare: number
-  /** Ticks until the next snapshot, and what earlier ones spent beyond their budget. */
-  ticksToWait: number
-  owedBytes: number
-  readonly verdicts: Outflow
-  hasNewVerdicts: boolean
-  readonly messages: Outflow
 }
 
-/** A session on a channel whose handshake has just ended. */
+/** One player's shots, from their arrival to their verdicts. */
+export interface Shots {
+  received: number
+  /** Those that wait for the inputs and messages before them: one for each shot in the queue, in the same order. */
+  readonly waiting: ClientShot[]
+  /** How many have yet to get a verdict. */
+  undecided: number
+  /** The player's life in the newest record, and its latest lives with the first snapshot that showed each. */
+  life: number
+  readonly lives: { life: number; snapshot: number }[]
+  readonly verdicts: VerdictCodec
+}
+
+/** A session on a channel whose handshake has just ended. `connect` makes its face. */
 export function createSession(
-  driver: Driver,
-  channel: Channel,
-  token: string,
+  context: ServerContext,
+  { id, token, channel }: { id: number; token: string; channel: Channel },
   connect: (session: Session) => Connection,
 ): Session {
-  const now = driver.tickAt
   const session: Omit<Session, 'connection'> & { connection: Connection | undefined } = {
-    id: ++driver.joins,
+    id,
     connection: undefined,
-    channel,
     token,
-    isCutOff: false,
     entity: undefined,
-    life: 0,
-    rule: 'echo',
-    ending: undefined,
-    lastChunk: undefined,
-    hasLeft: false,
+    link: createLink(context, channel),
+    timing: createPlayerTiming(context),
+    inputs: createInputQueue(context.inputLayout, context.clock, NOTE_LENGTH),
+    queue: createQueue(1),
+    shots: { received: 0, waiting: [], undecided: 0, life: 0, lives: [], verdicts: createVerdictCodec() },
+    events: createEventOutbox(context.rewind.time),
+    relayLimit: { tokens: 0, refilledAt: context.clock.tickAt },
+    heardBytes: 0,
+    status: { entity: undefined, rttMs: 0, viewDelayCutMs: 0, isAway: false },
+    statusSince: 1,
     drops: createDrops(),
-    arrivals: createArrivals(),
-    packets: 0,
-    bytesReceived: 0,
-    floodCredit: Infinity,
-    refilledAt: now,
-    heardAt: now,
-    pingRow: createPlayer(),
-    leastRttMs: Infinity,
-    rttBound: createTransportBound(),
-    adaptiveDelay: driver.settings.adaptViewDelay ? createAdaptiveDelay(driver) : undefined,
-    inputQueue: createInputQueue(driver.inputLayout, driver.tickMs),
-    inputs: NO_INPUTS,
-    shotsReceived: 0,
-    shots: [],
-    inflow: createInflow(MAX_CLIENT_MESSAGE),
-    deliveredLength: 0,
-    relayPaidAt: now,
-    sent: new Float64Array(SNAPSHOT_WINDOW * SENT_SIZE),
-    snapshot: 0,
-    newestAcked: 0,
-    lastAcks: { newest: 0, mask: -1 },
-    lossDown: 0,
-    lossCounted: 0,
-    bytesSent: 0,
-    pacer: createPacer(driver.mostBytesPerSecond),
-    bytesPerSecond: driver.mostBytesPerSecond,
-    sentShare: 1,
-    ticksToWait: 0,
-    owedBytes: 0,
-    verdicts: createOutflow(),
-    hasNewVerdicts: false,
-    messages: createOutflow(),
+    lastPiece: undefined,
+    ending: undefined,
+    hasLeft: false,
   }
   session.connection = connect(session as Session)
   return session as Session
 }
-
-/** The offset in `sent` of a snapshot's row; -1 unless it was sent and is within the window. */
-export const sentRowOf = (session: Session, snapshot: number): number =>
-  snapshot > 0 && snapshot <= session.snapshot && snapshot > session.snapshot - SNAPSHOT_WINDOW
-    ? (snapshot % SNAPSHOT_WINDOW) * SENT_SIZE
-    : -1
 
 /** Marks a session to end. The first reason stands. */
 export function endSession(session: Session, reason: LeaveReason, detail = ''): void {
   session.ending ??= { reason, detail }
 }
 
-/** Whether a player's place is being held. The server thinks so before the client does, so that it is let back in. */
-export const isAway = ({ settings, tickAt, greeting }: Driver, session: Session): boolean =>
-  settings.resumeMs > 0 && (session.isCutOff || tickAt - session.heardAt > greeting.silenceMs / 2)
+/** Queues an item for a client. One that has fallen too far behind is removed, since no item may be skipped. */
+export function sendItem(session: Session, item: Item): void {
+  if (!queueItem(session.queue, item)) endSession(session, 'backlog')
+}
+
+/**
+ * Whether a player may be trying to come back, because its link has not worked both ways since `time`. The server thinks
+ * so sooner than the client does, so that the client is let back in.
+ */
+export const isSilentSince = ({ settings, clock, silenceMs }: ServerContext, link: Link, time: number): boolean =>
+  settings.resumeMs > 0 && (link.isCutOff || clock.tickAt - time > silenceMs / 2)
+
+/** Whether a player's place is being held. A game may spare such a player, so nobody is away who can still move or hit. */
+export const isAway = (context: ServerContext, { link, inputs, shots }: Session): boolean =>
+  isSilentSince(context, link, link.heardAt) &&
+  waitingCountOf(inputs) === 0 &&
+  inputs.firstApplied === inputs.firstWaiting &&
+  shots.undecided === 0

@@ -1,79 +1,82 @@
-import type { ShotHit, ShotResult } from '../../api/driver.ts'
-import { nextMessageLength, queueLine } from '../wire/stream.ts'
-import type { WireHit, WireVerdict } from '../wire/verdict.ts'
+// A client's shot on the server: its arrival, its firing, and its verdict.
+import type { ClientShot, Rejection, ShotHit, Sight } from '../../api/driver.ts'
+import { ITEM } from '../channel/queue.ts'
+import { blankFrame } from '../wire/frame.ts'
+import { restoreSerial } from '../wire/serial.ts'
+import { readShot, type WireShot } from '../wire/shot.ts'
+import { type WireHit, writeVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
-import { isPast } from './inputs.ts'
-import { endSession, type Session } from './session.ts'
+import { type Session, sendItem } from './session.ts'
+import { noteFrame, sightOf } from './timing.ts'
 
-/** Fire is unbroken when this many inputs in a row wait, each with a shot. */
-const UNBROKEN_INPUTS = 4
+/** How many of a player's lives are remembered. A shot from an earlier one is rejected. */
+const MAX_LIVES = 8
 
-/** How many of a client's shots the plugin has been handed. */
-export const shotsFiredBy = ({ shotsReceived, shots }: Session): number => shotsReceived - shots.length
+/** Stands for a shot whose bytes cannot be read, which the plugin rejects as `not-finite`. */
+const unreadableShot = (): WireShot => ({ ...blankFrame(), input: 0, origin: [NaN, NaN, NaN], direction: [0, 0, 0] })
 
-/**
- * The last input to apply on this tick, if a shot waits for one. It stops at the shot, so that the shooter stands where
- * it predicted and holds the weapon that it held. Under unbroken fire a backlog would never clear, so then
- * it goes one further.
- */
-export function lastInputFor({ shots, inputQueue }: Session): number | undefined {
-  let first: number | undefined
-  let inARow = 0
-  for (let index = 0; index < shots.length; index++) {
-    const { input } = shots[index]
-    if (first === undefined && !isPast(inputQueue, input)) first = input
-    if (first !== undefined && input === first + inARow && ++inARow === UNBROKEN_INPUTS) return first + 1
+/** What the plugin is told of the frame whose note is in `rows`, from `at` on. */
+export function sightIn(driver: Driver, session: Session, rows: ArrayLike<number>, at: number): Sight {
+  const { settings, replication, replicator } = driver
+  const { connection, timing, link } = session
+  const sight = sightOf(driver, timing, link, rows, at, (wasDrawnFrom) => replicator.drawn?.(connection, wasDrawnFrom))
+  if (!settings.replicator)
+    sight.isKnown = (eid, time) => replication.lifeSentTo(connection, eid, time) !== 0 || !replication.isRecorded(eid)
+  return sight
+}
+
+/** Notes which life of its own the newest snapshot shows a player. A shot belongs to the life that its frame showed. */
+export function noteLife({ shots: { life, lives }, link }: Session): void {
+  if (lives.at(-1)?.life !== life && lives.push({ life, snapshot: link.sent.newest }) > MAX_LIVES) lives.shift()
+}
+
+/** Takes in a shot as it arrives, which is when its moment is decided. It then waits for its turn. */
+export function receiveShot(driver: Driver, session: Session, bytes: Uint8Array, arrival: number): void {
+  const { shots, link, inputs } = session
+  const shot = readShot(bytes) ?? unreadableShot()
+  const { had, origin, direction } = shot
+  had.newest = Math.min(restoreSerial(had.newest, link.sent.newest), link.sent.newestAcked)
+  const note: number[] = []
+  noteFrame(session.timing, link, shot, arrival, note, 0)
+  const id = ++shots.received
+  shots.undecided++
+  shots.waiting.push({
+    id,
+    life: shots.lives.findLast(({ snapshot }) => snapshot <= had.newest)?.life ?? -1,
+    input: Math.min(restoreSerial(shot.input, inputs.received), inputs.received),
+    aim: { origin, direction },
+    view: driver.plugin.viewOfShot(session.timing.player, sightIn(driver, session, note, 0)),
+    onResult: ({ reason, hits }) => sendVerdict(driver, session, id, reason, hits),
+  })
+}
+
+/** Hands the plugin the shot that has waited longest. */
+export function fireShot(driver: Driver, session: Session): void {
+  const shot = session.shots.waiting.shift() as ClientShot
+  if (!driver.plugin.fire(session.timing.player, shot)) sendVerdict(driver, session, shot.id, 'queue-full', [])
+}
+
+function sendVerdict(
+  driver: Driver,
+  session: Session,
+  shot: number,
+  reason: Rejection | undefined,
+  hits: readonly ShotHit[],
+): void {
+  session.shots.undecided--
+  if (session.hasLeft) return
+  const bytes = writeVerdict(session.shots.verdicts, { shot, reason, hits: hitsKnownTo(driver, session, hits) })
+  sendItem(session, { kind: ITEM.verdict, bytes })
+}
+
+/** The hits on entities that the client was sent, one for each entity and zone. So a hit on a hidden one reads as a miss. */
+function hitsKnownTo({ settings, replication }: Driver, { connection }: Session, hits: readonly ShotHit[]): WireHit[] {
+  const known: WireHit[] = []
+  for (const { entity, time, zone, damage, bone, point } of hits) {
+    const life = settings.replicator ? 0 : replication.lifeSentTo(connection, entity, time)
+    const earlier = known.find((hit) => hit.serverEid === entity && hit.zone === zone)
+    if (earlier) earlier.damage += damage
+    else if (life !== 0 || settings.replicator) known.push({ serverEid: entity, life, zone, damage, bone, point })
   }
-  return first
-}
-
-/**
- * Fires a client's next shot, if its input is past and no message waits before it: a shot must not overtake the change
- * of weapon that was sent first. Returns whether it did.
- */
-export function fireNextShot(driver: Driver, session: Session): boolean {
-  const { shots } = session
-  if (shots.length === 0 || session.ending || !isPast(session.inputQueue, shots[0].input)) return false
-  if (nextMessageLength(session.inflow, shotsFiredBy(session)) !== undefined) return false
-  const [{ number: id, life, input, origin, direction, view }] = shots.splice(0, 1)
-  const onResult = (result: ShotResult): void => void driver.judged.push({ session, result })
-  if (!driver.plugin.fire(session.pingRow, { id, life, input, aim: { origin, direction }, view, onResult }))
-    queueVerdict(session, [id, 'rejected', 'queue-full', []])
-  return true
-}
-
-/** Queues a verdict for each of this tick's results that answers a client's shot. */
-export function queueVerdicts(driver: Driver): void {
-  for (const { session, result } of driver.judged.splice(0)) {
-    const { id = 0, status, reason, hits } = result
-    const told = hitsKnownTo(driver, session, hits)
-    queueVerdict(session, [id, status === 'hit' && told.length === 0 ? 'miss' : status, reason ?? '', told])
-  }
-}
-
-/** The hits on entities that the client was sent, one for each entity and zone. */
-function hitsKnownTo(driver: Driver, session: Session, hits: ShotHit[]): WireHit[] {
-  const known: (ShotHit & { life: number })[] = []
-  for (const hit of hits) {
-    const life = driver.lifeSentTo(session.connection, hit.entity, hit.time)
-    const earlier = known.find(({ entity, zone }) => entity === hit.entity && zone === hit.zone)
-    if (earlier) earlier.damage += hit.damage
-    else if (life !== 0) known.push({ ...hit, life: life ?? 0 })
-  }
-  return known.map(({ entity, life, zone, damage, bone, point: [x, y, z] }) => [
-    entity,
-    life,
-    zone,
-    damage,
-    bone,
-    [rounded(x), rounded(y), rounded(z)],
-  ])
-}
-
-/** Four decimals keep a verdict short, and are finer than a decal in any units that a game uses. */
-const rounded = (value: number): number => Math.round(value * 1e4) / 1e4
-
-function queueVerdict(session: Session, verdict: WireVerdict): void {
-  session.hasNewVerdicts = true
-  if (!queueLine(session.verdicts, JSON.stringify(verdict))) endSession(session, 'backlog')
+  return known
 }

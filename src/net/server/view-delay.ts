@@ -1,7 +1,9 @@
 // Finds the least view delay that one client's link can hold. A frame that had no newer snapshot to move on to raises
 // it at once, and it creeps down between such frames. A client that lies can reach the room's view delay, and no more.
+
+import type { WireFrame } from '../wire/frame.ts'
 import { STEPS_PER_MS } from '../wire/serial.ts'
-import type { Driver } from './driver.ts'
+import type { ServerContext } from './context.ts'
 
 /** One connection's view delay, and the evidence about it. */
 export interface AdaptiveDelay {
@@ -29,18 +31,22 @@ const CALM_MS = 5000
 const LONGEST_STEP_MS = 100
 
 /** A delay that starts at the room's. */
-export function createAdaptiveDelay({ rewind, tickMs, ticksPerSnapshot, tickAt }: Driver): AdaptiveDelay {
+export function createAdaptiveDelay({
+  rewind,
+  ticksPerSnapshot,
+  clock: { tickMs, tickAt },
+}: ServerContext): AdaptiveDelay {
   const mostMs = rewind.options.viewDelayMs
   const leastMs = Math.min(ticksPerSnapshot * tickMs + LEAST_SPARE_MS, mostMs)
   return { leastMs, mostMs, delayMs: mostMs, sampledAt: tickAt, tightAt: -Infinity, heldSnapshot: 0, heldFrames: 0 }
 }
 
-/** Takes in a frame that was drawn `-echo` steps behind `snapshot`, the newest that its client had. */
-export function adaptDelay(delay: AdaptiveDelay, echo: number, snapshot: number, now: number): void {
+/** Takes in a frame that the client drew. */
+export function adaptDelay(delay: AdaptiveDelay, { behind, had: { newest: snapshot } }: WireFrame, now: number): void {
   const seconds = Math.min(now - delay.sampledAt, LONGEST_STEP_MS) / 1000
   delay.sampledAt = now
-  if (-echo / STEPS_PER_MS < PLENTY_MS) delay.tightAt = now
-  if (echo < 0) {
+  if (behind / STEPS_PER_MS < PLENTY_MS) delay.tightAt = now
+  if (behind > 0) {
     const fall = now - delay.tightAt > CALM_MS ? QUICK_FALL : SLOW_FALL
     delay.delayMs = Math.max(delay.delayMs - fall * seconds, delay.leastMs)
     return

@@ -11,6 +11,8 @@ export type InputLayout = readonly {
   leastSteps: number
   mostSteps: number
   bits: number
+  /** Whether a resting input keeps its last value. */
+  isKept: boolean
 }[]
 
 const CATCH_UP_MS = 250
@@ -20,10 +22,11 @@ export const catchUpTicks = (tickMs: number): number => Math.max(Math.round(CATC
 
 /** Lists a protocol's input fields. */
 export const createInputLayout = ({ input }: Pick<Protocol, 'input'>): InputLayout =>
-  Object.entries(input).map(([name, { min, max, precision = 1 }]) => {
+  Object.entries(input).map(([name, { min, max, precision = 1, rest }]) => {
     const leastSteps = Math.round(min / precision) | 0
     const mostSteps = Math.round(max / precision) | 0
-    return { name, min, max, precision, leastSteps, mostSteps, bits: 32 - Math.clz32((mostSteps - leastSteps) | 1) }
+    const bits = 32 - Math.clz32((mostSteps - leastSteps) | 1)
+    return { name, min, max, precision, leastSteps, mostSteps, bits, isKept: rest === 'last' }
   })
 
 /** Each field's count of steps. Throws for a value that is missing or outside its range. */
@@ -50,3 +53,9 @@ export function restoreInput(layout: InputLayout, steps: ArrayLike<number>, at =
   }
   return input
 }
+
+/** The input of a player who touches nothing after `last`. A field whose range lacks 0 rests at its nearer end. */
+export const restingInput = (layout: InputLayout, last: Input): Input =>
+  Object.fromEntries(
+    layout.map(({ name, min, max, isKept }) => [name, isKept ? last[name] : Math.min(Math.max(0, min), max)]),
+  )

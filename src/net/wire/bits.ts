@@ -1,3 +1,5 @@
+import type { Vec3 } from '../../geometry/vector.ts'
+
 /** Packs values into bytes, least significant bit first. */
 export interface BitWriter {
   readonly bytes: Uint8Array
@@ -18,6 +20,12 @@ export interface BitReader {
   spareCount: number
   failed: boolean
 }
+
+const MAX_TEXT_LENGTH = 256
+/** The most bytes of a text. UTF-8 takes at most three for each UTF-16 unit. */
+export const MAX_TEXT_BYTES = 3 * MAX_TEXT_LENGTH
+/** Past this, 32 bits would round a place by more than 1/8000 of a unit. */
+const FAR = 4096
 
 const float = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8))
 
@@ -81,8 +89,21 @@ export function writeFloat(writer: BitWriter, value: number, bits: 32 | 64): voi
   for (let offset = 0; offset < bits / 8; offset += 4) writeBits(writer, float.getInt32(offset, true), 32)
 }
 
-/** Appends a count and that many bytes. */
-export function writeBytes(writer: BitWriter, bytes: Uint8Array): void {
+/** Appends one bit, and returns it, so that what it announces can follow in an `if`. */
+export function writeFlag(writer: BitWriter, flag: boolean): boolean {
+  writeBits(writer, flag ? 1 : 0, 1)
+  return flag
+}
+
+/** Appends a place in the world, in 32 bits an axis unless it is too far out for that. */
+export function writePoint(writer: BitWriter, point: Vec3): void {
+  const isFar = writeFlag(writer, Math.max(Math.abs(point[0]), Math.abs(point[1]), Math.abs(point[2])) > FAR)
+  for (const value of point) writeFloat(writer, value, isFar ? 64 : 32)
+}
+
+/** Appends the first 256 characters of `text`, as a count and that many bytes of UTF-8. */
+export function writeText(writer: BitWriter, text: string): void {
+  const bytes = new TextEncoder().encode(text.slice(0, MAX_TEXT_LENGTH))
   writeCount(writer, bytes.length)
   for (const byte of bytes) writeBits(writer, byte, 8)
 }
@@ -146,11 +167,20 @@ export function readFloat(reader: BitReader, bits: 32 | 64): number {
   return value
 }
 
-/** Reads a copy of what `writeBytes` wrote. More than `max` bytes fail the reader. */
-export function readBytes(reader: BitReader, max: number): Uint8Array {
-  const bytes = new Uint8Array(readCount(reader, max))
+/** Reads what `writeFlag` wrote. */
+export const readFlag = (reader: BitReader): boolean => readBits(reader, 1) === 1
+
+/** Reads what `writePoint` wrote. */
+export function readPoint(reader: BitReader): Vec3 {
+  const bits = readFlag(reader) ? 64 : 32
+  return [readFloat(reader, bits), readFloat(reader, bits), readFloat(reader, bits)]
+}
+
+/** Reads what `writeText` wrote. */
+export function readText(reader: BitReader): string {
+  const bytes = new Uint8Array(readCount(reader, MAX_TEXT_BYTES))
   for (let index = 0; index < bytes.length; index++) bytes[index] = readBits(reader, 8)
-  return bytes
+  return new TextDecoder().decode(bytes)
 }
 
 /** Whether every byte was read, and no more. */

@@ -1,49 +1,31 @@
-import type { Vec3 } from '../../geometry/vector.ts'
+import { createSection, type QueueSection, readSection, writeSection } from '../channel/queue.ts'
 import type { InputLayout } from '../state/input.ts'
 import {
-  type BitReader,
-  type BitWriter,
   createReader,
   createWriter,
   finish,
   isSpent,
   readBits,
   readCount,
-  readFloat,
+  readFlag,
   restart,
   restartReader,
   unzigzag,
   writeBits,
   writeCount,
-  writeFloat,
+  writeFlag,
   zigzag,
 } from './bits.ts'
 import { KIND, KIND_BITS } from './control.ts'
-import { RECEIPT_SPAN, type Receipts } from './serial.ts'
-import { type Chunk, NO_CHUNKS, readChunks, writeChunks } from './stream.ts'
+import { blankFrame, MOST_BEHIND, readSteps, type WireFrame, writeSteps } from './frame.ts'
+import { RECEIPT_SPAN, type Receipts, readReceipts, writeReceipts } from './serial.ts'
 
-/** The frame that a shot or an input was made on. */
-export interface WireFrame {
-  /** Its moment, counted as the packet's echo is. */
-  echo: number
-  /** The snapshots that it was drawn from. Only those that the packet acknowledges can travel. */
-  had: Receipts
-}
-
-/** An input as it travels. */
+/** An input as it travels, with the frame that was on screen when it was made. */
 export interface WireInput extends WireFrame {
   steps: number[]
 }
 
-/** A shot as it travels. */
-export interface WireShot extends WireFrame {
-  /** How many of the inputs up to `lastInput` came after it. */
-  inputsSince: number
-  origin: Vec3
-  direction: Vec3
-}
-
-/** All that a client sends once it has joined. Once read, its counters have only their low bits. */
+/** All that a client sends once it has joined. Once it is read, its counters have only their low bits. */
 export interface ClientPacket {
   readonly layout: InputLayout
   /** Undefined on a reliable channel, where nothing is doubled or reordered. */
@@ -51,43 +33,29 @@ export interface ClientPacket {
   readonly acks: Receipts
   /** How long ago the newest snapshot arrived. */
   holdMs: number
-  /**
-   * The moment last drawn, less the time of the snapshot `acks.newest`, both as `packTime` gives them. So it is 0 for
-   * a held frame and otherwise below. Undefined from a client that is not drawing.
-   */
-  echo: number | undefined
-  /** Undefined while the server knows. */
-  verdictChunksReceived: number | undefined
-  messageChunksReceived: number | undefined
+  /** Whether the page is drawing. If not, `frame` says nothing. */
+  isDrawing: boolean
+  /** The echo: a frame that was on screen, and that is no later than the frame of any shot still to come. */
+  frame: WireFrame
   /** The number of the newest input, and how many of its bits travel. */
   lastInput: number
   lastInputBits: 8 | 32
   /** The first `inputCount` are in use. They are consecutive, newest first. */
   readonly inputs: WireInput[]
   inputCount: number
-  /** The first `shotCount` are in use. They are consecutive from number `firstShot`. */
-  readonly shots: WireShot[]
-  shotCount: number
-  firstShot: number
-  messages: readonly Chunk[]
+  /** Shots and messages. */
+  readonly queue: QueueSection
 }
 
 /** The most inputs in a packet. */
 export const MAX_INPUTS = 32
-/** The most shots in a packet. */
-export const MAX_SHOTS = 28
 /** The longest hold that can be told. Such an acknowledgement gives no round trip. */
 export const MAX_HOLD_MS = 255
 
-const HOLD_STEPS_PER_MS = 4
-const HOLD_BITS = 10
-/** The step between two echoes is mostly a frame or a view delay, so its low bits are not worth a count's code. */
-const ECHO_LOW_BITS = 11
-/** Past this, 32 bits would round an origin by more than 1/8000 of a unit. */
-const FAR_ORIGIN = 4096
+const HOLD_BITS = 8
 
 // Holds the largest packet that the limits above allow; the caller trims one that is too long to send.
-const writer = /* @__PURE__ */ createWriter(14_000)
+const writer = /* @__PURE__ */ createWriter(12_000)
 const reader = /* @__PURE__ */ createReader(/* @__PURE__ */ new Uint8Array(0))
 
 /** An empty packet. Each side keeps one and fills it again and again. */
@@ -96,160 +64,107 @@ export const createClientPacket = (layout: InputLayout): ClientPacket => ({
   number: undefined,
   acks: { newest: 0, mask: -1 },
   holdMs: 0.5,
-  echo: undefined,
-  verdictChunksReceived: undefined,
-  messageChunksReceived: undefined,
+  isDrawing: false,
+  frame: blankFrame(),
   lastInput: 0,
   lastInputBits: 8,
   inputs: Array.from({ length: MAX_INPUTS }, () => ({ ...blankFrame(), steps: layout.map(() => 0) })),
   inputCount: 0,
-  shots: Array.from({ length: MAX_SHOTS }, () => ({
-    ...blankFrame(),
-    inputsSince: 0,
-    origin: [0.5, 0.5, 0.5],
-    direction: [0.5, 0.5, 0.5],
-  })),
-  shotCount: 0,
-  firstShot: 0,
-  messages: NO_CHUNKS,
+  queue: createSection(),
 })
-
-const blankFrame = (): WireFrame => ({ echo: 0, had: { newest: 0, mask: -1 } })
 
 /** The packet's bytes, valid until the next call. */
 export function writeClientPacket(packet: ClientPacket): Uint8Array {
-  const { acks } = packet
+  const { acks, frame } = packet
   writeBits(restart(writer), KIND.clientPacket, KIND_BITS)
-  writeOptionalSerial(writer, packet.number)
-  writeBits(writer, acks.newest, 16)
-  if (writeFlag(writer, acks.mask !== -1)) writeBits(writer, acks.mask, 32)
-  writeBits(writer, Math.round(Math.min(packet.holdMs, MAX_HOLD_MS) * HOLD_STEPS_PER_MS), HOLD_BITS)
-  if (writeFlag(writer, packet.echo !== undefined)) writeEcho(writer, packet.echo ?? 0, 0)
-  writeOptionalSerial(writer, packet.verdictChunksReceived)
-  writeOptionalSerial(writer, packet.messageChunksReceived)
+  if (writeFlag(writer, packet.number !== undefined)) writeBits(writer, packet.number ?? 0, 16)
+  writeReceipts(writer, acks)
+  writeBits(writer, Math.round(Math.min(packet.holdMs, MAX_HOLD_MS)), HOLD_BITS)
+  writeFlag(writer, packet.isDrawing)
+  writeSnapshots(frame.had, acks)
+  writeSteps(writer, frame.behind)
   writeFlag(writer, packet.lastInputBits === 32)
   writeBits(writer, packet.lastInput, packet.lastInputBits)
-  writeInputs(writer, packet)
-  writeShots(writer, packet)
-  writeChunks(writer, packet.messages)
+  writeInputs(packet)
+  writeSection(writer, packet.queue)
   return writer.bytes.subarray(0, finish(writer))
 }
 
 /** Fills `packet` from `bytes`. False if they are no client's packet, or hold an input outside its range. */
 export function readClientPacket(packet: ClientPacket, bytes: Uint8Array, start = 0, end = bytes.length): boolean {
+  const { acks, frame } = packet
   if (readBits(restartReader(reader, bytes, start, end), KIND_BITS) !== KIND.clientPacket) return false
-  packet.number = readOptionalSerial(reader)
-  packet.acks.newest = readBits(reader, 16)
-  packet.acks.mask = readFlag(reader) ? readBits(reader, 16) | (readBits(reader, 16) << 16) : -1
-  packet.holdMs = readBits(reader, HOLD_BITS) / HOLD_STEPS_PER_MS
-  packet.echo = readFlag(reader) ? readEcho(reader, 0) : undefined
-  packet.verdictChunksReceived = readOptionalSerial(reader)
-  packet.messageChunksReceived = readOptionalSerial(reader)
+  packet.number = readFlag(reader) ? readBits(reader, 16) : undefined
+  readReceipts(reader, acks)
+  packet.holdMs = readBits(reader, HOLD_BITS)
+  packet.isDrawing = readFlag(reader)
+  readSnapshots(frame.had, acks)
+  frame.behind = readSteps(reader)
   packet.lastInputBits = readFlag(reader) ? 32 : 8
   packet.lastInput = readBits(reader, packet.lastInputBits)
-  readInputs(reader, packet)
-  readShots(reader, packet)
-  packet.messages = readChunks(reader)
+  readInputs(packet)
+  readSection(reader, packet.queue)
   return isSpent(reader)
 }
 
-function writeFlag(writer: BitWriter, flag: boolean): boolean {
-  writeBits(writer, flag ? 1 : 0, 1)
-  return flag
+/** The mask that `acks` would give if its newest snapshot were `count` earlier. The last bit is left out, to fit a count. */
+const maskBefore = ({ mask }: Receipts, count: number): number =>
+  count < RECEIPT_SPAN ? (mask >>> count) & 0x7fffffff : 0
+
+/** The snapshots of a frame travel as what has arrived since it was drawn: so many newer ones, and these older ones. */
+function writeSnapshots(had: Receipts, acks: Receipts): void {
+  const newer = Math.max(acks.newest - had.newest, 0)
+  writeCount(writer, newer)
+  writeCount(writer, maskBefore(acks, newer) & ~had.mask)
 }
 
-const readFlag = (reader: BitReader): boolean => readBits(reader, 1) === 1
-
-function writeOptionalSerial(writer: BitWriter, serial: number | undefined): void {
-  if (writeFlag(writer, serial !== undefined)) writeBits(writer, serial ?? 0, 16)
+function readSnapshots(had: Receipts, acks: Receipts): void {
+  const newer = readCount(reader, 0x3fffffff)
+  had.newest = acks.newest - newer
+  had.mask = maskBefore(acks, newer) & ~readCount(reader)
 }
 
-const readOptionalSerial = (reader: BitReader): number | undefined =>
-  readFlag(reader) ? readBits(reader, 16) : undefined
-
-function writeEcho(writer: BitWriter, echo: number, before: number): void {
-  const code = zigzag(echo - before)
-  if (!writeFlag(writer, code !== 0)) return
-  writeCount(writer, code >>> ECHO_LOW_BITS)
-  writeBits(writer, code, ECHO_LOW_BITS)
-}
-
-const readEcho = (reader: BitReader, before: number): number =>
-  readFlag(reader)
-    ? (before + unzigzag((readCount(reader) << ECHO_LOW_BITS) | readBits(reader, ECHO_LOW_BITS))) | 0
-    : before
-
-/** The mask that `acks` would give if its newest snapshot were `behind` earlier. The last bit is left out, to fit a count. */
-const maskBehind = ({ mask }: Receipts, behind: number): number =>
-  behind < RECEIPT_SPAN ? (mask >>> behind) & 0x7fffffff : 0
-
-/** A frame's snapshots travel as what has arrived since it was drawn: so many newer ones, and these older ones. */
-function writeFrame(writer: BitWriter, { echo, had }: WireFrame, echoBefore: number, acks: Receipts): void {
-  const behind = Math.max(acks.newest - had.newest, 0)
-  writeEcho(writer, echo, echoBefore)
-  writeCount(writer, behind)
-  writeCount(writer, maskBehind(acks, behind) & ~had.mask)
-}
-
-function readFrame(reader: BitReader, frame: WireFrame, echoBefore: number, acks: Receipts): void {
-  frame.echo = readEcho(reader, echoBefore)
-  const behind = readCount(reader, 0x3fffffff)
-  frame.had.newest = acks.newest - behind
-  frame.had.mask = maskBehind(acks, behind) & ~readCount(reader)
-}
-
-function writeInputs(writer: BitWriter, { layout, inputs, inputCount, echo = 0, acks }: ClientPacket): void {
+/** The first input has its fields in full. Each of the others, and each frame, is a difference from the one before. */
+function writeInputs({ layout, inputs, inputCount, frame, acks }: ClientPacket): void {
   writeCount(writer, inputCount)
+  let before = frame
   for (let index = 0; index < inputCount; index++) {
-    const { steps } = inputs[index]
-    writeFrame(writer, inputs[index], index === 0 ? echo : inputs[index - 1].echo, acks)
+    const { steps, had, behind } = inputs[index]
+    if (
+      writeFlag(writer, behind !== before.behind || had.newest !== before.had.newest || had.mask !== before.had.mask)
+    ) {
+      writeSnapshots(had, acks)
+      writeSteps(writer, zigzag(behind - before.behind))
+    }
     for (let field = 0; field < layout.length; field++) {
       if (index > 0) writeCount(writer, zigzag(steps[field] - inputs[index - 1].steps[field]))
       else writeBits(writer, steps[field] - layout[field].leastSteps, layout[field].bits)
     }
+    before = inputs[index]
   }
 }
 
-function readInputs(reader: BitReader, packet: ClientPacket): void {
-  const { layout, inputs, echo = 0, acks } = packet
+function readInputs(packet: ClientPacket): void {
+  const { layout, inputs, acks } = packet
   packet.inputCount = readCount(reader, MAX_INPUTS)
+  let before = packet.frame
   for (let index = 0; index < packet.inputCount && !reader.failed; index++) {
-    const { steps } = inputs[index]
-    readFrame(reader, inputs[index], index === 0 ? echo : inputs[index - 1].echo, acks)
+    const input = inputs[index]
+    input.had.newest = before.had.newest
+    input.had.mask = before.had.mask
+    input.behind = before.behind
+    if (readFlag(reader)) {
+      readSnapshots(input.had, acks)
+      input.behind += unzigzag(readSteps(reader))
+      if (input.behind < 0 || input.behind > MOST_BEHIND) reader.failed = true
+    }
     for (let field = 0; field < layout.length; field++) {
       const { leastSteps, mostSteps, bits } = layout[field]
       const value =
         index > 0 ? inputs[index - 1].steps[field] + unzigzag(readCount(reader)) : leastSteps + readBits(reader, bits)
       if (value < leastSteps || value > mostSteps) reader.failed = true
-      else steps[field] = value
+      else input.steps[field] = value
     }
-  }
-}
-
-function writeShots(writer: BitWriter, { shots, shotCount, firstShot, echo = 0, acks }: ClientPacket): void {
-  writeCount(writer, shotCount)
-  if (shotCount > 0) writeBits(writer, firstShot, 16)
-  for (const shot of shots.slice(0, shotCount)) {
-    writeFrame(writer, shot, echo, acks)
-    writeCount(writer, shot.inputsSince)
-    const isFar = writeFlag(
-      writer,
-      shot.origin.some((value) => Math.abs(value) > FAR_ORIGIN),
-    )
-    for (const value of shot.origin) writeFloat(writer, value, isFar ? 64 : 32)
-    for (const value of shot.direction) writeFloat(writer, value, 32)
-  }
-}
-
-function readShots(reader: BitReader, packet: ClientPacket): void {
-  packet.shotCount = readCount(reader, MAX_SHOTS)
-  packet.firstShot = packet.shotCount > 0 ? readBits(reader, 16) : 0
-  for (let index = 0; index < packet.shotCount && !reader.failed; index++) {
-    const shot = packet.shots[index]
-    readFrame(reader, shot, packet.echo ?? 0, packet.acks)
-    shot.inputsSince = readCount(reader)
-    const originBits = readFlag(reader) ? 64 : 32
-    for (let axis = 0; axis < 3; axis++) shot.origin[axis] = readFloat(reader, originBits)
-    for (let axis = 0; axis < 3; axis++) shot.direction[axis] = readFloat(reader, 32)
+    before = input
   }
 }

@@ -6,23 +6,24 @@ import {
   createWriter,
   finish,
   isSpent,
+  MAX_TEXT_BYTES,
   readBits,
-  readBytes,
   readCount,
   readFloat,
+  readText,
   writeBits,
-  writeBytes,
   writeCount,
   writeFloat,
+  writeText,
 } from './bits.ts'
 
 /** The first bits of each kind of datagram. The first three kinds take a whole byte, as in every version. */
-export const KIND = { greeting: 1, hello: 2, bye: 3, serverPacket: 4, clientPacket: 5, streamPacket: 6 } as const
+export const KIND = { greeting: 1, hello: 2, bye: 3, serverPacket: 4, clientPacket: 5, lastPacket: 6 } as const
 /** The bits that the other kinds take. */
 export const KIND_BITS = 3
 
 /** Rises whenever the wire format changes. */
-export const WIRE_VERSION = 2
+export const WIRE_VERSION = 3
 
 /** What each side says of itself before a client joins. */
 export interface Hello {
@@ -49,18 +50,9 @@ const BYE_REASONS = ['left', 'timeout', 'flood', 'backlog', 'kicked', 'shutdown'
 export interface Bye {
   reason: (typeof BYE_REASONS)[number]
   detail: string
-  /** The number of the last chunk of messages before it, if those are worth waiting for. */
-  lastChunk?: number
+  /** The number of the last piece of the messages before it, if those are worth waiting for. */
+  lastPiece?: number
 }
-
-const MAX_TEXT_LENGTH = 256
-/** UTF-8 takes at most three bytes for each UTF-16 unit. */
-const MAX_TEXT_BYTES = 3 * MAX_TEXT_LENGTH
-
-const writeText = (writer: BitWriter, text: string): void =>
-  writeBytes(writer, new TextEncoder().encode(text.slice(0, MAX_TEXT_LENGTH)))
-
-const readText = (reader: BitReader): string => new TextDecoder().decode(readBytes(reader, MAX_TEXT_BYTES))
 
 function datagram(kind: number, write: (writer: BitWriter) => void): Uint8Array {
   const writer = createWriter(MAX_TEXT_BYTES + 256)
@@ -129,11 +121,11 @@ export function readGreeting(bytes: Uint8Array): Greeting | undefined {
 }
 
 /** Says why a channel is about to close. */
-export const writeBye = ({ reason, detail, lastChunk }: Bye): Uint8Array =>
+export const writeBye = ({ reason, detail, lastPiece }: Bye): Uint8Array =>
   datagram(KIND.bye, (writer) => {
     writeBits(writer, BYE_REASONS.indexOf(reason), 3)
     writeText(writer, detail)
-    if (lastChunk !== undefined) writeBits(writer, lastChunk, 16)
+    if (lastPiece !== undefined) writeBits(writer, lastPiece, 16)
   })
 
 /** Undefined if the bytes are no bye. */
@@ -141,8 +133,8 @@ export function readBye(bytes: Uint8Array): Bye | undefined {
   if (bytes[0] !== KIND.bye) return undefined
   const reader = createReader(bytes.subarray(1))
   const bye = { reason: BYE_REASONS[readBits(reader, 3)], detail: readText(reader) }
-  const lastChunk = isSpent(reader) ? undefined : readBits(reader, 16)
-  return isSpent(reader) ? { ...bye, lastChunk } : undefined
+  const lastPiece = isSpent(reader) ? undefined : readBits(reader, 16)
+  return isSpent(reader) ? { ...bye, lastPiece } : undefined
 }
 
 /** The sentence that says why two sides cannot play together, or undefined if they can. */

@@ -1,4 +1,5 @@
 // Counters and times never wrap in memory. The wire carries their low bits, and the reader restores the rest.
+import { type BitReader, type BitWriter, readBits, readFlag, writeBits, writeFlag } from './bits.ts'
 
 /** The number nearest to `near` whose low 16 bits are `low`. */
 export const restoreSerial = (low: number, near: number): number => near + (((low - near) << 16) >> 16)
@@ -12,10 +13,10 @@ export const DISTINCT_MS = 2 / STEPS_PER_MS
 /** A time as it travels: the low 32 bits of its count of 1/64 ms. */
 export const packTime = (timeMs: number): number => Math.round(timeMs * STEPS_PER_MS) | 0
 
-/** The time within nine hours of `nearMs` that packs to `packed`. */
-export function restoreTime(packed: number, nearMs: number): number {
+/** The time nearest to `nearMs` whose packed form has the low `bits` of `packed`. 32 bits reach nine hours each way. */
+export function restoreTime(packed: number, nearMs: number, bits = 32): number {
   const near = Math.round(nearMs * STEPS_PER_MS)
-  return (near + ((packed - near) | 0)) / STEPS_PER_MS
+  return (near + (((packed - near) << (32 - bits)) >> (32 - bits))) / STEPS_PER_MS
 }
 
 /** Which packets arrived: the newest, and bit n of `mask` for the one n + 1 before it. */
@@ -26,6 +27,19 @@ export interface Receipts {
 
 /** How many packets before the newest a `Receipts` remembers. */
 export const RECEIPT_SPAN = 32
+
+/** Appends the low 16 bits of the newest number, and the mask unless every packet arrived. */
+export function writeReceipts(writer: BitWriter, { newest, mask }: Receipts): void {
+  writeBits(writer, newest, 16)
+  if (writeFlag(writer, mask !== -1)) writeBits(writer, mask, 32)
+}
+
+/** Fills `out` with what `writeReceipts` wrote. */
+export function readReceipts(reader: BitReader, out: Receipts): Receipts {
+  out.newest = readBits(reader, 16)
+  out.mask = readFlag(reader) ? readBits(reader, 16) | (readBits(reader, 16) << 16) : -1
+  return out
+}
 
 /** Whether `receipts` lists packet `number`. */
 export function hasReceipt({ newest, mask }: Receipts, number: number): boolean {

@@ -1,102 +1,104 @@
 import {
+  createSection,
+  MAX_SECTION_HEADER_BYTES,
+  type QueueSection,
+  readSection,
+  writeSection,
+} from '../channel/queue.ts'
+import {
+  type BitReader,
   type BitWriter,
-  createReader,
-  finish,
-  isSpent,
   readBits,
   readCount,
+  readFlag,
   restart,
   writeBits,
   writeCount,
+  writeFlag,
 } from './bits.ts'
 import { KIND, KIND_BITS } from './control.ts'
-import { type Chunk, readChunks, writeChunks } from './stream.ts'
 
-/** The chunks of the server's two streams that one datagram carries. */
-export interface StreamChunks {
-  verdicts: readonly Chunk[]
-  messages: readonly Chunk[]
-}
-
-/** What precedes the state in a server's packet. Once read, its serials have only their low 16 bits. */
-export interface ServerHeader extends StreamChunks {
-  snapshot: number
-  /** The history frame that the state describes, as `packTime` gives it. */
-  time: number
+/** What the server tells a client of itself. It seldom changes, so it travels only until it is acknowledged. */
+export interface Status {
+  /** The server's id for the player's own entity. */
+  entity: number | undefined
   /** In whole milliseconds. */
   rttMs: number
   /** How far below the greeting's view delay the client is to draw, in whole milliseconds. */
   viewDelayCutMs: number
   /** Whether the server has heard nothing for a while, and holds the player's place. */
   isAway: boolean
-  /** The server's id for the player's own entity. */
-  entity: number | undefined
-  receivedInput: number
-  appliedInput: number
-  shotsReceived: number
-  chunksReceived: number
 }
 
-/** The most that a header takes besides its chunks. */
-export const MAX_HEADER_BYTES = 44
+/** What comes before the events and the state in a snapshot. Once it is read, its numbers have only their low bits. */
+export interface ServerHeader {
+  snapshot: number
+  /** The history frame that the state describes, as `packTime` gives it, and how many of its bits travel. */
+  time: number
+  timeBits: typeof NEAR_TIME_BITS | 32
+  /** The number of the last input that has arrived, and how many inputs before it have yet to be applied. */
+  receivedInput: number
+  waitingInputs: number
+  status: Status | undefined
+  readonly queue: QueueSection
+}
 
-/** Starts a packet in `writer`, and returns the offset at which its state goes. */
-export function writeServerHeader(writer: BitWriter, header: ServerHeader): number {
+/** So many bits name a time to a client that is known to have a snapshot from within `NEAR_TIME_MS` of it. */
+export const NEAR_TIME_BITS = 22
+export const NEAR_TIME_MS = 16_000
+
+/** The most that a header takes besides its pieces, with the bit that ends the list of events. */
+export const MAX_HEADER_BYTES = 34 + MAX_SECTION_HEADER_BYTES
+
+/** A header to fill again and again. */
+export const createServerHeader = (): ServerHeader => ({
+  snapshot: 0,
+  time: 0,
+  timeBits: 32,
+  receivedInput: 0,
+  waitingInputs: 0,
+  status: undefined,
+  queue: createSection(),
+})
+
+/** Starts a snapshot in `writer`. */
+export function writeServerHeader(writer: BitWriter, header: ServerHeader): void {
+  const { status } = header
   writeBits(restart(writer), KIND.serverPacket, KIND_BITS)
   writeBits(writer, header.snapshot, 16)
-  writeBits(writer, header.time, 32)
-  writeBits(writer, header.receivedInput, 32)
-  writeCount(writer, header.receivedInput - header.appliedInput)
-  writeBits(writer, header.shotsReceived, 16)
-  writeBits(writer, header.chunksReceived, 16)
-  writeCount(writer, header.rttMs)
-  writeCount(writer, header.viewDelayCutMs)
-  writeBits(writer, header.isAway ? 1 : 0, 1)
-  writeCount(writer, (header.entity ?? -1) + 1)
-  writeChunks(writer, header.verdicts)
-  writeChunks(writer, header.messages)
-  return finish(writer)
+  writeFlag(writer, header.timeBits === 32)
+  writeBits(writer, header.time, header.timeBits)
+  writeBits(writer, header.receivedInput, 16)
+  writeCount(writer, header.waitingInputs)
+  writeFlag(writer, status !== undefined)
+  if (status) {
+    writeCount(writer, (status.entity ?? -1) + 1)
+    writeCount(writer, status.rttMs)
+    writeCount(writer, status.viewDelayCutMs)
+    writeFlag(writer, status.isAway)
+  }
+  writeSection(writer, header.queue)
 }
 
-/** Undefined if the bytes are no server's packet. `state` is a view of `bytes`. */
-export function readServerPacket(bytes: Uint8Array): (ServerHeader & { state: Uint8Array }) | undefined {
-  const reader = createReader(bytes)
-  if (readBits(reader, KIND_BITS) !== KIND.serverPacket) return undefined
-  const snapshot = readBits(reader, 16)
-  const time = readBits(reader, 32) | 0
-  const receivedInput = readBits(reader, 32)
-  const packet = {
-    snapshot,
-    time,
-    receivedInput,
-    appliedInput: receivedInput - readCount(reader, receivedInput),
-    shotsReceived: readBits(reader, 16),
-    chunksReceived: readBits(reader, 16),
+/** Fills `header` from the start of a datagram. False if that is no snapshot. */
+export function readServerHeader(reader: BitReader, header: ServerHeader): boolean {
+  if (readBits(reader, KIND_BITS) !== KIND.serverPacket) return false
+  header.snapshot = readBits(reader, 16)
+  header.timeBits = readFlag(reader) ? 32 : NEAR_TIME_BITS
+  header.time = readBits(reader, header.timeBits) | 0
+  header.receivedInput = readBits(reader, 16)
+  header.waitingInputs = readCount(reader)
+  header.status = readFlag(reader) ? readStatus(reader) : undefined
+  readSection(reader, header.queue)
+  return !reader.failed
+}
+
+function readStatus(reader: BitReader): Status {
+  const code = readCount(reader)
+  return {
+    entity: code === 0 ? undefined : code - 1,
     rttMs: readCount(reader),
     viewDelayCutMs: readCount(reader),
-    isAway: readBits(reader, 1) === 1,
-    entity: entityOf(readCount(reader)),
-    verdicts: readChunks(reader),
-    messages: readChunks(reader),
-    state: bytes.subarray(reader.offset),
+    isAway: readFlag(reader),
   }
-  return reader.failed ? undefined : packet
-}
-
-const entityOf = (code: number): number | undefined => (code === 0 ? undefined : code - 1)
-
-/** Writes a packet of chunks alone, for what should not wait for a snapshot. Returns its length. */
-export function writeStreamPacket(writer: BitWriter, { verdicts, messages }: StreamChunks): number {
-  writeBits(restart(writer), KIND.streamPacket, KIND_BITS)
-  writeChunks(writer, verdicts)
-  writeChunks(writer, messages)
-  return finish(writer)
-}
-
-/** Undefined if the bytes are no packet of chunks alone. */
-export function readStreamPacket(bytes: Uint8Array): StreamChunks | undefined {
-  const reader = createReader(bytes)
-  if (readBits(reader, KIND_BITS) !== KIND.streamPacket) return undefined
-  const packet = { verdicts: readChunks(reader), messages: readChunks(reader) }
-  return isSpent(reader) ? packet : undefined
 }

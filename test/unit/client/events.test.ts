@@ -2,9 +2,14 @@ import { createWorld, entityExists, removeEntity } from 'bitecs'
 import { createNetClient, defineProtocol } from 'bitecs-rewind/net'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { createEventReceiver, deliverEvents, isOverrun, receiveEvents } from '../../../src/net/client/event-receiver.ts'
-import { createEventKinds, writeEnd, writeEvent } from '../../../src/net/events/wire.ts'
-import { createWriter, finish } from '../../../src/net/wire/bits.ts'
+import {
+  createEventReceiver,
+  deliverEvents,
+  receiveEvents,
+  receiveReliableEvent,
+} from '../../../src/net/client/event-receiver.ts'
+import { createEventKinds, readEvents, readReliableEvent, writeEvents } from '../../../src/net/events/wire.ts'
+import { createReader, createWriter, finish } from '../../../src/net/wire/bits.ts'
 import { createGame, MOBILE, protocol, STEADY } from './game.ts'
 
 const NASTY = { upMs: 90, downMs: 40, jitterMs: 40, loss: 0.25, duplicate: 0.1, reorder: 0.1 }
@@ -104,12 +109,12 @@ describe('delivery', () => {
     const player = await game.join({})
     let count = 0
     game.damage = () => {
-      for (let burst = 0; burst < 40 && count < 70_000; burst++) {
+      for (let burst = 0; burst < 30 && count < 70_000; burst++) {
         game.server.emit('tracer', undefined, { x: 0, count })
         game.server.emit('kill', undefined, { count: count++ })
       }
     }
-    await game.run(30_000)
+    await game.run(40_000)
     for (const name of ['kill', 'tracer'])
       expect(countsOf({ events: player.events.filter((each) => each.name === name) }).join()).toBe(upTo(70_000).join())
   })
@@ -293,15 +298,21 @@ describe('bad input', () => {
   const stage = { eidOf: () => 1, isComing: () => false }
 
   test('no bytes throw, or hand over a number outside its range', () => {
-    const receiver = createEventReceiver(kinds)
+    const receiver = createEventReceiver()
     let handed = 0
-    const real = packetOf(kinds[0], 0, 1000)
+    const real = packetOf(eventsOf(kinds[0], 0, 1))
     const flips = fc.array(fc.nat(8 * real.length - 1), { maxLength: 6 })
     fc.assert(
       fc.property(flips, fc.uint8Array({ maxLength: 200 }), (bits, noise) => {
         const bent = real.slice()
         for (const bit of bits) bent[bit >> 3] ^= 1 << (bit & 7)
-        for (const bytes of [bent, noise]) receiveEvents(receiver, bytes, 1000, 1000, () => undefined)
+        for (const bytes of [bent, noise]) {
+          const reader = createReader(bytes)
+          const events = readEvents(reader, kinds, 1000)
+          if (!reader.failed) receiveEvents(receiver, events, 1000)
+          const reliable = readReliableEvent(bytes, kinds, 1000)
+          if (reliable) receiveReliableEvent(receiver, reliable)
+        }
         deliverEvents(receiver, 1000, stage, (name, { x }) => {
           if (name === 'tracer') expect(Math.abs(x)).toBeLessThanOrEqual(100)
           handed++
@@ -313,27 +324,24 @@ describe('bad input', () => {
   })
 
   test('a server cannot make a page that is not drawing hold events without end', () => {
-    const receiver = createEventReceiver(kinds)
-    const receive = (kind, serial) =>
-      receiveEvents(receiver, packetOf(kind, serial, 1000, 100), 1000, 0, () => undefined)
-    for (let serial = 1; serial < 70_000; serial += 100) for (const kind of kinds.slice(0, 2)) receive(kind, serial)
+    const receiver = createEventReceiver()
+    for (let serial = 0; serial < 60_000; serial += 100) receiveEvents(receiver, eventsOf(kinds[0], serial, 100), 0)
     expect([receiver.others.length, receiver.seen.size]).toEqual([16_384, 16_384])
-    expect(receiver.early.size).toBeLessThanOrEqual(32_768)
-    for (let serial = 0; serial < 70_000; serial += 100) receive(kinds[1], serial)
-    expect(isOverrun(receiver)).toBe(true)
+    expect(eventsOf(kinds[1], 0, 70_000).findIndex((event) => !receiveReliableEvent(receiver, event))).toBe(65_536)
   })
 })
 
-function packetOf(kind, first, time, count = 1) {
-  const writer = createWriter(2000)
-  const events = upTo(count).map((index) => ({
+const eventsOf = (kind, first, count) =>
+  upTo(count).map((index) => ({
     kind,
     serial: first + index,
-    time,
+    time: 1000,
     entities: kind.entities.map(() => undefined),
     steps: kind.numbers.map(() => 0),
   }))
-  for (const [index, event] of events.entries()) writeEvent(writer, event, events[index - 1], time)
-  writeEnd(writer)
+
+function packetOf(events) {
+  const writer = createWriter(2000)
+  writeEvents(writer, events, 1000)
   return writer.bytes.slice(0, finish(writer))
 }

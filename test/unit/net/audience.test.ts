@@ -243,7 +243,7 @@ describe('interest', () => {
     const ask = (_, eid) => asked.add(eid) && eid !== 1
     const game = await createGame({
       size: 700,
-      bytesPerSecond: 6000,
+      bytesPerSecond: 3000,
       interest: { radius: 50 },
       relevant: ask,
       priority: (...given) => Number(ask(...given)),

@@ -199,9 +199,13 @@ describe('the send rate', () => {
 
   test('takes jitter and loss for what they are, and reports them', async () => {
     const { game, player } = await crowd({ upMs: 70, downMs: 50, jitterMs: 25, loss: 0.1 }, () => ({}))
-    await game.run(60_000)
+    let budgets = 0
+    for (let second = 0; second < 20; second++) {
+      await game.run(1000)
+      budgets += player.connection.stats.bytesPerSecond
+    }
     const { stats } = player.connection
-    expect(stats.bytesSent / 61.5).toBeGreaterThan(22_000)
+    expect(budgets / 20).toBeGreaterThan(30_000)
     for (const loss of [stats.lossDown, stats.lossUp, player.client.stats.loss]) expect(loss).toBeCloseTo(0.1, 1)
     expect(Math.abs(stats.rttMs - 165)).toBeLessThan(30)
   })

@@ -93,8 +93,9 @@ describe('what throws on the server is reported, and a bystander plays on', () =
     await game.join(STEADY)
     await game.join(STEADY)
     Object.assign(channels[0], { send: fail, close: fail, rttMs: fail })
-    await game.run(6000)
-    expect(game.events).toEqual(['join 1', 'join 2', 'leave 1 timeout'])
+    await game.run(11_000)
+    expect(game.events).toEqual(['join 1', 'join 2', 'leave 1 left'])
+    expect(game.players[0].closes).toEqual(['timeout'])
     expect(namesIn(game.errors).sort()).toEqual(['channel.close oops', 'channel.rttMs oops', 'channel.send oops'])
   })
 

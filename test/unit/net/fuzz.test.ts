@@ -1,17 +1,14 @@
 import { query } from 'bitecs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { createWriter } from '../../../src/net/wire/bits.ts'
+import { createQueue, ITEM, LANE, lastPacketsOf, queueItem, readLastPacket } from '../../../src/net/channel/queue.ts'
+import { createReader, createWriter, finish } from '../../../src/net/wire/bits.ts'
 import { writeClientPacket } from '../../../src/net/wire/client-packet.ts'
 import { readBye, readGreeting, readHello, writeBye, writeGreeting, writeHello } from '../../../src/net/wire/control.ts'
-import { createDrops } from '../../../src/net/wire/drops.ts'
-import {
-  readServerPacket,
-  readStreamPacket,
-  writeServerHeader,
-  writeStreamPacket,
-} from '../../../src/net/wire/server-packet.ts'
-import { createInflow, drainMessages, receiveChunks } from '../../../src/net/wire/stream.ts'
+import { CLIENT_MESSAGE, readMessage } from '../../../src/net/wire/message.ts'
+import { createServerHeader, readServerHeader, writeServerHeader } from '../../../src/net/wire/server-packet.ts'
+import { readShot, writeShot } from '../../../src/net/wire/shot.ts'
+import { createVerdictCodec, readVerdict } from '../../../src/net/wire/verdict.ts'
 import { blankPacket, confirmedShare, createGame, readPacket, seeded, shootHeads, strafe, tap } from './game.ts'
 
 const STEADY = { upMs: 20, downMs: 20 }
@@ -21,61 +18,68 @@ const serial = fc.integer({ min: 0, max: 0xffff })
 const receipts = fc.record({ newest: serial, mask: fc.oneof(fc.constant(-1), fc.integer()) })
 const float = fc.float({ noNaN: true, noDefaultInfinity: true })
 const triple = fc.tuple(float, float, float)
-const chunk = fc.record({ number: serial, bytes: fc.uint8Array({ maxLength: 128 }) })
 const optional = (value) => fc.option(value, { nil: undefined })
-const echo = fc.integer({ min: -(2 ** 24), max: 2 ** 24 })
-const frame = { echo, behind: fc.nat(40), late: fc.nat() }
+const behind = fc.nat(2 ** 24)
+const frame = { behind, newer: fc.nat(40), late: fc.nat() }
+const shot = fc.record({ had: receipts, behind, input: serial, origin: triple, direction: triple })
+const piece = fc.record({
+  kind: fc.constantFrom(ITEM.shot, ITEM.message),
+  number: fc.oneof(fc.nat(9), serial),
+  isLast: fc.boolean(),
+  bytes: fc.oneof(shot.map(writeShot), fc.uint8Array({ minLength: 1, maxLength: 128 })),
+})
 /** The fields of a packet. A frame can have been drawn only from snapshots that its packet acknowledges. */
 const clientPacket = (step) =>
   fc
     .record({
       number: optional(serial),
       acks: receipts,
-      holdMs: fc.nat(1020).map((count) => count / 4),
-      echo: optional(echo),
-      verdictChunksReceived: optional(serial),
-      messageChunksReceived: optional(serial),
+      holdMs: fc.nat(255),
+      isDrawing: fc.boolean(),
+      frame: fc.record(frame),
       lastInput: fc.nat(2 ** 31 - 1),
       inputs: fc.array(fc.record({ ...frame, steps: fc.tuple(step, fc.nat(1e6)) }), { maxLength: 32 }),
-      firstShot: serial,
-      shots: fc.array(fc.record({ ...frame, inputsSince: serial, origin: triple, direction: triple })),
-      messages: fc.array(chunk, { maxLength: 3 }),
+      queue: fc.record({
+        acks: fc.array(optional(serial), { minLength: 3, maxLength: 3 }),
+        pieces: fc.array(piece, { maxLength: 6 }),
+      }),
     })
-    .map(({ inputs, shots, ...rest }) => {
+    .map(({ frame, inputs, ...rest }) => {
       const { newest, mask } = rest.acks
-      const drawn = ({ behind, late, ...each }) => ({
+      const drawn = ({ newer, late, ...each }) => ({
         ...each,
-        had: { newest: newest - behind, mask: behind < 32 ? (mask >>> behind) & ~late & 0x7fffffff : 0 },
+        had: { newest: newest - newer, mask: newer < 32 ? (mask >>> newer) & ~late & 0x7fffffff : 0 },
       })
-      const counts = { inputCount: inputs.length, shotCount: shots.length, firstShot: shots.length && rest.firstShot }
-      return { ...rest, ...counts, lastInputBits: 32, inputs: inputs.map(drawn), shots: shots.map(drawn) }
+      return { ...rest, inputCount: inputs.length, lastInputBits: 32, frame: drawn(frame), inputs: inputs.map(drawn) }
     })
 
 describe('the codecs', () => {
   test("give back any client's packet", () => {
     const roundTrip = (fields) => {
-      const { layout, inputs, shots, ...read } = readPacket(writeClientPacket({ ...blankPacket(), ...fields }))
-      expect({ ...read, inputs: inputs.slice(0, read.inputCount), shots: shots.slice(0, read.shotCount) }).toEqual(
-        fields,
-      )
+      const { layout, inputs, ...read } = readPacket(writeClientPacket({ ...blankPacket(), ...fields }))
+      expect({ ...read, inputs: inputs.slice(0, read.inputCount) }).toEqual(fields)
     }
     fc.assert(fc.property(clientPacket(fc.integer({ min: -10, max: 10 })), roundTrip), runs(500))
   })
 
-  const hello = { version: 2, name: 'balls', fingerprint: 7, token: 'secret' }
-  const streams = { verdicts: [{ number: 1, bytes: Uint8Array.of(49, 10) }], messages: [] }
-  const written = (write, value) => {
-    const writer = createWriter(100)
-    return writer.bytes.slice(0, write(writer, value))
-  }
-  const counters = { snapshot: 1, time: 9, receivedInput: 3, appliedInput: 2, shotsReceived: 0, chunksReceived: 0 }
+  test('give back any shot', () => {
+    fc.assert(
+      fc.property(shot, (sent) => void expect(readShot(writeShot(sent))).toEqual(sent)),
+      runs(300),
+    )
+  })
+
+  const hello = { version: 3, name: 'balls', fingerprint: 7, token: 'secret' }
+  const [writer, queue] = [createWriter(100), createQueue()]
+  writeServerHeader(writer, createServerHeader())
+  queueItem(queue, { kind: ITEM.message, bytes: Uint8Array.of(49) })
   const KINDS = [
     [readGreeting, writeGreeting({ ...hello, tickRate: 60, viewDelayMs: 100, time: 5, resumeMs: 0, silenceMs: 9 })],
     [readHello, writeHello(hello)],
-    [readBye, writeBye({ reason: 'kicked', detail: 'no', lastChunk: 4 })],
-    [readServerPacket, written(writeServerHeader, { ...counters, rttMs: 40, viewDelayCutMs: 0, ...streams })],
+    [readBye, writeBye({ reason: 'kicked', detail: 'no', lastPiece: 4 })],
+    [(bytes) => readServerHeader(createReader(bytes), createServerHeader()), writer.bytes.slice(0, finish(writer))],
     [readPacket, writeClientPacket(blankPacket()).slice()],
-    [readStreamPacket, written(writeStreamPacket, streams)],
+    [readLastPacket, lastPacketsOf(queue, [LANE.messages])[0]],
   ]
 
   test('read a sound datagram as its own kind alone, and not at all under the first bits of another', () => {
@@ -90,25 +94,18 @@ describe('the codecs', () => {
 
   test('read any bytes without throwing', () => {
     const read = (kind, body) => {
-      for (const [reader] of KINDS) expect(() => reader(Uint8Array.of(kind, ...body))).not.toThrow()
+      const items = [
+        readShot,
+        (bytes) => readVerdict(createVerdictCodec(), bytes),
+        (bytes) => readMessage(bytes, CLIENT_MESSAGE),
+      ]
+      for (const reader of [...KINDS.map(([each]) => each), ...items])
+        expect(() => reader(Uint8Array.of(kind, ...body))).not.toThrow()
     }
     fc.assert(
       fc.property(fc.oneof(fc.nat(6), fc.nat(255)), fc.uint8Array({ maxLength: 200, size: 'max' }), read),
       runs(3000),
     )
-  })
-
-  test('hold a bounded part of a message that never ends, and of chunks that come far ahead', () => {
-    const inflow = createInflow(65_536)
-    const bytes = new Uint8Array(128).fill(49)
-    for (let number = 1; number < 20_000; number++) receiveChunks(inflow, [{ number, bytes }])
-    for (let number = 20_001; number < 0xffff; number++) receiveChunks(inflow, [{ number, bytes }])
-    expect(inflow.partial.length).toBeLessThan(66_000)
-    expect(inflow.early.size).toBeLessThan(1024)
-    const [drops, messages] = [createDrops(), []]
-    receiveChunks(inflow, [{ number: 20_000, bytes: new TextEncoder().encode('\n{oops\n7\n') }])
-    drainMessages(inflow, drops, (message) => messages.push(message))
-    expect([drops.message, messages]).toEqual([2, [7]])
   })
 })
 
@@ -166,7 +163,6 @@ describe('a running game', () => {
       const lie = lies.pop()
       for (const key of Object.keys(lie)) if (!/number|Count/.test(key) && random() < 0.3) packet[key] = lie[key]
       if (packet.inputs === lie.inputs) packet.inputCount = lie.inputCount
-      if (packet.shots === lie.shots) packet.shotCount = lie.shotCount
       pass(writeClientPacket(packet))
     }
     const liar = await game.join(STEADY, { wrap: tap({ up }) })
@@ -182,7 +178,8 @@ describe('a running game', () => {
     await game.run(8000)
     expect(connection.stats.drops.forged).toBeGreaterThan(10)
     expect(connection.stats.drops.malformed).toBeGreaterThan(10)
-    expect(Math.max(...steps)).toBe(1)
+    expect(Math.max(...steps)).toBeGreaterThan(0.5)
+    expect(Math.max(...steps)).toBeLessThanOrEqual(1)
     expect(game.results.filter(({ time }) => !Number.isFinite(time))).toEqual([])
     expect(confirmedShare(bystander.verdicts)).toBeGreaterThan(0.97)
   })

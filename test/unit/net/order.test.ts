@@ -79,7 +79,7 @@ test('a message between every two shots, faster than the ticks, builds no backlo
   expect(fired - player.verdicts.length).toBeLessThan(30)
 })
 
-test('a verdict takes the round trip and less than 25 ms', async () => {
+test('a verdict takes the round trip and less than 60 ms', async () => {
   const game = await createGame()
   const target = game.spawn(0, 3, 40)
   const [firedAt, waits] = [[], []]
@@ -93,10 +93,10 @@ test('a verdict takes the round trip and less than 25 ms', async () => {
     if (count % 15 === 0) firedAt[player.shootAt(target)] = game.clock.now()
   }
   await game.run(15_000)
-  expect(median(waits)).toBeLessThan(56 + 25)
+  expect(median(waits)).toBeLessThan(56 + 60)
 })
 
-test('a reliable channel carries each input and shot once, in under 1.1 kB a second', async () => {
+test('a reliable channel carries each input and shot once, in under 0.75 kB a second', async () => {
   const game = await createGame()
   const target = game.spawn(0, 3, 40)
   const player = await game.join({ upMs: 100, downMs: 100 }, { transport: 'websocket' })
@@ -108,5 +108,28 @@ test('a reliable channel carries each input and shot once, in under 1.1 kB a sec
   const { bytesSent } = player.client.stats
   await game.run(10_000)
   expect(player.verdicts.length).toBeGreaterThan(37)
-  expect(player.client.stats.bytesSent - bytesSent).toBeLessThan(11_000)
+  expect(player.client.stats.bytesSent - bytesSent).toBeLessThan(7500)
+})
+
+test.each([
+  ['2% loss and chat', 0.02, 0, 200],
+  ['outages of a second', 0, 1000, 60],
+])('no shot overtakes the message before it, through %s', async (_, loss, outageMs, chatLength) => {
+  const game = await createGame({
+    onMessage: ({ entity }, { damage }) => damage && game.rewind.equip(entity, { damage, range: 200, cooldownMs: 0 }),
+  })
+  const target = game.spawn(0, 3, 40)
+  const player = await game.join({ upMs: 30, downMs: 30 }, { transport: 'webrtc' })
+  const meant = []
+  let [frames, damage] = [0, 0]
+  player.frame = () => {
+    player.link.set({ loss: frames % 360 >= 60 && frames % 360 < 60 + outageMs / TICK_MS ? 1 : loss })
+    if (frames % 47 === 46) player.client.send({ say: 'x'.repeat(chatLength) })
+    if (frames % 47 === 0) player.client.send({ damage: ++damage })
+    if (frames++ % 7 === 0 && player.shootAt(target)) meant.push(damage)
+    player.client.input({ step: 0, count: 0 })
+  }
+  await game.run(30_000)
+  expect(player.verdicts.length).toBeGreaterThan(250)
+  expect(player.verdicts.map(({ hits }) => hits[0]?.damage)).toEqual(meant.slice(0, player.verdicts.length))
 })

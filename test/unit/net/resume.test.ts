@@ -53,7 +53,12 @@ describe('with resumeMs', () => {
       Object.assign(player, { isOffline: true, transport: to })
       CUTS[cut](player.channels[0])
       await game.play(10_000)
-      expect([connection.isAway, client.isAway, client.state]).toEqual([true, true, 'connected'])
+      // A player whose inputs and shots still count is not away, though it hears nothing.
+      expect([connection.isAway, client.isAway, client.state]).toEqual([
+        cut !== 'carries nothing down',
+        true,
+        'connected',
+      ])
       player.isOffline = false
       await game.play(3500)
 

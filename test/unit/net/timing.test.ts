@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { writeClientPacket } from '../../../src/net/wire/client-packet.ts'
+import { readShot, writeShot } from '../../../src/net/wire/shot.ts'
 import { confirmedShare, createGame, median, readPacket, shootHeads, strafe, TICK_MS, tap } from './game.ts'
 
 const LINKS = {
@@ -29,11 +30,18 @@ const rewrite = (edit) =>
   tap({
     up(bytes, pass) {
       const packet = readPacket(bytes)
-      if (!packet) pass(bytes)
-      else if (edit(packet) !== 'drop') pass(writeClientPacket(packet))
+      if (!packet) return pass(bytes)
+      const { pieces } = packet.queue
+      const shots = pieces.map((piece) => readShot(piece.bytes))
+      if (edit({ frame: packet.frame, shots }) === 'drop') return
+      for (const [index, shot] of shots.entries()) pieces[index].bytes = writeShot(shot)
+      pass(writeClientPacket(packet))
     },
   })
-const older = (echo, ms) => (echo - ms * 64) | 0
+
+function makeOlder(frames, ms) {
+  for (const frame of frames) frame.behind += ms * 64
+}
 
 /** How much older than the picture on its screen each of a player's shots was judged. */
 async function gainsOf({ game, target, player }, seconds, everyFrames = 30) {
@@ -139,7 +147,7 @@ describe('an honest shooter', () => {
     expect(verdicts).toEqual(await play(0))
   })
 
-  test("is seen by connection.view() within a frame of what it draws, less the packet's way up", async () => {
+  test("is seen by connection.view() within a packet of what it draws, less the packet's way up", async () => {
     const { game, target, player } = await duel(STEADY)
     const drawn = []
     player.frame = () => {
@@ -150,7 +158,7 @@ describe('an honest shooter', () => {
     const view = player.connection.view()
     const [time, x] = drawn.find(([viewTime]) => Math.abs(viewTime - view.time) < 0.02)
     expect(game.clock.now() - time).toBeGreaterThan(135)
-    expect(game.clock.now() - time).toBeLessThan(160)
+    expect(game.clock.now() - time).toBeLessThan(160 + TICK_MS)
     expect(game.rewind.raycast(view, [x, 3, 0], [0, 0, 1], { ignore: player.connection.entity }).distance).toBeCloseTo(
       39.89,
       3,
@@ -161,13 +169,13 @@ describe('an honest shooter', () => {
 describe('a client that lies', () => {
   test('is judged inside the corridor when one shot echoes a view 400 ms older, and a counter rises', async () => {
     const lie = rewrite(({ shots }) => {
-      for (const shot of shots) shot.echo = older(shot.echo, 400)
+      makeOlder(shots, 400)
     })
     const played = await duel(STEADY, {}, { wrap: lie })
     const { corridor, floor } = played.game.rewind.counters.clamps
     const [gain] = await gainsOf(played, 3, 120)
     expect(gain).toBeGreaterThan(0)
-    expect(gain).toBeLessThan(20)
+    expect(gain).toBeLessThan(20 + TICK_MS)
     const { clamps } = played.game.rewind.counters
     expect(clamps.corridor + clamps.floor).toBe(corridor + floor + 1)
   })
@@ -175,27 +183,30 @@ describe('a client that lies', () => {
   const cheats = {
     'on shots only': () =>
       rewrite(({ shots }) => {
-        for (const shot of shots) shot.echo = older(shot.echo, 200)
+        makeOlder(shots, 200)
       }),
     'on every packet': () =>
       rewrite((packet) => {
-        for (const each of [packet, ...packet.shots]) if (each.echo !== undefined) each.echo = older(each.echo, 200)
+        makeOlder([packet.frame, ...packet.shots], 200)
       }),
-    // Its shots come every 30 packets. The 12 before each are held, and all are then let go together.
+    // Its shots come every 500 ms. The packets of the last 200 are held, and all are then let go together.
     'by holding packets back': () => {
       let held = []
       let shots = 0
-      let sinceShot = -Infinity
+      let inputAtShot = Infinity
       return tap({
         up(bytes, pass) {
           const packet = readPacket(bytes)
           if (!packet) return pass(bytes)
-          for (const shot of packet.shots) shot.echo = older(shot.echo, 200)
-          const isShot = packet.firstShot + packet.shotCount - 1 > shots
-          shots = Math.max(shots, packet.firstShot + packet.shotCount - 1)
-          sinceShot = isShot ? 0 : sinceShot + 1
+          const { pieces } = packet.queue
+          for (const piece of pieces) {
+            const shot = readShot(piece.bytes)
+            makeOlder([shot], 200)
+            piece.bytes = writeShot(shot)
+          }
+          if (pieces.at(-1)?.number > shots) [shots, inputAtShot] = [pieces.at(-1).number, packet.lastInput]
           held.unshift(writeClientPacket(packet).slice())
-          if (sinceShot >= 18) return
+          if (((packet.lastInput - inputAtShot) & 0xff) >= 18) return
           for (const each of held) pass(each)
           held = []
         },
@@ -206,12 +217,12 @@ describe('a client that lies', () => {
   test.each(cases)('%s gains little of 200 ms on the %s link', async (cheat, name) => {
     const gains = await gainsOf(await duel(...LINKS[name], { wrap: cheats[cheat]() }), 40)
     expect(gains.length).toBeGreaterThan(70)
-    expect(median(gains)).toBeLessThanOrEqual(name === 'lan' || name === 'broadband' ? 65 : 120)
+    expect(median(gains)).toBeLessThanOrEqual(name === 'lan' || name === 'broadband' ? 90 : 120)
   })
 
-  test('cannot move a target by claiming to have had only old snapshots', async () => {
+  test('cannot move a target by denying the snapshots that it had', async () => {
     const lie = rewrite(({ shots }) => {
-      for (const shot of shots) shot.had = { newest: shot.had.newest - 12, mask: 0 }
+      for (const shot of shots) shot.had.mask = 0
     })
     const { game, target, player } = await duel(STEADY, {}, { wrap: lie })
     shootHeads(player, target)

@@ -1,4 +1,4 @@
-// These bytes are version 2. If one has to change, raise WIRE_VERSION and rewrite docs/wire-format.md.
+// These bytes are version 3. If one has to change, raise WIRE_VERSION and rewrite docs/wire-format.md.
 import { addComponent, addEntity, createWorld } from 'bitecs'
 import { createRewind } from 'bitecs-rewind'
 import { createNetClient, createNetServer, defineProtocol } from 'bitecs-rewind/net'

@@ -1,6 +1,5 @@
 // Decides how many bytes a second a connection gets. A queue shows only as round trips that stay above their floor,
 // and so does a path that has grown longer. A cut tells them apart: a queue drains, and a path does not.
-import { LEAST_WINDOW_BYTES } from '../transport.ts'
 
 /** One connection's byte rate, and the evidence about its link. */
 export interface Pacer {
@@ -38,6 +37,11 @@ const CAREFUL_MS = 5000
 const SILENCE_MS = 400
 /** A quarter of SCTP's mean window at a loss of 1, by Mathis's formula. */
 const MATHIS_BYTES = 365
+/** What SCTP can have in flight even just after a loss. */
+const LEAST_WINDOW_BYTES = 2400
+/** SCTP's bytes stay in flight for longer than the least round trip, so past this loss only a share of the window is used. */
+const REAL_LOSS = 0.002
+const LOSSY_FILL = 0.8
 
 /** A pacer that starts at its most. */
 export const createPacer = (most: number): Pacer => ({
@@ -110,14 +114,22 @@ function setRate(pacer: Pacer, bytesPerSecond: number): void {
 }
 
 /**
- * The byte rate for now. `windowLoss` is the link's loss if its transport has a congestion window, as WebRTC has, or 0.
- * Datagrams beyond that window queue, and by the time that shows the harm is done, so the rate stays inside it.
- * `fill` is the share of the window to use.
+ * The byte rate that stays inside a congestion window such as WebRTC's, on a link with this loss and round trip. Datagrams
+ * beyond the window queue unseen, and by the time that shows the harm is done. Both ends of a link keep to it.
  */
-export function paceOf(pacer: Pacer, silentMs: number, windowLoss: number, fill: number): number {
+export function windowRateOf(loss: number, rttMs: number, fill = LOSSY_FILL): number {
+  const windowBytes = Math.max(LEAST_WINDOW_BYTES, MATHIS_BYTES / Math.sqrt(loss))
+  return (1000 * fill * windowBytes) / rttMs
+}
+
+/**
+ * The byte rate for now, after `silentMs` with no acknowledgement. On a transport with a congestion window, `loss` is the
+ * link's and `presumedLoss` is added to it. On any other, both are 0.
+ */
+export function paceOf(pacer: Pacer, silentMs: number, loss: number, presumedLoss: number): number {
   const halvings = (silentMs - pacer.lastMs) / SILENCE_MS - 1
   const heard = halvings > 0 ? pacer.bytesPerSecond / 2 ** halvings : pacer.bytesPerSecond
-  const windowBytes = windowLoss ? Math.max(LEAST_WINDOW_BYTES, MATHIS_BYTES / Math.sqrt(windowLoss)) : Infinity
-  const windowed = pacer.samples > 0 ? (1000 * fill * windowBytes) / pacer.floorMs : Infinity
+  const fill = loss > REAL_LOSS ? LOSSY_FILL : 1
+  const windowed = pacer.samples > 0 ? windowRateOf(loss + presumedLoss, pacer.floorMs, fill) : Infinity
   return Math.max(Math.min(heard, windowed), LEAST_BYTES_PER_SECOND)
 }

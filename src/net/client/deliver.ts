@@ -1,0 +1,48 @@
+// Hands the game the verdicts and messages that have arrived.
+import { takeItem } from '../channel/lane.ts'
+import { LANE } from '../channel/queue.ts'
+import type { Drops } from '../wire/drops.ts'
+import { readMessage, SERVER_MESSAGE } from '../wire/message.ts'
+import { readVerdict, type WireVerdict } from '../wire/verdict.ts'
+import type { Effects } from './effects.ts'
+import type { ClientSession } from './session.ts'
+import type { Verdict } from './types.ts'
+
+/** Runs `onVerdict` and then `onMessage` for all that waits, until one of them closes the client and `isLeaving` says so. */
+export function deliver(
+  { queue, verdicts }: ClientSession,
+  effects: Effects,
+  drops: Drops,
+  isLeaving: () => boolean,
+): void {
+  const { settings, listeners } = effects
+  const [verdictLane, messageLane] = [queue.receiving[LANE.verdicts], queue.receiving[LANE.messages]]
+  for (let item = takeItem(verdictLane); item && !isLeaving(); item = takeItem(verdictLane)) {
+    const told = readVerdict(verdicts, item.bytes)
+    if (!told) {
+      drops.message++
+      continue
+    }
+    const verdict = verdictOf(effects, told)
+    for (const listener of listeners) listener.onVerdict(verdict)
+    settings.onVerdict?.(verdict)
+  }
+  for (let item = takeItem(messageLane); item && !isLeaving(); item = takeItem(messageLane)) {
+    const message = readMessage(item.bytes, SERVER_MESSAGE)
+    if (message === undefined) drops.message++
+    else settings.onMessage?.(message)
+  }
+}
+
+function verdictOf({ settings, mirror }: Effects, { shot, reason, hits }: WireVerdict): Verdict {
+  if (reason !== undefined) return { shot, status: 'rejected', hits: [], reason: reason as Verdict['reason'] }
+  return {
+    shot,
+    status: hits.length > 0 ? 'hit' : 'miss',
+    hits: hits.map(({ serverEid, life, zone, damage, bone, point }) => {
+      const timeline = mirror.timelines.byServerEid.get(serverEid)
+      const entity = settings.replica ? serverEid : timeline?.life === life ? timeline.eid : undefined
+      return { entity, zone, damage, bone, point }
+    }),
+  }
+}
