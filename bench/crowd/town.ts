@@ -13,7 +13,7 @@ import {
 } from 'bitecs-rewind/net'
 import { createPilot } from '../../demo/shooter/pilot.ts'
 import { createRandom } from '../../demo/shooter/random.ts'
-import { createState, protocol } from '../../demo/shooter/rules.ts'
+import { createState, eyeOf, protocol } from '../../demo/shooter/rules.ts'
 import { createGame } from '../../demo/shooter/server.ts'
 
 /** Who is in a town. */
@@ -38,6 +38,8 @@ const AREA_PER_PLAYER = 260
 const RADIUS = 50
 const PROP_STEP = 0.1
 const JOIN_TICKS = 30
+/** Each player fires twice a second, and all who know of it are sent a tracer. */
+const FIRE_TICKS = 30
 
 /** To the server, a client that takes its snapshots without drawing them is like any other. */
 const UNDRAWN: Replica = { read: () => true, draw: () => {} }
@@ -115,15 +117,19 @@ export async function openTown({ players, props, arePropsSeen }: Census): Promis
     serve() {
       transport.deliver()
       tick()
+      for (const { shooter } of rewind.results) net.emit('tracer', shooter, { x: 0, y: 0, z: 0, shot: 0 })
     },
     play() {
       ticks++
       for (const eid of propIds) state.Position.x[eid] += ticks % 120 < 60 ? PROP_STEP : -PROP_STEP
       transport.send()
       clock.advance(TICK_MS)
-      for (const { client, pilot } of ticks > JOIN_TICKS ? clients : []) {
+      for (const [index, { client, pilot }] of ticks > JOIN_TICKS ? clients.entries() : []) {
         client.update()
-        if (client.entity !== undefined) client.input(pilot(state, client.entity, TICK_MS))
+        if (client.entity === undefined) continue
+        client.input(pilot(state, client.entity, TICK_MS))
+        if ((ticks + index) % FIRE_TICKS === 0)
+          client.fire({ origin: eyeOf(state, client.entity), direction: [random(-1, 1), 0, random(-1, 1)] })
       }
     },
   }
