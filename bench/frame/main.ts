@@ -1,7 +1,13 @@
 // What a client's frame costs in the shooter: reading its datagrams, predicting its player, drawing the others and sending.
 import { setImmediate } from 'node:timers/promises'
 import { createWorld } from 'bitecs'
-import { type Channel, createLink, createNetClient, createSimulatedNetwork, createVirtualClock } from 'bitecs-rewind/net'
+import {
+  type Channel,
+  createLink,
+  createNetClient,
+  createSimulatedNetwork,
+  createVirtualClock,
+} from 'bitecs-rewind/net'
 import { createPilot } from '../../demo/shooter/pilot.ts'
 import { createRandom } from '../../demo/shooter/random.ts'
 import { type Controls, createState, move, protocol } from '../../demo/shooter/rules.ts'

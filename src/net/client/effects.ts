@@ -55,14 +55,23 @@ export const createEffects = (
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */
 export function showEffects(effects: Effects, time: number): void {
-  const { mirror, settings, listeners, displaced } = effects
+  const { mirror, listeners } = effects
+  if (effects.leaving.length > 0) drawProjectiles(effects, time)
+  for (const eid of mirror.entered) effects.appearances.announce(eid)
+  for (const listener of listeners) listener.onDraw()
+  if (effects.receiver.reliable.length + effects.receiver.others.length > 0) showEvents(effects, time)
+}
+
+function drawProjectiles(effects: Effects, time: number): void {
+  effects.leaving = effects.leaving.filter((projectile) => drawLeaving(effects.displaced, projectile, time))
+}
+
+function showEvents(effects: Effects, time: number): void {
+  const { mirror, settings } = effects
   const drawn: DrawnEntities = {
     eidOf: ({ serverEid, life }) => (settings.replica ? serverEid : drawnEntity(mirror, serverEid, life)),
     isComing: ({ serverEid, life }) => isComing(mirror, serverEid, life, snapTime(time)),
   }
-  effects.leaving = effects.leaving.filter((projectile) => drawLeaving(displaced, projectile, time))
-  for (const eid of mirror.entered) effects.appearances.announce(eid)
-  for (const listener of listeners) listener.onDraw()
   deliverEvents(effects.receiver, snapTime(time), drawn, (name, event) => handleEvent(effects, name, event, time))
 }
 

@@ -1,7 +1,7 @@
 // Shows the timelines in the client's own world.
 import { addComponent, addEntity, observe, onRemove, removeComponent, removeEntity, type World } from 'bitecs'
 import { rewindError } from '../../check.ts'
-import { drawFields, holdsGroup, progressAt, type Sample, snapTime } from '../state/draw.ts'
+import { type Between, drawFields, findProgress, holdsGroup, type Sample, snapTime } from '../state/draw.ts'
 import { CUT_AT, type Layout, LIFE, MEMBERS, nameOfField, refreshColumns } from '../state/layout.ts'
 import { retire, type Timeline, type Timelines } from './timelines.ts'
 
@@ -13,6 +13,8 @@ export interface Mirror {
   /** The entities that came in the last draw, and those that went. These stay in the world until `finishDraw` of `until`. */
   readonly entered: Set<number>
   readonly gone: Map<number, { serverEid: number | undefined; life: number; until: number }>
+  /** The entity that is being drawn. */
+  readonly between: Between
   readonly tag: object
   readonly stopObserving: () => void
 }
@@ -29,7 +31,9 @@ export function createMirror(world: World, timelines: Timelines): Mirror {
     byEid.delete(eid)
     gone.delete(eid)
   })
-  return { world, timelines, byEid, entered: new Set(), gone, tag, stopObserving }
+  const nothing = { time: NaN, values: timelines.layout.absent }
+  const between = { from: nothing, to: nothing, time: NaN, progress: NaN }
+  return { world, timelines, byEid, entered: new Set(), gone, between, tag, stopObserving }
 }
 
 /** Draws every entity that may have changed as of `time`, and the one with the server id `predicted` at its newest. */
@@ -37,6 +41,7 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
   const { timelines } = mirror
   const time = snapTime(viewTime)
   const own = predicted === undefined ? undefined : timelines.byServerEid.get(predicted)
+  mirror.between.time = time
   refreshColumns(timelines.layout)
   if (own) timelines.awake.add(own)
   for (const timeline of timelines.awake) {
@@ -47,8 +52,8 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
     if ((isAbsent && showBackFill(mirror, timeline, index + 1, time)) || index < 0) continue
     if (timeline === own) keepReplaced(mirror, own, time)
     const isLast = index === samples.length - 1
-    const to = samples[isLast ? index : index + 1]
-    show(mirror, timeline, samples[index], to, isLast ? 0 : progressAt(samples[index], to, time))
+    placeBetween(mirror, samples[index], samples[isLast ? index : index + 1])
+    show(mirror, timeline)
     if (isLast && timeline !== own && retire(timelines, timeline)) timelines.awake.delete(timeline)
   }
 }
@@ -57,8 +62,9 @@ export function drawMirror(mirror: Mirror, viewTime: number, predicted: number |
 function keepReplaced(mirror: Mirror, own: Timeline, time: number): void {
   const { samples, life } = own
   if (own.eid === undefined || samples[samples.length - 1].values[LIFE] === life) return
-  const end = samples[samples.findLastIndex(({ values }) => values[LIFE] === life) + 1]
-  if (end.time > time) replaceEntity(mirror, own, 0, end.time)
+  let end = samples.length - 1
+  while (end > 0 && samples[end - 1].values[LIFE] !== life) end--
+  if (samples[end].time > time) replaceEntity(mirror, own, 0, samples[end].time)
 }
 
 /** Draws an entity that has just come into view, if its first sample from `index` on has a back-fill that covers `time`. */
@@ -68,7 +74,8 @@ function showBackFill(mirror: Mirror, timeline: Timeline, index: number, time: n
   while (next < samples.length && samples[next].values[LIFE] === 0) next++
   const backFill = next < samples.length ? samples[next].backFill : undefined
   if (backFill === undefined || backFill.time > time) return false
-  show(mirror, timeline, backFill, samples[next], progressAt(backFill, samples[next], time))
+  placeBetween(mirror, backFill, samples[next])
+  show(mirror, timeline)
   return true
 }
 
@@ -91,17 +98,32 @@ export const isComing = ({ timelines }: Mirror, serverEid: number, life: number,
   timelines.byServerEid.get(serverEid)?.samples.some((sample) => sample.time > time && sample.values[LIFE] === life) ??
   false
 
-/** Differs from one draw to the next if an entity's newest state must not be blended with the one before. */
-export function newestCut({ byEid }: Mirror, eid: number): string {
+/** Tells one stretch of an entity's movement from the next, which must not be blended with it. */
+export interface Cut {
+  timeline: Timeline | undefined
+  life: number
+  cutAt: number
+}
+
+/** Brings `cut` up to date with an entity's newest state, and returns whether that changed it. */
+export function updateCut(cut: Cut, { byEid }: Mirror, eid: number): boolean {
   const timeline = byEid.get(eid)
-  return `${timeline?.serverEid} ${timeline?.life} ${timeline?.samples.at(-1)?.values[CUT_AT]}`
+  const life = timeline?.life ?? 0
+  const cutAt = timeline?.samples.at(-1)?.values[CUT_AT] ?? 0
+  const hasChanged = cut.timeline !== timeline || cut.life !== life || cut.cutAt !== cutAt
+  cut.timeline = timeline
+  cut.life = life
+  cut.cutAt = cutAt
+  return hasChanged
 }
 
 /** Writes an entity's newest state into its columns, unless it has gone by then. */
-export function writeNewest({ byEid, timelines }: Mirror, eid: number): void {
-  const timeline = byEid.get(eid)
+export function writeNewest(mirror: Mirror, eid: number): void {
+  const timeline = mirror.byEid.get(eid)
   const newest = timeline?.samples.at(-1)
-  if (newest && newest.values[LIFE] === timeline?.life) drawFields(timelines.layout, eid, newest, newest, 0)
+  if (!newest || newest.values[LIFE] !== timeline?.life) return
+  placeBetween(mirror, newest, newest)
+  drawFields(mirror.timelines.layout, eid, mirror.between)
 }
 
 /** Removes every entity that the mirror made. */
@@ -110,15 +132,23 @@ export function clearMirror({ world, byEid, gone, stopObserving }: Mirror): void
   stopObserving()
 }
 
-function show(mirror: Mirror, timeline: Timeline, from: Sample, to: Sample, progress: number): void {
-  const shown = progress < 1 ? from : to
+function placeBetween({ between }: Mirror, from: Sample, to: Sample): void {
+  between.from = from
+  between.to = to
+  findProgress(between)
+}
+
+/** Shows a timeline's entity as `mirror.between` has it. */
+function show(mirror: Mirror, timeline: Timeline): void {
+  const { between } = mirror
+  const shown = between.progress < 1 ? between.from : between.to
   if (shown.values[LIFE] !== timeline.life) replaceEntity(mirror, timeline, shown.values[LIFE])
   const { eid } = timeline
   if (eid === undefined) return
   const members = shown.values[MEMBERS]
   const { layout } = mirror.timelines
   if (members !== timeline.members) checkCapacity(layout, eid, members)
-  drawFields(layout, eid, from, to, progress)
+  drawFields(layout, eid, between)
   if (layout.privateMembers !== 0) clearUnknown(layout, eid, shown)
   // After the values, so that an observer of a component finds them in place.
   if (members !== timeline.members) setMembers(mirror, timeline, eid, members)

@@ -1,42 +1,53 @@
 // The player's own entity as a row of exact numbers, one for each field, at the field's place in the layout.
+// These functions run on every frame, so they write into rows that they are given, and make no garbage.
 import { hasComponent, type World } from 'bitecs'
 import { clamp } from '../../geometry/vector.ts'
-import { type Group, type Layout, saveFields } from '../state/layout.ts'
+import type { Group, Layout } from '../state/layout.ts'
 
 /** An entity's fields, unrounded. Those of a component that it lacks are NaN. */
 export type OwnState = Float64Array
 
-/** The groups of fields that an entity has. */
-export const groupsOf = (world: World, { groups }: Layout, eid: number): Group[] =>
+/** The groups of fields that an entity has. That is `known` itself, if it still lists just those. */
+export function groupsOf(world: World, { groups }: Layout, eid: number, known: Group[] = []): Group[] {
+  for (const group of groups)
+    if (hasComponent(world, eid, group.component) !== known.includes(group)) return listGroups(world, groups, eid)
+  return known
+}
+
+const listGroups = (world: World, groups: Group[], eid: number): Group[] =>
   groups.filter(({ component }) => hasComponent(world, eid, component))
 
 /** The state of no entity. */
 export const blankState = ({ absent }: Layout): OwnState => new Float64Array(absent.length).fill(NaN)
 
 /** Reads an entity's columns. Of q and −q, which are the same turn, it takes the one that can be blended with `near`. */
-export function readState(groups: Group[], eid: number, near: OwnState): OwnState {
-  const state = new Float64Array(near.length).fill(NaN)
-  for (const group of groups) {
-    saveFields(group, eid, state, 0)
-    if (group.blend !== 'quaternion') continue
-    const turn = state.subarray(group.start, group.start + 4)
-    if (turn.reduce((dot, value, field) => dot + value * near[group.start + field], 0) < 0)
-      turn.set(turn.map((value) => -value))
+export function readState(out: OwnState, groups: Group[], eid: number, near: OwnState): OwnState {
+  out.fill(NaN)
+  for (const { start, columns, blend } of groups) {
+    let dot = 0
+    if (blend === 'quaternion') for (let field = 0; field < 4; field++) dot += columns[field][eid] * near[start + field]
+    for (let field = 0; field < columns.length; field++) out[start + field] = (dot < 0 ? -1 : 1) * columns[field][eid]
   }
-  return state
+  return out
 }
 
 /** How far each field is from one state to another, the short way round. It is 0 for a field that either lacks. */
-export function changeBetween(groups: Group[], from: OwnState, to: OwnState): Float64Array {
-  const change = new Float64Array(from.length)
+export function changeBetween(out: Float64Array, groups: Group[], from: OwnState, to: OwnState): Float64Array {
+  out.fill(0)
   for (const { start, columns, loop, step } of groups) {
     const period = loop * step
     for (let at = start; at < start + columns.length; at++) {
       const gap = to[at] - from[at]
-      if (Number.isFinite(gap)) change[at] = gap - (period && period * Math.round(gap / period))
+      if (Number.isFinite(gap)) out[at] = gap - (period && period * Math.round(gap / period))
     }
   }
-  return change
+  return out
+}
+
+/** Rows to work in. */
+export interface Scratch {
+  readonly state: OwnState
+  readonly change: Float64Array
 }
 
 /** Two roundings can add up to nearly a step. A whole step is a change that the server made. */
@@ -47,14 +58,14 @@ const NEARLY_A_STEP = 0.999
  * field that agrees with what was `predicted` for the same input gets the exact prediction back. One that is a little
  * off moves to the nearest value that rounds as the server's did, which is never further from the server's exact value.
  */
-export function restoreExact(groups: Group[], eid: number, predicted: OwnState): void {
-  const rounded = readState(groups, eid, predicted)
-  const change = changeBetween(groups, predicted, rounded)
+export function restoreExact(groups: Group[], eid: number, predicted: OwnState, scratch: Scratch): void {
+  const rounded = readState(scratch.state, groups, eid, predicted)
+  const change = changeBetween(scratch.change, groups, predicted, rounded)
   for (const { start, columns, step } of groups)
-    for (const [field, column] of columns.entries()) {
+    for (let field = 0; field < columns.length; field++) {
       const at = start + field
       const agrees = Math.abs(change[at]) < NEARLY_A_STEP * step && Number.isFinite(predicted[at])
-      column[eid] = agrees ? predicted[at] + (change[at] - clamp(change[at], -step / 2, step / 2)) : rounded[at]
+      columns[field][eid] = agrees ? predicted[at] + (change[at] - clamp(change[at], -step / 2, step / 2)) : rounded[at]
     }
 }
 
@@ -62,9 +73,11 @@ export function restoreExact(groups: Group[], eid: number, predicted: OwnState):
 export function drawState(groups: Group[], eid: number, state: OwnState): void {
   for (const { columns, start, blend, min, max } of groups) {
     if (blend === 'step' || blend === 'next') continue
-    const values = state.subarray(start, start + columns.length)
-    const length = blend === 'quaternion' ? Math.hypot(...values) || 1 : 1
-    for (const [field, value] of values.entries()) {
+    let squares = 0
+    if (blend === 'quaternion') for (let at = start; at < start + 4; at++) squares += state[at] * state[at]
+    const length = Math.sqrt(squares) || 1
+    for (let field = 0; field < columns.length; field++) {
+      const value = state[start + field]
       if (blend === 'angle') columns[field][eid] = value - 2 * Math.PI * Math.round(value / (2 * Math.PI))
       else if (blend === 'phase') columns[field][eid] = value - Math.floor(value)
       else columns[field][eid] = clamp(value / length, min, max)

@@ -6,8 +6,17 @@ import type { Input } from '../protocol.ts'
 import { catchUpTicks } from '../state/input.ts'
 import { type Group, type Layout, loadFields, saveFields } from '../state/layout.ts'
 import type { Displaced } from './displaced.ts'
-import { type Mirror, newestCut, writeNewest } from './mirror.ts'
-import { blankState, changeBetween, drawState, groupsOf, type OwnState, readState, restoreExact } from './own-state.ts'
+import { type Cut, type Mirror, updateCut, writeNewest } from './mirror.ts'
+import {
+  blankState,
+  changeBetween,
+  drawState,
+  groupsOf,
+  type OwnState,
+  readState,
+  restoreExact,
+  type Scratch,
+} from './own-state.ts'
 import { board, carried, createRiding, drawPassengers, followCarrier, newestCarrier, type Riding } from './riding.ts'
 import type { NetClient } from './types.ts'
 import { PAGE_STALL_MS } from './view-clock.ts'
@@ -48,9 +57,9 @@ export const predictOption = fields({
 
 /** One run of `move`, for an input that the server has yet to apply. */
 interface Step {
-  readonly input: Input
+  input: Input
   /** The own entity after it. */
-  state: OwnState
+  readonly state: OwnState
   hasTeleported: boolean
 }
 
@@ -61,19 +70,28 @@ export interface Prediction {
   readonly options: v.InferOutput<typeof predictOption>
   readonly riding: Riding
   /** The own entity after the last input that the server has applied, and after each input since. */
-  confirmed: OwnState
-  steps: Step[]
+  readonly confirmed: OwnState
+  /** Only the first `stepCount` are in use. The rest are kept to be filled in again. */
+  readonly steps: Step[]
+  stepCount: number
+  /** The own entity's groups of fields. */
+  groups: Group[]
   /** The step whose `move` is running. */
   running: Step | undefined
   /** How far the last input changed each field. */
-  stride: Float64Array
+  readonly stride: Float64Array
   /** What is left of the corrections. It is added to what is drawn, and fades. */
-  error: Float64Array
-  /** What was drawn of the obstacles, while their columns hold their newest state. */
+  readonly error: Float64Array
+  /** The own entity as it would have been drawn without a replay. */
+  readonly beforeReplay: OwnState
+  readonly scratch: Scratch
+  /** The obstacles, and what was drawn of them, while their columns hold their newest state. */
+  readonly obstacles: number[]
+  obstacleCount: number
   drawn: Float64Array
   /** The snapshot that `confirmed` came from. */
   snapshotTime: number
-  cut: string
+  readonly cut: Cut
   frameAt: number
   /** Time that has yet to fill a tick. */
   spareMs: number
@@ -90,12 +108,18 @@ export function createPrediction(displaced: Displaced, options: Prediction['opti
     riding: createRiding(displaced, options.rotationOf),
     confirmed: blankState(layout),
     steps: [],
+    stepCount: 0,
+    groups: [],
     running: undefined,
     stride: new Float64Array(layout.absent.length),
     error: new Float64Array(layout.absent.length),
+    beforeReplay: blankState(layout),
+    scratch: { state: blankState(layout), change: blankState(layout) },
+    obstacles: [],
+    obstacleCount: 0,
     drawn: new Float64Array(0),
     snapshotTime: NaN,
-    cut: '',
+    cut: { timeline: undefined, life: 0, cutAt: 0 },
     frameAt: NaN,
     spareMs: 0,
   }
@@ -113,11 +137,15 @@ export function noteTeleport(prediction: Prediction | undefined): void {
   prediction.running.hasTeleported = true
 }
 
-const latestOf = ({ steps, confirmed }: Prediction): OwnState => steps.at(-1)?.state ?? confirmed
+/** The own entity after so many of the steps. */
+const stateAfter = ({ steps, confirmed }: Prediction, count: number): OwnState =>
+  count > 0 ? steps[count - 1].state : confirmed
+
+const latestOf = (prediction: Prediction): OwnState => stateAfter(prediction, prediction.stepCount)
 
 /** Sends the inputs that are due, and takes the own entity from the server's newest state to the one to draw now. */
 export function predictFrame(prediction: Prediction, client: NetClient, snapshotTime: number, now: number): void {
-  const { mirror, options, riding } = prediction
+  const { mirror, options, riding, error, stride, scratch } = prediction
   const tickMs = 1000 / client.tickRate
   // Nobody was playing during a stall, so nothing of it is made up or eased.
   const hasStalled = !(now - prediction.frameAt <= PAGE_STALL_MS)
@@ -128,112 +156,127 @@ export function predictFrame(prediction: Prediction, client: NetClient, snapshot
 
   const own = client.entity
   if (own === undefined) {
-    prediction.cut = ''
+    prediction.cut.timeline = undefined
     for (let tick = 0; tick < dueCount; tick++) client.input(options.controls())
     return
   }
-  const groups = groupsOf(mirror.world, prediction.layout, own)
-  const cut = newestCut(mirror, own)
-  const isCut = hasStalled || cut !== prediction.cut
+  const groups = groupsOf(mirror.world, prediction.layout, own, prediction.groups)
+  prediction.groups = groups
+  const isCut = updateCut(prediction.cut, mirror, own) || hasStalled
   const hasNewState = isCut || snapshotTime !== prediction.snapshotTime
-  prediction.cut = cut
   prediction.snapshotTime = snapshotTime
 
   const kept = options.easeMs > 0 ? Math.exp(-frameMs / options.easeMs) : 0
-  prediction.error = prediction.error.map((error) => error * kept)
+  for (let at = 0; at < error.length; at++) error[at] *= kept
   followCarrier(riding)
-  if (hasNewState) replay(prediction, client, own, groups, isCut)
+  if (hasNewState) replay(prediction, client, own, isCut)
   else for (const group of groups) loadFields(group, own, latestOf(prediction), 0)
-  for (let tick = 0; tick < dueCount; tick++) advance(prediction, client, own, groups)
+  for (let tick = 0; tick < dueCount; tick++) advance(prediction, client, own)
 
   // Frames fall between ticks, so the entity is drawn with a share of its last stride still to go.
   const undone = 1 - prediction.spareMs / tickMs
-  const between = latestOf(prediction).map((value, at) => value - undone * prediction.stride[at])
-  const shown = carried(riding, between).map((value, at) => value + prediction.error[at])
+  const latest = latestOf(prediction)
+  const shown = scratch.state
+  for (let at = 0; at < shown.length; at++) shown[at] = latest[at] - undone * stride[at]
+  carried(shown, riding, shown)
+  for (let at = 0; at < shown.length; at++) shown[at] += error[at]
   drawState(groups, own, shown)
   drawPassengers(riding, own, client.viewTime, kept)
 }
 
 /** Runs the pending inputs again, from the server's newest state, which the entity's columns hold. */
-function replay(prediction: Prediction, client: NetClient, own: number, groups: Group[], isCut: boolean): void {
-  const { riding, steps: oldSteps } = prediction
-  const oldLatest = latestOf(prediction)
-  const before = carried(riding, oldLatest)
-  const applied = oldSteps.findLast(({ input }) => !client.pendingInputs.includes(input))
-  restoreExact(groups, own, applied?.state ?? prediction.confirmed)
-  prediction.confirmed = readState(groups, own, oldLatest)
-  prediction.steps = []
+function replay(prediction: Prediction, client: NetClient, own: number, isCut: boolean): void {
+  const { riding, steps, groups, error, beforeReplay, scratch } = prediction
+  const { pendingInputs } = client
+  const hadTeleported = hasTeleported(prediction)
+  carried(beforeReplay, riding, latestOf(prediction))
+  let applied = prediction.stepCount
+  while (applied > 0 && pendingInputs.includes(steps[applied - 1].input)) applied--
+  restoreExact(groups, own, stateAfter(prediction, applied), scratch)
+  readState(prediction.confirmed, groups, own, beforeReplay)
+  prediction.stepCount = 0
   const carrier = newestCarrier(riding, own)
-  amongObstacles(prediction, own, carrier, () => {
+  showNewestObstacles(prediction, own, carrier)
+  try {
     board(riding, carrier)
-    for (const input of client.pendingInputs) runStep(prediction, client, own, groups, input, true)
-  })
+    for (const input of pendingInputs) runStep(prediction, client, own, input, true)
+  } finally {
+    copyObstacles(prediction, loadFields)
+  }
   followCarrier(riding)
 
   // Near a teleport the two runs may differ in whether they took it, and that must not be drawn as a slide.
-  if (isCut || [...oldSteps, ...prediction.steps].some(({ hasTeleported }) => hasTeleported)) {
-    prediction.error.fill(0)
-    prediction.stride = lastStrideOf(prediction, groups)
+  if (isCut || hadTeleported || hasTeleported(prediction)) {
+    error.fill(0)
+    measureStride(prediction)
     return
   }
   if (prediction.options.easeMs === 0) return
-  const correction = changeBetween(groups, before, carried(riding, latestOf(prediction)))
-  prediction.error = prediction.error.map((error, at) => error - correction[at])
+  const afterReplay = carried(scratch.state, riding, latestOf(prediction))
+  const correction = changeBetween(scratch.change, groups, beforeReplay, afterReplay)
+  for (let at = 0; at < error.length; at++) error[at] -= correction[at]
+}
+
+function hasTeleported({ steps, stepCount }: Prediction): boolean {
+  for (let index = 0; index < stepCount; index++) if (steps[index].hasTeleported) return true
+  return false
 }
 
 /** Sends one tick's input, and moves by it. */
-function advance(prediction: Prediction, client: NetClient, own: number, groups: Group[]): void {
+function advance(prediction: Prediction, client: NetClient, own: number): void {
   const input = client.input(prediction.options.controls())
   // An input that the server will have no time for is not pending, and moves nothing.
   if (client.pendingInputs.at(-1) !== input) return void prediction.stride.fill(0)
-  amongObstacles(prediction, own, prediction.riding.carrier, () =>
-    runStep(prediction, client, own, groups, input, false),
-  )
-  prediction.stride = lastStrideOf(prediction, groups)
-  if (prediction.steps.at(-1)?.hasTeleported) prediction.error.fill(0)
+  showNewestObstacles(prediction, own, prediction.riding.carrier)
+  try {
+    runStep(prediction, client, own, input, false)
+  } finally {
+    copyObstacles(prediction, loadFields)
+  }
+  measureStride(prediction)
+  if (prediction.steps[prediction.stepCount - 1].hasTeleported) prediction.error.fill(0)
 }
 
-function runStep(
-  prediction: Prediction,
-  { tickRate }: NetClient,
-  own: number,
-  groups: Group[],
-  input: Input,
-  isReplay: boolean,
-): void {
-  const step = { input, state: latestOf(prediction), hasTeleported: false }
-  const time = prediction.snapshotTime + (prediction.steps.push(step) * 1000) / tickRate
+function runStep(prediction: Prediction, { tickRate }: NetClient, own: number, input: Input, isReplay: boolean): void {
+  const { steps } = prediction
+  const before = latestOf(prediction)
+  if (prediction.stepCount === steps.length) steps.push({ input, state: before.slice(), hasTeleported: false })
+  const step = steps[prediction.stepCount++]
+  step.input = input
+  step.hasTeleported = false
+  // If `move` throws, the step has changed nothing.
+  step.state.set(before)
   prediction.running = step
   try {
-    prediction.options.move(own, input, time, isReplay)
+    prediction.options.move(own, input, prediction.snapshotTime + (prediction.stepCount * 1000) / tickRate, isReplay)
   } finally {
     prediction.running = undefined
   }
-  step.state = readState(groups, own, step.state)
+  readState(step.state, prediction.groups, own, before)
 }
 
-function lastStrideOf({ steps, confirmed }: Prediction, groups: Group[]): Float64Array {
-  const last = steps.at(-1)
-  if (!last || last.hasTeleported) return new Float64Array(confirmed.length)
-  return changeBetween(groups, steps.at(-2)?.state ?? confirmed, last.state)
+function measureStride(prediction: Prediction): void {
+  const { steps, stepCount, groups, stride } = prediction
+  if (stepCount === 0 || steps[stepCount - 1].hasTeleported) stride.fill(0)
+  else changeBetween(stride, groups, stateAfter(prediction, stepCount - 1), latestOf(prediction))
 }
 
-/** Runs `move` with the obstacles and the carrier in their newest state, and then puts back what was drawn of them. */
-function amongObstacles(prediction: Prediction, own: number, carrier: number | undefined, move: () => void): void {
-  const others = Array.from(prediction.options.obstacles?.() ?? []).filter((eid) => eid !== own)
-  if (carrier !== undefined) others.push(carrier)
-  const length = others.length * prediction.layout.absent.length
+/** Puts the obstacles and the carrier in their newest state, for `move`, and keeps what was drawn of them. */
+function showNewestObstacles(prediction: Prediction, own: number, carrier: number | undefined): void {
+  const { obstacles } = prediction
+  const given = prediction.options.obstacles?.()
+  let count = 0
+  for (let index = 0; given && index < given.length; index++)
+    if (given[index] !== own) obstacles[count++] = given[index]
+  if (carrier !== undefined) obstacles[count++] = carrier
+  prediction.obstacleCount = count
+  const length = count * prediction.layout.absent.length
   if (prediction.drawn.length < length) prediction.drawn = new Float64Array(2 * length)
-  copyRows(prediction, others, saveFields)
-  for (const eid of others) writeNewest(prediction.mirror, eid)
-  try {
-    move()
-  } finally {
-    copyRows(prediction, others, loadFields)
-  }
+  copyObstacles(prediction, saveFields)
+  for (let index = 0; index < count; index++) writeNewest(prediction.mirror, obstacles[index])
 }
 
-function copyRows({ layout, drawn }: Prediction, eids: number[], copy: typeof saveFields): void {
-  for (const group of layout.groups)
-    for (let index = 0; index < eids.length; index++) copy(group, eids[index], drawn, index * layout.absent.length)
+function copyObstacles({ layout, drawn, obstacles, obstacleCount }: Prediction, copy: typeof saveFields): void {
+  for (let index = 0; index < obstacleCount; index++)
+    for (const group of layout.groups) copy(group, obstacles[index], drawn, index * layout.absent.length)
 }

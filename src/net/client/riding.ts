@@ -3,7 +3,7 @@
 import { hasComponent } from 'bitecs'
 import { quat, vec3 } from 'gl-matrix'
 import { blankQuat, blankVec3, type Quat, turn, type Vec3 } from '../../geometry/vector.ts'
-import { drawFields, progressAt, snapTime } from '../state/draw.ts'
+import { drawFields, findProgress, snapTime } from '../state/draw.ts'
 import { CARRIER, LIFE, loadFields } from '../state/layout.ts'
 import { placeOf } from '../state/place.ts'
 import { type Displaced, displace } from './displaced.ts'
@@ -64,16 +64,16 @@ export function followCarrier(riding: Riding): void {
   if (ride && riding.carrier !== undefined) ride.drawn = poseOf(riding, riding.carrier)
 }
 
-/** A predicted state, with its position moved from the carrier's newest state onto the carrier as drawn. */
-export function carried({ ride, displaced }: Riding, state: OwnState): OwnState {
+/** Copies a predicted state, and moves its position from the carrier's newest state onto the carrier as drawn. */
+export function carried(out: OwnState, { ride, displaced }: Riding, state: OwnState): OwnState {
   const { position, axes } = displaced.mirror.timelines.layout
-  if (!ride || !position) return state
+  out.set(state)
+  if (!ride || !position) return out
   const place: Vec3 = [0, 0, 0]
-  for (const [field, axis] of axes.entries()) place[axis] = state[position.start + field]
+  for (let field = 0; field < axes.length; field++) place[axes[field]] = state[position.start + field]
   carry(place, ride.newest, ride.drawn)
-  const moved = state.slice()
-  for (const [field, axis] of axes.entries()) moved[position.start + field] = place[axis]
-  return moved
+  for (let field = 0; field < axes.length; field++) out[position.start + field] = place[axes[field]]
+  return out
 }
 
 /** Draws those who ride on the player's own entity on it as predicted. Getting on and off fades as a correction does. */
@@ -117,10 +117,10 @@ function pastPoseOf(riding: Riding, timeline: Timeline, own: number, time: numbe
   const { world, timelines } = riding.displaced.mirror
   const { layout } = timelines
   const groups = groupsOf(world, layout, own)
-  const drawn = readState(groups, own, blankState(layout))
+  const drawn = readState(blankState(layout), groups, own, blankState(layout))
   const index = indexAt(timeline, time)
   const [from, to = from] = timeline.samples.slice(index, index + 2)
-  drawFields(layout, own, from, to, progressAt(from, to, time))
+  drawFields(layout, own, findProgress({ from, to, time, progress: 0 }))
   const pose = poseOf(riding, own)
   for (const group of groups) loadFields(group, own, drawn, 0)
   return pose

@@ -9,7 +9,7 @@ import { blendBounds, frameAhead, type Moment } from '../../query/moment.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { boundPose, measureExtent } from '../../rig/pose.ts'
 import type { Sight } from '../../timing/sight.ts'
-import { blendField, drawFields, holdsGroup, progressAt, shareOf, snapTime } from '../state/draw.ts'
+import { blendField, drawFields, findProgress, holdsGroup, shareOf, snapTime } from '../state/draw.ts'
 import { LIFE, loadFields, refreshColumns, saveFields } from '../state/layout.ts'
 import type { BackFill } from './back-fill.ts'
 import type { Baselines } from './baselines.ts'
@@ -85,7 +85,7 @@ function redraw(
   if (slot === undefined || slot === received.client.rights.slot) return
   if (!findSamples(samples, received, versions, slot, time)) return
   const { from, to, missed, leftOut } = samples
-  const progress = progressAt(from, to, time)
+  const { progress } = findProgress(samples)
   const shown = progress < 1 ? from : to
   const isThisLife =
     shown.values[LIFE] === capture.slots.life[slot] &&
@@ -93,7 +93,7 @@ function redraw(
   const raw = rawValuesOf(capture, moment.older, body.slot)
   if (!isThisLife || raw === undefined) return
 
-  const gap = measureShift(body, capture, moment, raw, samples, progress)
+  const gap = measureShift(body, capture, moment, raw, samples)
   const reach = gap + POSE_PER_SIZE * capture.slots.size[slot]
   body.isMissed = beam !== undefined && !mayMeet(beam, blendBounds(moment, body.slot), reach - maxShift)
   if (body.isMissed) return
@@ -105,17 +105,17 @@ function redraw(
   }
 
   const rig = drawnRig(capture, body, moment, shown)
-  if (pictures.writers.unreplicated.has(rig) || !poseAsDrawn(pictures, body.entity, rig, progress)) return
+  if (pictures.writers.unreplicated.has(rig) || !poseAsDrawn(pictures, body.entity, rig)) return
   if (limit === Infinity || isNearRecords(body, rig, moment, limit)) showPose(body, rig, rig.pose)
 }
 
 /** Writes the pose of the drawn fields to `rig.pose`. False if the writer fails on them. */
-function poseAsDrawn({ capture, samples, saved }: Pictures, eid: number, rig: CompiledRig, progress: number): boolean {
+function poseAsDrawn({ capture, samples, saved }: Pictures, eid: number, rig: CompiledRig): boolean {
   const { layout, history } = capture
-  const shown = progress < 1 ? samples.from : samples.to
+  const shown = samples.progress < 1 ? samples.from : samples.to
   refreshColumns(layout)
   for (const group of layout.groups) if (holdsGroup(shown, group)) saveFields(group, eid, saved, 0)
-  drawFields(layout, eid, samples.from, samples.to, progress)
+  drawFields(layout, eid, samples)
   const isPosed = tryPose(history, rig, eid)
   for (const group of layout.groups) if (holdsGroup(shown, group)) loadFields(group, eid, saved, 0)
   return isPosed
@@ -127,8 +127,7 @@ function measureShift(
   capture: Capture,
   moment: Moment,
   raw: Float64Array,
-  { from, to }: Samples,
-  progress: number,
+  { from, to, progress }: Samples,
 ): number {
   const { position, axes, absent } = capture.layout
   const shown = progress < 1 ? from : to

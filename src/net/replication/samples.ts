@@ -1,4 +1,5 @@
 // Finds the two samples that a client blended an entity between, from the snapshots that it had.
+import type { Between } from '../state/draw.ts'
 import { type BackFill, findBackFill } from './back-fill.ts'
 import {
   applyAcks,
@@ -25,7 +26,7 @@ export interface VersionSample {
 }
 
 /** What a client drew one entity from. With nothing to blend towards, `to` is the same as `from`. */
-export interface Samples {
+export interface Samples extends Between {
   readonly from: VersionSample
   readonly to: VersionSample
   /** Of the snapshots between them: those that carried the entity and that the client says it lacked. */
@@ -47,6 +48,8 @@ export interface Received {
 export const createSamples = (backFill: BackFill): Samples => ({
   from: { time: NaN, values: backFill.values.slice(), version: ABSENT },
   to: { time: NaN, values: backFill.values.slice(), version: ABSENT },
+  time: NaN,
+  progress: NaN,
   missed: 0,
   leftOut: 0,
   backFill,
@@ -69,6 +72,7 @@ export function findSamples(out: Samples, received: Received, versions: Versions
   while (before >= client.oldest && !(timeOf(client, before) <= time)) before--
   if (before === last && time > timeOf(client, last)) return false
 
+  out.time = time
   out.missed = out.leftOut = 0
   const start = findRecord(out, out.from, received, versions, slot, before, client.oldest - 1)
   const isExact = out.from.version > ABSENT && out.from.time === time

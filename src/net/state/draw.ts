@@ -10,19 +10,34 @@ export interface Sample {
   readonly values: Int32Array
 }
 
+/** An entity at a `time` between two samples. Fractions travel in this, since each that is an argument makes garbage. */
+export interface Between {
+  from: Sample
+  to: Sample
+  time: number
+  /** How far from `from` to `to` it is drawn: 0 holds the first, and 1 the second. */
+  progress: number
+}
+
 /** A time as the wire carries it. Both sides draw at such times, so that rounding never picks another snapshot. */
 export const snapTime = (timeMs: number): number => restoreTime(packTime(timeMs), timeMs)
 
-/** How far from `from` to `to` an entity is drawn at a `time` between them: 0 holds the first, 1 the second. */
-export function progressAt(from: Sample, to: Sample, time: number): number {
+/** Works out `between.progress`. */
+export function findProgress(between: Between): Between {
+  const { from, to, time } = between
   const before = from.values
   const after = to.values
-  if (before[LIFE] !== after[LIFE]) return 0
-  if (before[CUT_AT] !== after[CUT_AT]) return time < restoreTime(after[CUT_AT], to.time) ? 0 : 1
+  between.progress = 0
+  if (before[LIFE] !== after[LIFE]) return between
+  if (before[CUT_AT] !== after[CUT_AT]) {
+    if (time >= restoreTime(after[CUT_AT], to.time)) between.progress = 1
+    return between
+  }
   // Nothing is sent during a rest, so the movement starts when the rest ended, not at the sample before it.
   const start =
     before[WOKE_AT] === after[WOKE_AT] ? from.time : Math.max(from.time, restoreTime(after[WOKE_AT], to.time))
-  return time > start && to.time > start ? (time - start) / (to.time - start) : 0
+  if (time > start && to.time > start) between.progress = (time - start) / (to.time - start)
+  return between
 }
 
 /** Whether a sample has a group's fields: the entity has the component, and the client may know them. */
@@ -30,7 +45,7 @@ export const holdsGroup = ({ values }: Sample, { bit, access }: Group): boolean 
   (values[MEMBERS] & bit) !== 0 && values[ACCESS] >= access
 
 /** Writes an entity's drawn fields into the columns. A group that the sample on show lacks is left alone. */
-export function drawFields({ groups }: Layout, eid: number, from: Sample, to: Sample, progress: number): void {
+export function drawFields({ groups }: Layout, eid: number, { from, to, progress }: Between): void {
   const shown = progress < 1 ? from : to
   for (let index = 0; index < groups.length; index++) {
     const group = groups[index]
