@@ -21,6 +21,9 @@ const inVirtualTime = {
 /** Tests in real time run after the others and one file at a time, so that no other test takes their time. */
 const inRealTime = { fileParallelism: false, sequence: { groupOrder: 1 } }
 
+/** The quick tests over sockets also run after the others. They mostly wait, so a few files run side by side. */
+const mostlyWaiting = { maxWorkers: 3, sequence: { groupOrder: 2 } }
+
 /** The quick tests that need a process of their own: they open sockets on loopback, or replace a module. */
 const isolated = ['test/unit/{geckos,websocket,examples}/**/*.test.ts', 'test/unit/manual/deploying.test.ts']
 
@@ -33,7 +36,7 @@ const patient = { testTimeout: 600_000, hookTimeout: 600_000 }
 // Each script in package.json picks its projects by name. `npx vitest run <file>` finds a file in any of them.
 const projects = [
   { name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: isolated, ...inVirtualTime },
-  { name: 'unit-isolated', include: isolated, ...inRealTime },
+  { name: 'unit-isolated', include: isolated, ...mostlyWaiting },
   { name: 'simulation', include: ['test/simulation/**/*.test.ts'], exclude: overSockets, ...inVirtualTime, ...patient },
   { name: 'simulation-sockets', include: overSockets, ...inRealTime },
   { name: 'browser', include: ['test/browser/**/*.test.ts'], ...inRealTime },

@@ -8,7 +8,7 @@ import { readReport } from 'bitecs-rewind/debug'
 import { readCharacter, readRig, readSkeleton } from 'bitecs-rewind/gltf'
 import draco from 'draco3dgltf'
 import { afterAll, expect, test } from 'vitest'
-import { createFigure } from './figure.ts'
+import { createFigure } from '../../unit/gltf/figure.ts'
 
 const folder = await mkdtemp(join(tmpdir(), 'bitecs-rewind-'))
 afterAll(() => rm(folder, { recursive: true }))
@@ -41,7 +41,7 @@ const meshopt = (count) => ({
   bufferViews: [{ extensions: { EXT_meshopt_compression: { buffer: 0, count, byteStride: 12 } } }],
 })
 
-const [report] = readFileSync(new URL('../debug/version-1.jsonl', import.meta.url), 'utf8').split('\n')
+const [report] = readFileSync(new URL('../../unit/debug/version-1.jsonl', import.meta.url), 'utf8').split('\n')
 
 // The reader, the file, and what the refusal says.
 const TOO_BIG = {
@@ -85,7 +85,7 @@ const READ_EACH = `
   for (const [reader, file] of JSON.parse(process.argv[1]))
     console.log(await readers[reader](file).then(() => 'done', (error) => error.message))`
 
-test('in a heap of 256 MB, no file that claims more than it holds ends the process', { timeout: 120_000 }, async () => {
+test('in a heap of 256 MB, no file that claims more than it holds ends the process', async () => {
   const jobs = []
   for (const [name, [reader, text]] of Object.entries(TOO_BIG)) jobs.push([reader, await save(name, text)])
   const flags = ['--max-old-space-size=256', '--import=tsx', '--input-type=module']

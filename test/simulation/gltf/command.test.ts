@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
 import { runCommand } from '../../../src/gltf/command.ts'
-import { createFigure, rigOn } from './figure.ts'
+import { createFigure, rigOn } from '../../unit/gltf/figure.ts'
 
 const folder = await mkdtemp(join(tmpdir(), 'bitecs-rewind-'))
 afterAll(() => rm(folder, { recursive: true }))

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
-import { createCrowd, type Setting } from './oracle/crowd.ts'
-import { probeCatchUp } from './oracle/flight.ts'
-import { probes, randomScene } from './oracle/probes.ts'
-import { createVolley } from './oracle/volley.ts'
+import { createCrowd, type Setting } from '../../unit/plugin/oracle/crowd.ts'
+import { probeCatchUp } from '../../unit/plugin/oracle/flight.ts'
+import { probes, randomScene } from '../../unit/plugin/oracle/probes.ts'
+import { createVolley } from '../../unit/plugin/oracle/volley.ts'
 
 const TICKS = 100
 

@@ -1,7 +1,16 @@
 import { describe, expect, test } from 'vitest'
 import { writeClientPacket } from '../../../src/net/wire/client-packet.ts'
 import { readShot, writeShot } from '../../../src/net/wire/shot.ts'
-import { confirmedShare, createGame, median, readPacket, shootHeads, strafe, TICK_MS, tap } from './game.ts'
+import {
+  confirmedShare,
+  createGame,
+  median,
+  readPacket,
+  shootHeads,
+  strafe,
+  TICK_MS,
+  tap,
+} from '../../unit/net/game.ts'
 
 const LINKS = {
   lan: [{ upMs: 2, downMs: 2, jitterMs: 0.5 }, { viewDelayMs: 50 }],
