@@ -59,8 +59,6 @@ export interface Layout extends ValueKinds {
   readonly knownMembers: number[]
   /** The components that have private fields. */
   readonly privateMembers: number
-  /** The index after the last value. */
-  readonly ends: number[]
   /** The state of no entity, which is the baseline of one that is new. */
   readonly absent: Int32Array
 }
@@ -91,7 +89,6 @@ export function createLayout(protocol: Protocol, given: Record<string, object>):
     accesses: levels.filter((level) => level === 0 || groups.some(({ access }) => access === level)),
     knownMembers: levels.map((level) => ~bitsOf(() => true) | bitsOf(({ access }) => access <= level)),
     privateMembers: bitsOf(({ access }) => access > 0),
-    ends: [length],
     absent: new Int32Array(length),
     loops: new Int32Array(length),
     isSmooth: new Uint8Array(length),

@@ -34,9 +34,6 @@ const WIDTH_BITS = 5
 /** The most bits that a record of so many values takes. */
 export const mostBitsFor = (valueCount: number): number => MOST_PREFIX_BITS + MOST_VALUE_BITS * valueCount
 
-/** The same, for a layout's `ends`. */
-export const maxRecordBits = (ends: readonly number[]): number => mostBitsFor(ends[ends.length - 1])
-
 // A moving value begins with a symbol. It says what the value is measured from, and how many bits wide that distance is.
 /** The first symbols stand for the widths below this. They cover rounding, gentle curves and an unsteady hand. */
 const SMALL_WIDTHS = 6

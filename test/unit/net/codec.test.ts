@@ -12,7 +12,7 @@ import {
   setBaseline,
   writeRecord,
 } from '../../../src/net/wire/record.ts'
-import { createComponents, createGame, protocol, seeded, strafe } from './game.ts'
+import { createComponents, createGame, protocol, seeded, strafe, tap } from './game.ts'
 
 const STEADY = { upMs: 50, downMs: 50 }
 const runs = (numRuns) => ({ seed: 20_240_607, numRuns })
@@ -83,4 +83,74 @@ test('damaged state never throws, and is taken whole or not at all', async () =>
     }
   }
   expect(outcomes).toEqual(new Set([undefined, 'malformed', 'stale']))
+})
+
+describe('on a reliable channel', () => {
+  /** A runner, a prop, and a player whose channel drops what it is sent while `link.isDeaf`. */
+  async function openLane(transport) {
+    const game = await createGame({ resumeMs: 5000 })
+    const [runner, prop] = [game.spawn(), game.spawn()]
+    const { x } = game.components.Position
+    game.move = (seconds) => Object.assign(x, { [runner]: 3 * Math.sin(seconds) })
+    const link = { isDeaf: false }
+    const player = await game.join(STEADY, {
+      transport,
+      wrap: tap({ down: (bytes, pass) => link.isDeaf || pass(bytes) }),
+    })
+    const errorOf = () => Math.abs(player.sees(runner) - 3 * Math.sin(player.client.viewTime / 1000))
+    return { game, player, link, runner, prop, x, errorOf }
+  }
+
+  test('a change is sent once, with no wait for its acknowledgement', async () => {
+    const packetsWithState = async (transport) => {
+      const game = await createGame()
+      const prop = game.spawn()
+      let count = 0
+      const read = (bytes) => {
+        if (bytes.length > 0) count++
+        return true
+      }
+      await game.join(STEADY, { transport, replica: { read, draw() {} } })
+      count = 0
+      game.components.Position.x[prop] = 1
+      await game.run(1000)
+      return count
+    }
+    expect([await packetsWithState('websocket'), await packetsWithState('webrtc')]).toEqual([1, 4])
+  })
+
+  test.each([40, 400, 2500])('what was dropped for %i ms is made good, a prop that moved then included', async (ms) => {
+    const { game, player, link, prop, x, errorOf } = await openLane('websocket')
+    link.isDeaf = true
+    x[prop] = 5
+    await game.play(ms)
+    link.isDeaf = false
+    await game.play(1500)
+    expect(player.sees(prop)).toBe(5)
+    expect(errorOf()).toBeLessThan(0.003)
+  })
+
+  test('a dropped snapshot is noticed even if none after it builds on it', async () => {
+    const { game, player, link, prop, x } = await openLane('websocket')
+    game.move = () => {}
+    await game.run(500)
+    link.isDeaf = true
+    x[prop] = 5
+    await game.run(120)
+    link.isDeaf = false
+    await game.run(400)
+    expect(player.sees(prop)).toBe(5)
+  })
+
+  test('a new channel starts from nothing that the old one may have lost', async () => {
+    const { game, player, link, errorOf } = await openLane('websocket')
+    link.isDeaf = true
+    await game.run(100)
+    player.channels[0].close()
+    player.channels[0].onClose()
+    link.isDeaf = false
+    await game.play(700)
+    expect(player.channels).toHaveLength(2)
+    expect(errorOf()).toBeLessThan(0.003)
+  })
 })
