@@ -48,12 +48,15 @@ export interface ServerTransport {
 
 /** The client's side of a transport. */
 export interface ClientTransport {
-  /** Opens a channel to the server, or rejects with a `ConnectError`. It may be called again, for a new channel. */
-  connect(): Promise<Channel>
+  /**
+   * Opens a channel to the server, or rejects with a `ConnectError`. It may be called again, for a new channel.
+   * `signal` aborts if the client is closed meanwhile. A transport may ignore it: the driver then closes the channel.
+   */
+  connect(signal?: AbortSignal): Promise<Channel>
 }
 
-/** Why a client could not join. */
-export type ConnectFailure = 'refused' | 'full' | 'unreachable' | 'udp-blocked' | 'protocol' | 'timeout'
+/** Why a client could not join. `closed` means that the game itself called `client.close()` first. */
+export type ConnectFailure = 'refused' | 'full' | 'unreachable' | 'udp-blocked' | 'protocol' | 'timeout' | 'closed'
 
 /** A failed attempt to join. `reason` is for code, and `message` is for people. */
 export class ConnectError extends Error {

@@ -39,6 +39,8 @@ const PRESUMED_LOSS = 0.02
 const PRESUMED_SNAPSHOTS = 300
 /** Connections that are served on the same tick share their encoded records, and find the caches warm. */
 const SERVED_TOGETHER = 64
+/** Keeps a product or quotient that should be whole from being rounded to the wrong side. */
+const ROUNDING = 1e-6
 
 /** The link of a player who has just joined on `channel`. */
 export const createLink = ({ clock, mostBytesPerSecond }: ServerContext, channel: Channel): Link => ({
@@ -81,14 +83,17 @@ export function takeTurn({ clock, ticksPerSnapshot }: ServerContext, link: Link,
   const { sent } = link
   // Each group of players has its own tick of the interval, which spreads the work of a large room.
   const group = Math.floor(index / SERVED_TOGETHER)
-  link.ticksToWait = ticksPerSnapshot - 1 - ((clock.ticks + group) % ticksPerSnapshot)
+  // The interval may hold a fraction of a tick. Then the gaps are uneven, and their mean gives the rate.
+  const tick = clock.ticks + group
+  const nextTurn = Math.floor(tick / ticksPerSnapshot + ROUNDING) + 1
+  link.ticksToWait = Math.ceil(nextTurn * ticksPerSnapshot - ROUNDING) - tick - 1
 
   const presumedLoss = PRESUMED_LOSS * Math.exp(-sent.newest / PRESUMED_SNAPSHOTS)
   const silentMs = clock.tickAt - link.ackedAt
   link.bytesPerSecond = link.channel.needsPacing
     ? paceOf(link.pacer, silentMs, sent.loss, presumedLoss)
     : paceOf(link.pacer, silentMs, 0, 0)
-  const bytesPerTurn = (link.bytesPerSecond * clock.tickMs * ticksPerSnapshot) / 1000
+  const bytesPerTurn = (link.bytesPerSecond * clock.tickMs * Math.ceil(ticksPerSnapshot)) / 1000
   const isAffordable = refill(link.budget, clock.ticks * clock.tickMs, link.bytesPerSecond, bytesPerTurn) > 0
   link.sentShare += (Number(isAffordable) - link.sentShare) / 16
   return isAffordable

@@ -37,7 +37,7 @@ export function createAdaptiveDelay({
   clock: { tickMs, tickAt },
 }: ServerContext): AdaptiveDelay {
   const mostMs = rewind.options.viewDelayMs
-  const leastMs = Math.min(ticksPerSnapshot * tickMs + LEAST_SPARE_MS, mostMs)
+  const leastMs = Math.min(Math.ceil(ticksPerSnapshot) * tickMs + LEAST_SPARE_MS, mostMs)
   return { leastMs, mostMs, delayMs: mostMs, sampledAt: tickAt, tightAt: -Infinity, heldSnapshot: 0, heldFrames: 0 }
 }
 
