@@ -191,7 +191,8 @@ test.each([
   ['at another address', { localAddress: '127.0.0.2' }],
   ['behind the same proxy', { headers: { 'x-forwarded-for': '10.0.0.1, 192.0.2.7' } }],
 ])('a client %s who holds all 512 handshakes loses one to a player', async (_, from) => {
-  const { url, connections, host, playsOn } = await busyRoom()
+  // No handshake may time out and free its place, however slow the machine is.
+  const { url, connections, host, playsOn } = await busyRoom({ handshakeTimeoutMs: 120_000 })
   expect(new Set(await askFrom(connections, 512, from))).toEqual(new Set([200]))
   expect(host.drops.flood).toBe(0)
   expect(await echo(await join(url, { retries: 0, fallback: false }))).toEqual([1, 2, 3])

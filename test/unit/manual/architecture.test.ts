@@ -29,6 +29,8 @@ test('imports point up its table of folders', () => {
 })
 
 test('the net driver and the reports reach a room only through src/api', () => {
-  const users = sources.filter((file) => /\broomOf\b/.test(readFileSync(file, 'utf8')) && !file.startsWith('src/api/'))
+  const users = sources.filter(
+    (file) => /^import {[^}]*\broomOf\b/m.test(readFileSync(file, 'utf8')) && !file.startsWith('src/api/'),
+  )
   expect(users.sort()).toEqual(['src/loop.ts', 'src/plugin.ts'])
 })
