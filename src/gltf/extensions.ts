@@ -1,11 +1,11 @@
 // Rewrites a model's JSON into the part of glTF that shapes and moves things, before the library reads it.
 import type { GLTF } from '@gltf-transform/core'
 
-/** The names of the extensions that are read. */
+/** The extensions that other files ask about. */
 export const DRACO = 'KHR_draco_mesh_compression'
-export const MESHOPT = 'EXT_meshopt_compression'
 export const INSTANCING = 'EXT_mesh_gpu_instancing'
 
+const MESHOPT = 'EXT_meshopt_compression'
 /** The same layout as `MESHOPT` with a newer stream, which the decoder knows by its header. */
 const NEWER_MESHOPT = 'KHR_meshopt_compression'
 const POINTER = 'KHR_animation_pointer'

@@ -20,7 +20,7 @@ export interface Guess {
 }
 
 const NAMED_AS_PROP = 'is named as a weapon or a cape'
-/** A thing that makes a head or a hand longer than this, corner to corner, is no part of it. A helmet or a glove is. */
+/** How many times larger, corner to corner, a helmet or a glove may make a head or a hand. Anything larger is a prop. */
 const STICKS_OUT = 1.3
 
 const leave = (what: string, why: string): Guess => ({

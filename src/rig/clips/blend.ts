@@ -1,13 +1,6 @@
-import {
-  type Channels,
-  LOCAL_OFFSET,
-  LOCAL_STRIDE,
-  type PreparedPass,
-  type PropertyGroup,
-  type TrackSet,
-} from './channels.ts'
+import { type Channels, LOCAL_OFFSET, LOCAL_STRIDE, type PreparedPass, type PropertyGroup } from './channels.ts'
 import { LAYER_OFFSET, LAYER_STRIDE } from './layers.ts'
-import { add, mix, spline, step } from './mix.ts'
+import { add, mix, spline, step, type TrackSet } from './mix.ts'
 
 /** Blends some clips into local transforms. */
 export interface Blender extends Channels {

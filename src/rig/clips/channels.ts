@@ -1,6 +1,6 @@
 import { groupBy } from './group-by.ts'
 import { LAYER_STRIDE, type Pass } from './layers.ts'
-import { multiply } from './mix.ts'
+import { type Batch, multiply, type TrackSet } from './mix.ts'
 import { bonesUnder, type Clip, findClip, type SkeletonBone, type Track } from './skeleton.ts'
 
 /** Numbers in a bone's local transform: translation, rotation, scale. */
@@ -10,24 +10,6 @@ export const LOCAL_OFFSET = { translation: 0, rotation: 3, scale: 7 }
 
 /** Exporters key every property of every bone, most of them with rounding noise below this share of their size. */
 const NOISE = 1e-5
-
-/** Properties of one size that are mixed in one loop. */
-export interface Batch {
-  /** 4 for rotations, otherwise 3. */
-  size: number
-  /** Where each property starts in the local transforms. */
-  targets: Int32Array
-  /** Where each starts in a frame of the values that it is mixed from. */
-  sources: Int32Array
-}
-
-/** Tracks of one clip that share their key times, so that the time is looked up once for them all. */
-export interface TrackSet extends Batch {
-  times: Float64Array
-  interpolation: Track['interpolation']
-  /** Frame after frame, each with a value for every track. A cubic spline has three frames to a key. */
-  values: Float64Array
-}
 
 /** Properties that have tracks in just the same clips, and so take the same weights in any blend. */
 export interface PropertyGroup extends Batch {

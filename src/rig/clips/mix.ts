@@ -1,4 +1,22 @@
-import type { Batch, TrackSet } from './channels.ts'
+import type { Track } from './skeleton.ts'
+
+/** Properties of one size that are mixed in one loop. */
+export interface Batch {
+  /** 4 for rotations, otherwise 3. */
+  size: number
+  /** Where each property starts in the local transforms. */
+  targets: Int32Array
+  /** Where each starts in a frame of the values that it is mixed from. */
+  sources: Int32Array
+}
+
+/** Tracks of one clip that share their key times, so that the time is looked up once for them all. */
+export interface TrackSet extends Batch {
+  times: Float64Array
+  interpolation: Track['interpolation']
+  /** Frame after frame, each with a value for every track. A cubic spline has three frames to a key. */
+  values: Float64Array
+}
 
 /**
  * Where a mix stands: the time in the clip, the time between the two keys round it, and how far to go from one value
@@ -29,7 +47,10 @@ const lerp: typeof mix = (out, { targets, sources }, a, first, b, second): void 
   }
 }
 
-/** Unrolled by hand, since gl-matrix takes no offsets and calls four trigonometric functions for each rotation. */
+/**
+ * Unrolled by hand, since gl-matrix takes no offsets and calls four trigonometric functions for each rotation. A bone's
+ * history has a slerp of its own in query/body.ts, because one function for both made each of them slower.
+ */
 const slerp: typeof mix = (out, { targets, sources }, a, first, b, second): void => {
   const t = step.fraction
   const s = 1 - t
