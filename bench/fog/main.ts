@@ -1,50 +1,59 @@
-import { LINKS, parseLink } from '../../demo/match/links.ts'
-import { garbageOf, printTable, race } from '../harness.ts'
-import { openRoom } from './cost.ts'
-import { generateLevel } from './level.ts'
-import { playMatch, type Tally } from './match.ts'
+// npm run bench -- fog [--level FILE.glb] [--scale 1] [--minutes 5] [--only TEXT]
+import { parseArgs } from 'node:util'
+import * as v from 'valibot'
+import { parseLink } from '../../demo/match/links.ts'
+import { amount, printTable } from '../harness.ts'
+import { measureCost } from './cost.ts'
+import { fort, loadLevel, quarry } from './levels.ts'
+import { createTally, type MatchSetting, playMatch } from './match.ts'
 
-const SEEDS = [101, 102, 103, 104]
+const { values } = parseArgs({
+  options: {
+    level: { type: 'string' },
+    scale: { type: 'string', default: '1' },
+    minutes: { type: 'string', default: '5' },
+    // Runs only the rows whose names hold this text. "cost" is the table of times.
+    only: { type: 'string', default: '' },
+  },
+})
+const levels = values.level ? [await loadLevel(values.level, v.parse(amount, values.scale))] : [fort(), quarry()]
 
-function costRow(boxes: number, ticksPerSnapshot: number): number[] {
-  const level = generateLevel(SEEDS[0], boxes)
-  const { move, fog } = openRoom(level, 64, ticksPerSnapshot)
-  const tick = (): number => {
-    move()
-    const start = performance.now()
-    fog()
-    return performance.now() - start
-  }
-  const microseconds = race({ tick }, 2000).tick
-  return [level.blocks.length, 60 / ticksPerSnapshot, microseconds, garbageOf(fog, 1, move)]
+if ('cost'.includes(values.only))
+  printTable('The fog’s milliseconds of CPU a tick, on links of 100 ms', [
+    ['Level', 'Triangles', '10 players', 'Two teams of 32'],
+    ...levels.map((level) => [
+      level.name,
+      level.positions.length / 9,
+      measureCost(level, 10, 10, 6000),
+      measureCost(level, 64, 2),
+    ]),
+  ])
+
+const steady = (rttMs: number): MatchSetting['link'] => parseLink(`up=${rttMs / 2},down=${rttMs / 2}`)
+const uneven = parseLink('up=50,down=50,jitter=12,loss=2%')
+const ROWS: Record<string, Partial<MatchSetting> & Pick<MatchSetting, 'link'>> = {
+  'Steady 100 ms': { link: steady(100) },
+  'Steady 200 ms': { link: steady(200) },
+  'One speed for all': { link: steady(100), hasOneSpeed: true },
+  'Jitter, loss, doors and smoke': { link: uneven, hasDoorsAndSmoke: true },
+  'The same in third person': { link: uneven, hasDoorsAndSmoke: true, isThirdPerson: true },
 }
 
-printTable('The fog for 64 players, on links of 100 ms', [
-  ['Boxes', 'Snapshots a second', 'µs a tick', 'Bytes of garbage a tick'],
-  ...[150, 1500].flatMap((boxes) => [costRow(boxes, 2), costRow(boxes, 1)]),
-])
-
-const HUNDRED_MS = { ...parseLink('up=50,down=50,jitter=1'), name: '100 ms' }
-const CASES = [
-  ...[HUNDRED_MS, ...LINKS].map((link) => ({ link, teleportMs: undefined })),
-  { link: { ...parseLink('wifi'), name: 'wifi, with two teleports a second' }, teleportMs: 500 },
-]
+const percent = (part: number, whole: number, digits: number): string => `${((100 * part) / whole).toFixed(digits)}%`
 
 const rows: string[][] = []
-for (const { link, teleportMs } of CASES) {
-  const tallies: Tally[] = []
-  for (const seed of SEEDS)
-    tallies.push(await playMatch({ level: generateLevel(seed, 150), link, players: 12, seconds: 12, seed, teleportMs }))
-  const sum = (key: Exclude<keyof Tally, 'warnings'>): number => tallies.reduce((total, tally) => total + tally[key], 0)
-  const shares = tallies.map(({ withheld, hidden }) => Math.round((100 * withheld) / hidden))
-  rows.push([
-    link.name,
-    `${sum('popIns')} of ${sum('missing').toLocaleString('en')}`,
-    `${((100 * sum('withheld')) / sum('hidden')).toFixed(1)}%`,
-    `${Math.min(...shares)} to ${Math.max(...shares)}%`,
-  ])
+for (const level of levels) {
+  for (const [name, row] of Object.entries(ROWS).filter(([name]) => name.includes(values.only))) {
+    const tally = createTally()
+    for (let seed = 1; seed <= v.parse(amount, values.minutes); seed++)
+      await playMatch({ level, players: 10, seconds: 60, seed, ...row }, tally)
+    const { withheld, hidden, late, sightings, longestMs } = tally
+    const lateness = `${percent(late, sightings, 2)} (${late} of ${sightings})`
+    rows.push([level.name, name, percent(withheld, hidden, 1), lateness, `${Math.round(longestMs)} ms`])
+  }
 }
-printTable(`12 players on ${SEEDS.length} levels of about 150 boxes`, [
-  ['Link', 'Enemies in sight, of those missing from a frame', 'Hidden enemies withheld', '… by level'],
-  ...rows,
-])
+if (rows.length > 0)
+  printTable('Ten players who run, jump and dash', [
+    ['Level', 'Game', 'Hidden enemies withheld', 'Late sightings', 'By at most'],
+    ...rows,
+  ])

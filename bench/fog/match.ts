@@ -1,6 +1,6 @@
-// A match under the fog, on a virtual clock, in which every frame of every client is checked against the oracle.
+// A match under the fog, on a virtual clock, in which every frame of every client is put to the oracle.
 import { addComponent, addEntity, createWorld } from 'bitecs'
-import { createRewind, createWalls, type PoseWriter, type Rig, type Vec3 } from 'bitecs-rewind'
+import { createRewind, createWalls } from 'bitecs-rewind'
 import {
   createLink,
   createNetClient,
@@ -8,103 +8,46 @@ import {
   createSimulatedNetwork,
   createVirtualClock,
   defineProtocol,
-  type FogOptions,
   type NetClient,
 } from 'bitecs-rewind/net'
+import { Sphere } from 'three'
 import type { MatchLink } from '../../demo/match/links.ts'
+import { createPose, figureOf, type Pose, RIG, store, writerOf } from './figure.ts'
+import { type Level, seeded } from './levels.ts'
+import { createOracle, type Props } from './oracle.ts'
 import {
-  type Block,
-  createBrain,
-  freePlace,
+  CAMERA_DISTANCE,
+  DASH_SPEED,
+  DOOR_HALF_DEPTH,
+  DOOR_HALF_HEIGHT,
+  type Figure,
   JUMP_SPEED,
-  type Keys,
-  type Level,
-  RUN_SPEED,
-  seeded,
-  type Walker,
+  placeClouds,
+  placeDoors,
+  radiusOf,
+  type Step,
+  speedWithin,
+  sunkBy,
+  TICK_MS,
   walk,
-  wallBoxOf,
-} from './level.ts'
-import { CROUCH_DROP, type Figure, sees } from './oracle.ts'
+} from './players.ts'
 
-export const TICK_MS = 1000 / 60
-const EYE_HEIGHT = 1.68
-/** Links are measured by then, and the fog has closed. */
-const SETTLED_MS = 3000
+/** Everyone has joined by then, and the links are measured. */
+const SETTLED_MS = 2000
+const DOORS = 8
 
+// An input names the step of its path that a player has reached. So prediction is perfect, and costs nothing.
 const protocol = defineProtocol({
   name: 'fog',
   components: {
     Pose: [
       { fields: ['x', 'y', 'z'], blend: 'position', precision: 0.001 },
       { fields: ['yaw'], blend: 'angle', precision: 0.01 },
-      { fields: ['crouch', 'rise'], blend: 'linear', precision: 0.01 },
+      { fields: ['crouch'], blend: 'linear', precision: 0.01 },
     ],
   },
-  input: {
-    heading: { min: 0, max: 6.3, precision: 0.01 },
-    runs: { min: 0, max: 1 },
-    jumps: { min: 0, max: 1 },
-    crouches: { min: 0, max: 1 },
-  },
+  input: { step: { min: 0, max: 1e6 } },
 })
-
-const FIELDS = ['x', 'y', 'z', 'yaw', 'crouch', 'rise'] as const
-type Pose = Record<(typeof FIELDS)[number], Float64Array>
-type State = Walker & Figure
-
-export const createPose = (): Pose => Object.fromEntries(FIELDS.map((field) => [field, new Float64Array(512)])) as Pose
-
-export const stateOf = ({ x, y, z, yaw, crouch, rise }: Pose, eid: number): State => ({
-  x: x[eid],
-  y: y[eid],
-  z: z[eid],
-  yaw: yaw[eid],
-  crouch: crouch[eid],
-  rise: rise[eid],
-})
-
-export function store(pose: Pose, eid: number, state: Partial<State>): void {
-  for (const field of FIELDS) pose[field][eid] = state[field] ?? pose[field][eid]
-}
-
-/** A crouch takes no time, which is the hard case. */
-export function press(level: Level, state: State, { heading, runs, jumps, crouches }: Keys): State {
-  walk(level, state, heading, runs * RUN_SPEED, jumps === 1)
-  state.yaw = heading
-  state.crouch = crouches
-  return state
-}
-
-export const FIGURE: Rig = {
-  version: 1,
-  bones: ['legs', 'trunk'],
-  hitboxes: [
-    { bone: 'trunk', zone: 'head', shape: 'sphere', center: [0, 1.68, 0], radius: 0.12 },
-    { bone: 'trunk', zone: 'body', shape: 'capsule', from: [0, 1, 0], to: [0, 1.3, 0], radius: 0.25 },
-    { bone: 'trunk', zone: 'arm', shape: 'capsule', from: [0, 1.35, 0], to: [0, 1.35, 0.4], radius: 0.06 },
-    { bone: 'legs', zone: 'leg', shape: 'capsule', from: [0, 0.2, 0], to: [0, 0.55, 0], radius: 0.2 },
-  ],
-}
-
-export const writerOf =
-  ({ x, y, z, yaw, crouch }: Pose): PoseWriter =>
-  (eid, out) => {
-    for (let at = 0; at < out.length; at += 7) {
-      out[at] = x[eid]
-      out[at + 1] = y[eid] - (at > 0 ? crouch[eid] * CROUCH_DROP : 0)
-      out[at + 2] = z[eid]
-      out[at + 3] = out[at + 5] = 0
-      out[at + 4] = Math.sin(yaw[eid] / 2)
-      out[at + 6] = Math.cos(yaw[eid] / 2)
-    }
-  }
-
-/** A door stands shut, slides 2.6 m in half a second, stands open, and slides back. */
-function doorAt({ center, yaw }: Block, ms: number): Partial<State> {
-  const slid = 2.6 * Math.min(Math.max(Math.abs((ms % 6000) - 3000) / 500 - 2.5, 0), 1)
-  return { x: center[0] + slid * Math.cos(yaw), y: center[1], z: center[2] - slid * Math.sin(yaw), yaw }
-}
 
 export interface MatchSetting {
   level: Level
@@ -112,39 +55,57 @@ export interface MatchSetting {
   players: number
   seconds: number
   seed: number
-  /** Changes to the fog's options. */
-  fog?: Partial<FogOptions>
-  adaptViewDelay?: boolean
-  /** How often one player or another is teleported. Default: never. */
-  teleportMs?: number
+  hasDoorsAndSmoke?: boolean
+  isThirdPerson?: boolean
+  /** Whether the fog is told that everyone can always dash. */
+  hasOneSpeed?: boolean
 }
 
-/** Counts of pairs of a viewer and an enemy. */
+/** What the oracle found, over all pairs of a viewer and an enemy. */
 export interface Tally {
-  /** In every frame: the enemy was not drawn. */
-  missing: number
-  /** Of those, it was in sight. */
-  popIns: number
-  /** In one frame of every eight: the enemy was in sight, or out of it, and if out of it, not drawn. */
-  visible: number
+  /** Frames in which the enemy was out of sight, and those of them in which the client did not have it. */
   hidden: number
   withheld: number
-  warnings: string[]
+  /** Runs of frames in which the enemy was in sight, and those of them in which it was ever missing. */
+  sightings: number
+  late: number
+  /** The longest that an enemy in sight was missing. */
+  longestMs: number
 }
 
-/** Plays a match. Every player predicts its own movement, and everyone is an enemy. */
-export async function playMatch({
-  level,
-  link,
-  players,
-  seconds,
-  seed,
-  fog,
-  adaptViewDelay,
-  teleportMs,
-}: MatchSetting): Promise<Tally> {
-  const tally: Tally = { missing: 0, popIns: 0, visible: 0, hidden: 0, withheld: 0, warnings: [] }
+export const createTally = (): Tally => ({ hidden: 0, withheld: 0, sightings: 0, late: 0, longestMs: 0 })
+
+/** Counts the frames of one viewer and one enemy. */
+export function createCounter(tally: Tally): (isSeen: boolean, isDrawn: boolean) => void {
+  let wasSeen = false
+  let missedFrames = 0
+  return (isSeen, isDrawn) => {
+    if (isSeen && !wasSeen) tally.sightings++
+    wasSeen = isSeen
+    if (!isSeen) {
+      missedFrames = 0
+      tally.hidden++
+      if (!isDrawn) tally.withheld++
+    } else if (!isDrawn) {
+      if (missedFrames++ === 0) tally.late++
+      tally.longestMs = Math.max(tally.longestMs, missedFrames * TICK_MS)
+    }
+  }
+}
+
+/** Plays a match in which everyone is an enemy, and adds to `tally`. */
+export async function playMatch(setting: MatchSetting, tally = createTally()): Promise<Tally> {
+  const { level, link, players, seconds, seed } = setting
   const between = seeded(seed)
+  const endMs = SETTLED_MS + 1000 * seconds
+  const doors = setting.hasDoorsAndSmoke ? placeDoors(level, DOORS, between) : []
+  const clouds = setting.hasDoorsAndSmoke ? placeClouds(level, seconds, between) : []
+  const paths = Array.from({ length: players }, (_, player) =>
+    walk(level, doors, Math.ceil(endMs / TICK_MS) + 1, 1000 * seed + player),
+  )
+  const smokeAt = (ms: number): Sphere[] =>
+    clouds.map((cloud) => new Sphere(cloud.center, radiusOf(cloud, ms))).filter(({ radius }) => radius > 0)
+
   const clock = createVirtualClock(0)
   const network = createSimulatedNetwork(clock)
   const every = (periodMs: number, task: () => void): void =>
@@ -155,110 +116,104 @@ export async function playMatch({
 
   const world = createWorld()
   const Pose = createPose()
-  const walls = createWalls(level.blocks.map(wallBoxOf))
-  // The window holds the slowest link, so that the fog is at work on all of them.
-  const rewind = createRewind(world, { tickRate: 60, viewDelayMs: link.viewDelayMs, maxRewindMs: 1000, now: clock.now })
-  const figure = rewind.defineRig(FIGURE, writerOf(Pose))
-  const spawn = (state: Partial<State>): number => {
+  const { viewDelayMs, maxRewindMs } = link
+  const rewind = createRewind(world, { tickRate: 60, viewDelayMs, maxRewindMs, now: clock.now })
+  const rig = rewind.defineRig(RIG, writerOf(Pose))
+  const spawn = (): number => {
     const eid = addEntity(world)
     addComponent(world, eid, Pose)
-    store(Pose, eid, state)
     return eid
   }
-  const enemies: number[] = []
+  const eids = paths.map(spawn)
+  /** Where the server has each player. */
+  const steps = paths.map(([first]) => first)
   const server = createNetServer(rewind, {
     protocol,
     components: { Pose },
-    adaptViewDelay,
-    fog: { walls, maxSpeed: RUN_SPEED, maxRiseSpeed: JUMP_SPEED, ...fog },
-    onJoin(connection) {
-      const eid = spawn(freePlace(level, between))
-      rewind.track(eid, figure)
-      connection.bind(eid)
-      enemies.push(eid)
+    fog: {
+      walls: createWalls([{ positions: level.positions }]),
+      maxSpeed: setting.hasOneSpeed ? DASH_SPEED : (eid, aheadMs) => speedWithin(steps[eids.indexOf(eid)], aheadMs),
+      maxRiseSpeed: JUMP_SPEED,
+      cameraDistance: setting.isThirdPerson ? CAMERA_DISTANCE : 0,
+      smoke: () => smokeAt(clock.now()).map(({ center, radius }) => ({ center: center.toArray(), radius })),
     },
-    onWarning: (sentence) => tally.warnings.push(sentence),
+    onJoin(connection) {
+      const eid = eids[connection.identity as number]
+      rewind.track(eid, rig)
+      connection.bind(eid)
+    },
   })
-  const doors = level.doors.map((door) => {
-    const eid = spawn(doorAt(door, 0))
-    const hitbox = { bone: 'door', zone: 'door', shape: 'box', center: [0, 0, 0], halfExtents: door.half }
-    rewind.track(eid, rewind.defineRig({ version: 1, bones: ['door'], hitboxes: [hitbox] }, writerOf(Pose)), {
-      cover: true,
-    })
+  const doorEids = doors.map(({ halfWidth }) => {
+    const eid = spawn()
+    const halfExtents = [halfWidth, DOOR_HALF_HEIGHT, DOOR_HALF_DEPTH]
+    const hitboxes = [{ bone: 'door', zone: 'door', shape: 'box', center: [0, 0, 0], halfExtents }]
+    rewind.track(eid, rewind.defineRig({ version: 1, bones: ['door'], hitboxes }, writerOf(Pose)), { cover: true })
     server.replicate(eid)
     return eid
   })
   await server.listen(network.server)
 
-  /** Every enemy on every tick, for where a missing one would have been drawn. */
-  const records: { time: number; states: State[] }[] = []
-  let teleportedAt = 0
+  /** Every player on every tick, for where a missing one would have been drawn. */
+  const records: { time: number; steps: Step[] }[] = []
   every(TICK_MS, () => {
     server.systems.TickDispatch(world)
-    for (const { entity, inputs } of server.connections) {
-      if (entity !== undefined)
-        for (const keys of inputs) store(Pose, entity, press(level, stateOf(Pose, entity), keys))
+    for (const { identity, inputs } of server.connections) {
+      const player = identity as number
+      for (const { step } of inputs) steps[player] = paths[player][step]
     }
-    for (const [index, eid] of doors.entries()) store(Pose, eid, doorAt(level.doors[index], clock.now() + 1700 * index))
-    if (teleportMs && clock.now() > SETTLED_MS && clock.now() - teleportedAt > teleportMs) {
-      const eid = enemies[Math.floor(between(0, enemies.length))]
-      store(Pose, eid, freePlace(level, between))
-      rewind.teleport(eid)
-      teleportedAt = clock.now()
+    for (const [player, eid] of eids.entries()) store(Pose, eid, steps[player])
+    for (const [index, door] of doors.entries()) {
+      const { x, y, z } = door.center
+      store(Pose, doorEids[index], { x, y: y - sunkBy(door, clock.now()), z, yaw: door.yaw, crouch: 0 })
     }
     const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
     for (const system of [MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm]) system(world)
     server.systems.PostTickDispatch(world)
-    records.push({ time: rewind.time, states: enemies.map((eid) => stateOf(Pose, eid)) })
+    records.push({ time: rewind.time, steps: [...steps] })
   })
 
-  function trueFigure(enemy: number, time: number): Figure {
+  function recordedFigure(player: number, time: number): Figure {
     const index = records.findLastIndex((record) => record.time <= time)
     const [from, to = from] = records.slice(index, index + 2)
-    const [start, end] = [from.states[enemy], to.states[enemy]]
-    if (to === from || Math.hypot(end.x - start.x, end.z - start.z) > 3) return start
-    const share = (time - from.time) / (to.time - from.time)
+    const [start, end] = [from.steps[player], to.steps[player]]
+    const share = to === from ? 0 : (time - from.time) / (to.time - from.time)
     const at = (field: keyof Figure): number => start[field] + share * (end[field] - start[field])
-    return { x: at('x'), y: at('y'), z: at('z'), yaw: start.yaw, crouch: at('crouch') }
+    return { x: at('x'), y: at('y'), z: at('z'), yaw: at('yaw'), crouch: at('crouch') }
   }
 
-  function checkFrame(client: NetClient, drawn: Pose, own: State, isCounted: boolean): void {
-    const eye: Vec3 = [own.x, own.y + EYE_HEIGHT - own.crouch * CROUCH_DROP, own.z]
-    const blocks = level.blocks.concat(
-      doors.flatMap((door, index): Block[] => {
-        const eid = client.toClient(door)
-        return eid === undefined ? [] : [{ ...level.doors[index], center: [drawn.x[eid], drawn.y[eid], drawn.z[eid]] }]
-      }),
-    )
-    for (const [enemy, serverEid] of enemies.entries()) {
-      const eid = client.toClient(serverEid)
-      if (eid === client.entity || (eid !== undefined && !isCounted)) continue
-      const isSeen = sees(blocks, eye, eid === undefined ? trueFigure(enemy, client.viewTime) : stateOf(drawn, eid))
-      if (eid === undefined) tally.missing++
-      if (eid === undefined && isSeen) tally.popIns++
-      if (isCounted) tally[isSeen ? 'visible' : 'hidden']++
-      if (isCounted && !isSeen && eid === undefined) tally.withheld++
+  function createJudge(client: NetClient, drawn: Pose, viewer: number): (own: Step) => void {
+    const enemies = eids.map(() => ({ sees: createOracle(level), count: createCounter(tally) }))
+    return (own) => {
+      const props: Props = {
+        doors: doors.map((door, index) => ({ door, height: drawn.y[client.toClient(doorEids[index]) as number] })),
+        smoke: smokeAt(client.viewTime),
+      }
+      for (const [player, { sees, count }] of enemies.entries()) {
+        if (player === viewer) continue
+        const eid = client.toClient(eids[player])
+        const figure = eid === undefined ? recordedFigure(player, client.viewTime) : figureOf(drawn, eid)
+        count(sees(setting.isThirdPerson ? own.camera : own.eye, figure, props), eid !== undefined)
+      }
     }
   }
 
-  const joins = Array.from({ length: players }, (_, player) => {
+  const joins = paths.map((path, player) => {
     const drawn = createPose()
     const client = createNetClient(createWorld(), { protocol, components: { Pose: drawn }, now: clock.now })
-    const think = createBrain(seeded(1000 * seed + player))
-    let frames = player
+    const judge = createJudge(client, drawn, player)
+    let step = 0
+    // A page's frames drift against the server's ticks.
     clock.at(between(0, TICK_MS), () =>
       every(TICK_MS * 1.0005, () => {
         client.update()
+        step++
         if (client.entity === undefined) return
-        client.input(think())
-        const own = client.pendingInputs.reduce(
-          (state, keys) => press(level, state, keys),
-          stateOf(drawn, client.entity),
-        )
-        if (clock.now() > SETTLED_MS) checkFrame(client, drawn, own, frames++ % 8 === 0)
+        client.input({ step })
+        if (clock.now() > SETTLED_MS) judge(path[step])
       }),
     )
-    return client.connect(network.client(createLink({ ...link.conditions, seed: 1000 * seed + player })))
+    const conditions = createLink({ ...link.conditions, seed: 1000 * seed + player })
+    return client.connect(network.client(conditions, { identity: player }))
   })
   for (let ms = 0; ms < SETTLED_MS; ms += 100) {
     await new Promise(setImmediate)

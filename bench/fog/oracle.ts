@@ -1,73 +1,67 @@
-// Decides by brute force whether an eye sees any of a figure. It shares no code with the library.
-import type { Vec3 } from 'bitecs-rewind'
-import type { Block } from './level.ts'
+// Decides whether an eye sees any of a figure, with three and three-mesh-bvh. It shares no code with the library.
+import { DoubleSide, Ray, type Sphere, Triangle, Vector3 } from 'three'
+import type { Level } from './levels.ts'
+import { CROUCH_DROP, type Door, distanceToDoor, type Figure } from './players.ts'
 
-/** A figure as it is drawn. */
-export interface Figure {
-  x: number
-  y: number
-  z: number
-  yaw: number
-  crouch: number
-}
-
-/** How far a crouch lowers the trunk and the head. */
-export const CROUCH_DROP = 0.6
-
-/** Balls that fill the figure: how far forward, how high, the radius, and whether a crouch lowers it. */
-const BALLS = [
-  [0, 1.68, 0.12, 1],
-  [0, 1.3, 0.25, 1],
-  [0, 1, 0.25, 1],
-  [0.4, 1.35, 0.06, 1],
-  [0, 0.55, 0.2, 0],
-  [0, 0.2, 0.2, 0],
+/** Points on the figure's outline: how far forward, how far to the side as the eye sees it, how high, and whether a crouch lowers it. */
+const POINTS = [
+  [0, 0, 1.68, 1],
+  [0, 0, 1.8, 1],
+  [0, 0, 1.15, 1],
+  [0, 0, 0.55, 0],
+  [0, 0, 0.03, 0],
+  [0.4, 0, 1.35, 1],
+  ...[-1, 1].flatMap((side) => [
+    [0, 0.08 * side, 1.76, 1],
+    [0, 0.12 * side, 1.68, 1],
+    [0, 0.18 * side, 1.47, 1],
+    [0, 0.25 * side, 1.3, 1],
+    [0, 0.25 * side, 1, 1],
+    [0, 0.2 * side, 0.55, 0],
+    [0, 0.2 * side, 0.2, 0],
+  ]),
 ]
-const ROUND = 8
 
-/** A point's place along one of a block's axes. */
-function along({ center, cos, sin }: Block, point: Vec3, axis: number): number {
-  const x = point[0] - center[0]
-  const z = point[2] - center[2]
-  return axis === 1 ? point[1] - center[1] : axis === 0 ? x * cos - z * sin : x * sin + z * cos
+/** The doors and the smoke in one frame. */
+export interface Props {
+  doors: { door: Door; height: number }[]
+  smoke: Sphere[]
 }
 
-/** Whether the segment passes through the block, grown by `margin`. */
-function crosses(block: Block, from: Vec3, to: Vec3, margin: number): boolean {
-  let first = 0
-  let last = 1
-  for (let axis = 0; axis < 3 && first <= last; axis++) {
-    const start = along(block, from, axis)
-    const run = along(block, to, axis) - start
-    const low = (-block.half[axis] - margin - start) / run
-    const high = (block.half[axis] + margin - start) / run
-    first = Math.max(first, Math.min(low, high))
-    last = Math.min(last, Math.max(low, high))
-  }
-  return first <= last
-}
+const ray = new Ray()
+const point = new Vector3()
+const hit = new Vector3()
 
-/** Casts 54 rays: to the middle of each ball, and round its outline as the eye sees it. */
-export function sees(blocks: Block[], eye: Vec3, { x, y, z, yaw, crouch }: Figure): boolean {
-  const middle: Vec3 = [x, y + 0.9, z]
-  const near = blocks.filter((block) => crosses(block, eye, middle, 1))
-  const distance = Math.hypot(x - eye[0], z - eye[2]) || 1
-  const [sideX, sideZ] = [(z - eye[2]) / distance, (eye[0] - x) / distance]
-  let last = near[0]
-  for (const [forward, height, radius, drops] of BALLS) {
-    for (let index = 0; index <= ROUND; index++) {
-      const angle = (2 * Math.PI * index) / ROUND
-      const [side, up] = index < ROUND ? [radius * Math.cos(angle), 0.99 * radius * Math.sin(angle)] : [0, 0]
-      const point: Vec3 = [
-        x + forward * Math.sin(yaw) + side * sideX,
-        y + height - drops * crouch * CROUCH_DROP + up,
-        z + forward * Math.cos(yaw) + side * sideZ,
-      ]
-      if (last && crosses(last, eye, point, 0)) continue
-      const blocker = near.find((block) => crosses(block, eye, point, 0))
-      if (!blocker) return true
-      last = blocker
-    }
+/** Makes the judge of one viewer and one figure. To save time, it first tries the triangle that last hid each point. */
+export function createOracle({ bvh }: Level): (eye: Vector3, figure: Figure, props: Props) => boolean {
+  const { position } = bvh.geometry.attributes
+  const blockers = POINTS.map(() => new Triangle())
+  const isBlockedBy = ({ a, b, c }: Triangle, distance: number): boolean =>
+    ray.intersectTriangle(a, b, c, false, hit) !== null && hit.distanceTo(ray.origin) < distance
+
+  return (eye, { x, y, z, yaw, crouch }, { doors, smoke }) => {
+    const across = Math.hypot(x - eye.x, z - eye.z) || 1
+    const [sideX, sideZ] = [(z - eye.z) / across, (eye.x - x) / across]
+    const [forwardX, forwardZ] = [Math.sin(yaw), Math.cos(yaw)]
+    return POINTS.some(([forward, side, height, drops], index) => {
+      point.x = x + forward * forwardX + side * sideX
+      point.y = y + height - drops * crouch * CROUCH_DROP
+      point.z = z + forward * forwardZ + side * sideZ
+      const distance = eye.distanceTo(point)
+      ray.origin.copy(eye)
+      ray.lookAt(point)
+      if (isBlockedBy(blockers[index], distance)) return false
+      const face = bvh.raycastFirst(ray, DoubleSide, 0, distance)?.face
+      if (face) {
+        blockers[index].setFromAttributeAndIndices(position, face.a, face.b, face.c)
+        return false
+      }
+      const isInSmoke = (cloud: Sphere): boolean =>
+        cloud.containsPoint(eye) || (ray.intersectSphere(cloud, hit)?.distanceTo(eye) ?? Infinity) < distance
+      return (
+        !smoke.some(isInSmoke) &&
+        doors.every(({ door, height }) => distanceToDoor(door, height, eye, ray.direction) >= distance)
+      )
+    })
   }
-  return false
 }

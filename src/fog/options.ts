@@ -1,49 +1,56 @@
 import * as v from 'valibot'
-import { fields, flag, nonNegative, oneOf, positive } from '../check.ts'
-import type { Walls } from '../walls/walls.ts'
+import { callback, fields, flag, nonNegative, oneOf } from '../check.ts'
+import type { Vec3Like } from '../geometry/vector.ts'
+import { isWalls, type Walls } from '../walls/walls.ts'
+
+/**
+ * One value for everyone, or a function that gives the greatest value that an entity can have in the next `aheadMs`.
+ * It is asked for each snapshot.
+ */
+export type Limit = number | ((eid: number, aheadMs: number) => number)
+
+/** A ball of smoke that nobody can see through. */
+export interface Smoke {
+  center: Vec3Like
+  radius: number
+}
 
 /** What the fog of war may count on. Lengths are in world units, and speeds in those a second. */
 export interface FogOptions {
   /** What `createWalls` returned, floors and ceilings included. No player or camera may pass through them. */
   walls: Walls
-  /** The fastest that a player or a door moves along the ground. */
-  maxSpeed: number
+  /** The fastest that a player moves along the ground. */
+  maxSpeed: Limit
   /** The fastest that a player rises, by a jump or on stairs. Default `maxSpeed`. */
-  maxRiseSpeed?: number
+  maxRiseSpeed?: Limit
   /** The fastest that a player falls. Default: three times `maxSpeed`. */
-  maxFallSpeed?: number
+  maxFallSpeed?: Limit
+  /** How far from the player's head the camera can be, as in third person. Default 0. */
+  cameraDistance?: Limit
+  /** Gives the smoke that there is now. It is asked on each tick. Default: none. */
+  smoke?: () => Iterable<Smoke>
   /** Which way is up. Default "y". */
   up?: 'x' | 'y' | 'z' | '-x' | '-y' | '-z'
-  /** How far outside the player's body the camera can be, as in third person. Default 0. */
-  cameraDistance?: number
   /** A player who is this near is sent through any wall, so that their steps can be heard. Default 0. */
   showWithin?: number
   /** Whether teammates are sent through any wall. Default true. */
   showTeam?: boolean
 }
 
-/** The fog's options, with the defaults filled in. */
-export type FogSettings = Required<FogOptions>
-
-const isWalls = (value: unknown): boolean => Array.isArray(Object(value).boxes) && 'occluder' in Object(value)
+const limit = v.lazy((value) => (typeof value === 'function' ? callback<Limit>() : nonNegative))
 
 /** The `fog` option of a net server. */
-export const fogOption = v.pipe(
-  fields({
-    walls: v.custom<Walls>(isWalls, 'what createWalls returned'),
-    maxSpeed: positive,
-    maxRiseSpeed: v.optional(nonNegative),
-    maxFallSpeed: v.optional(nonNegative),
-    up: v.optional(oneOf('x', 'y', 'z', '-x', '-y', '-z'), 'y'),
-    cameraDistance: v.optional(nonNegative, 0),
-    showWithin: v.optional(nonNegative, 0),
-    showTeam: v.optional(flag, true),
-  }),
-  v.transform(
-    (fog): FogSettings => ({
-      ...fog,
-      maxRiseSpeed: fog.maxRiseSpeed ?? fog.maxSpeed,
-      maxFallSpeed: fog.maxFallSpeed ?? 3 * fog.maxSpeed,
-    }),
-  ),
-)
+export const fogOption = fields({
+  walls: v.custom<Walls>(isWalls, 'what createWalls returned'),
+  maxSpeed: limit,
+  maxRiseSpeed: v.optional(limit),
+  maxFallSpeed: v.optional(limit),
+  cameraDistance: v.optional(limit, 0),
+  smoke: v.optional(callback<() => Iterable<Smoke>>()),
+  up: v.optional(oneOf('x', 'y', 'z', '-x', '-y', '-z'), 'y'),
+  showWithin: v.optional(nonNegative, 0),
+  showTeam: v.optional(flag, true),
+})
+
+/** The fog's options, checked. */
+export type FogSettings = v.InferOutput<typeof fogOption>

@@ -221,7 +221,7 @@ export function mayKnow(log: EventLog, connection: Connection, { serverEid, know
   return log.replication.mayKnow(connection, serverEid, () => isRelevant(log, connection, serverEid))
 }
 
-/** The game's own answer, for an entity that is too new for a snapshot to have asked about. */
+/** The answer of the game and of the fog, for an entity that is too new for a snapshot to have asked about. */
 function isRelevant(log: EventLog, connection: Connection, eid: number): boolean {
   const { relevant } = log.settings
   if (!relevant || log.isAsking) return !relevant

@@ -46,11 +46,8 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
   const { settings, report, warn } = context
   const roster = createRoster()
   const fog = settings.fog && createServerFog(context, roster, settings.fog, () => replication)
-  const replication: Replication = createReplication(
-    rewind,
-    { ...settings, relevant: fog?.relevant ?? settings.relevant },
-    warn,
-  )
+  const fogged = { ...settings, relevant: fog?.relevant ?? settings.relevant }
+  const replication: Replication = createReplication(rewind, fogged, warn)
   const own = settings.replicator
   // The player's own entity, and one more.
   const twoRecordBytes = Math.ceil(mostBitsFor(replication.layout.absent.length) / 4)
@@ -64,7 +61,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     replication,
     replicator: own ? { ...guardEach(report, own, HOOKS), write: own.write.bind(own) } : replication,
     leastStateBytes: Math.min(twoRecordBytes, MOST_RESERVED_BYTES),
-    events: createEventLog(settings, replication, roster, rewind),
+    events: createEventLog(fogged, replication, roster, rewind),
     fog,
     hitches: 0,
     isClosed: false,

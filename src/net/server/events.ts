@@ -16,6 +16,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   replicate(entities, eid)
   entities.slots.isLaunched[liveSlotOf(entities, eid)] = 1
   const { shooter, id: shot, origin } = result
+  driver.fog?.launch(eid, shooter)
   const owner = shot === undefined ? undefined : driver.roster.owners.get(shooter)?.connection
   const aheadMs = clamp(flight.time - result.time, 0, MAX_AHEAD_MS)
   // The muzzle would give away a shooter who is hidden.

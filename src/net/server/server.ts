@@ -35,6 +35,7 @@ export function createNetServer<Components extends string, Inputs extends string
     roster.sessions.reduce((least, { link }) => (link.isCutOff ? least : Math.min(least, link.ticksToWait)), Infinity)
   const record: typeof replication.record = (frame) => {
     replication.record(frame)
+    driver.fog?.update()
     for (const { shots, timing, entity } of roster.sessions) shots.life = driver.plugin.lifeOf(timing.player, entity)
   }
   // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.

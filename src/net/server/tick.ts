@@ -67,7 +67,6 @@ export function postDispatchTick(driver: Driver): void {
     )
   clock.endedTicks = clock.ticks
   if (driver.isClosed) return
-  driver.fog?.update()
   driver.replicator.capture?.(time)
   const { sessions } = driver.roster
   postEvents(driver.events, sessions)

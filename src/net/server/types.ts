@@ -131,7 +131,7 @@ export interface NetServerOptions<
   bytesPerSecond?: number
   /** A client is sent only what is within `radius` of its entity or its `viewpoint`. Default: everything. */
   interest?: { radius: number }
-  /** Withholds each player whom the walls certainly hide from a client. Default: no fog. */
+  /** Withholds each player whom walls, doors or smoke hide from a client. Default: no fog. */
   fog?: FogOptions
   /** Whether a client may know of an entity that is in range. Asked for each snapshot. Default: always. */
   relevant?: (connection: Connection<Inputs>, eid: number) => boolean

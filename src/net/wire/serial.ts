@@ -67,7 +67,7 @@ export interface Arrivals extends Receipts {
 export const createArrivals = (): Arrivals => ({ newest: 0, mask: -1, loss: 0 })
 
 /** The weight of one packet in a measure of loss. */
-export const LOSS_WEIGHT = 1 / 256
+const LOSS_WEIGHT = 1 / 256
 
 /** Folds the fate of one more packet into a share of packets lost. */
 export const foldLoss = (loss: number, arrived: boolean): number => loss + LOSS_WEIGHT * ((arrived ? 0 : 1) - loss)

@@ -1,23 +1,9 @@
+import { removeEntity } from 'bitecs'
 import { createWalls, humanoid, poseFromColumns } from 'bitecs-rewind'
 import { defineProtocol } from 'bitecs-rewind/net'
 import { expect, test } from 'vitest'
 import { createGame } from '../net/game.ts'
-
-// The first player stands at [0, 3, 0], with its feet at 1.4. The wall is across the z axis.
-const FLOOR = { center: [0, 1, 0], halfExtents: [99, 0.4, 99] }
-const WALL = { center: [0, 4.4, 10], halfExtents: [5, 3, 0.1] }
-const LINK = { upMs: 25, downMs: 25 }
-
-async function behindWall({ boxes = [FLOOR, WALL], link = LINK, fog = {}, ...options } = {}) {
-  const game = await createGame({ fog: { walls: createWalls(boxes), maxSpeed: 6, ...fog }, ...options })
-  const enemy = game.spawn(0, 3, 20)
-  const player = await game.join(link)
-  const isSent = async (eid = enemy, afterMs = 1000) => {
-    await game.run(afterMs)
-    return player.client.toClient(eid) !== undefined
-  }
-  return { game, enemy, player, isSent, ...game.components.Position }
-}
+import { behindWall, FLOOR, WALL } from './wall.ts'
 
 test('one behind a wall is withheld, and one beside it is sent', async () => {
   const { game, isSent } = await behindWall()
@@ -36,19 +22,15 @@ test('a wall of tiles on a floor of tiles hides as well as a whole one', async (
 
 test.each([
   ['the wall is glass', { boxes: [FLOOR, { ...WALL, seeThrough: true }] }],
-  ['a jump would clear the wall', { boxes: [FLOOR, { ...WALL, center: [0, 2.6, 10], halfExtents: [5, 1.2, 0.1] }] }],
-  ['no floor stops a fall below the wall', { boxes: [WALL] }],
+  ['a jump would clear the wall', { boxes: [FLOOR, { ...WALL, center: [0, 2.35, 10], halfExtents: [5, 0.95, 0.1] }] }],
+  ['no floor stops a fall below the wall', { boxes: [WALL], link: { upMs: 50, downMs: 50 } }],
   [
     'the wall has a slit',
     { boxes: [FLOOR, ...[-2.51, 2.51].map((x) => ({ center: [x, 4.4, 10], halfExtents: [2.5, 3, 0.1] }))] },
   ],
-  ['the player stands inside a box', { boxes: [FLOOR, WALL, { center: [0, 3, 0], halfExtents: [1, 1, 1] }] }],
   ['its steps can be heard', { fog: { showWithin: 21 } }],
-  ['a camera far behind could see it', { fog: { cameraDistance: 8 } }],
-  [
-    'the link is past the window',
-    { link: { upMs: 210, downMs: 210 }, boxes: [FLOOR, { ...WALL, halfExtents: [50, 20, 0.1] }] },
-  ],
+  ['a camera far behind could see it', { fog: { cameraDistance: 10 } }],
+  ['a dash could take the player round the wall', { fog: { maxSpeed: () => 150, maxRiseSpeed: 0 } }],
 ])('it is sent when %s', async (_, options) => {
   expect(await (await behindWall(options)).isSent(undefined, 3000)).toBe(true)
 })
@@ -76,16 +58,98 @@ test('fog, interest and relevant each withhold their own', async () => {
   expect(sent).toEqual([false, false, false, true])
 })
 
-test('a teleport or a death shows either end, and then the fog closes again', async () => {
-  const { game, enemy, player, isSent } = await behindWall()
-  for (const eid of [enemy, player.connection.entity]) {
-    game.rewind.teleport(eid)
-    expect([await isSent(enemy, 220), await isSent()]).toEqual([true, false])
-    game.rewind.kill(eid)
-    expect(await isSent()).toBe(true)
-    game.rewind.respawn(eid)
-    expect(await isSent()).toBe(false)
+test('a wall of two triangles hides as a box does', async () => {
+  const sheet = { positions: [-5, 1, 10, 5, 1, 10, 5, 8, 10, -5, 8, 10], indices: [0, 1, 2, 0, 2, 3] }
+  const { game, isSent } = await behindWall({ boxes: [FLOOR, sheet] })
+  expect([await isSent(), await isSent(game.spawn(12, 3, 20))]).toEqual([false, true])
+})
+
+test.each(['maxSpeed', 'maxRiseSpeed', 'cameraDistance'])('%s may differ by entity and by moment', async (option) => {
+  const values = new Map()
+  const aheads = []
+  const limit = (eid, aheadMs) => aheads.push(aheadMs) && (values.get(eid) ?? 0)
+  const { own, enemy, isSent } = await behindWall({ fog: { [option]: limit } })
+  values.set(enemy, 150)
+  expect(await isSent()).toBe(false)
+  values.set(own, 150)
+  expect(await isSent()).toBe(true)
+  values.set(own, 0)
+  expect(await isSent()).toBe(false)
+  // The round trip is 50 ms, and a snapshot comes every 33.
+  expect(aheads.at(-1)).toBeGreaterThan(83)
+  expect(aheads.at(-1)).toBeLessThan(150)
+})
+
+test.each([
+  ['throws', () => JSON.parse('{'), true],
+  ['gives NaN', () => NaN, false],
+  ['gives Infinity', () => Infinity, false],
+  ['gives nothing', () => undefined, false],
+])('a function that %s opens nothing, and blinds nobody', async (_, broken, isReported) => {
+  const { game, isSent } = await behindWall({ fog: { maxSpeed: broken, cameraDistance: broken, smoke: broken } })
+  expect([await isSent(), await isSent(game.spawn(12, 3, 20))]).toEqual([false, true])
+  expect(game.errors.length > 0).toBe(isReported)
+})
+
+test('smoke hides an enemy while it lasts, and bullets go through it', async () => {
+  const clouds = [{ center: [0, 3, 10], radius: 3 }]
+  const { game, enemy, own, isSent } = await behindWall({ boxes: [FLOOR], fog: { smoke: () => clouds } })
+  expect(await isSent()).toBe(false)
+  game.rewind.fire(own, { origin: [0, 3, 0], direction: [0, 0, 1] })
+  await game.run(100)
+  expect(game.results.map(({ hits }) => hits[0].entity)).toEqual([enemy])
+  clouds.pop()
+  expect(await isSent(enemy, 100)).toBe(true)
+})
+
+test('an enemy who runs out is drawn from its first step in sight, where it was at the time drawn', async () => {
+  const { game, enemy, player, x } = await behindWall()
+  const startedAt = game.rewind.time
+  game.move = () => (x[enemy] += 0.1)
+  const frames = []
+  player.frame = () => frames.push([(player.client.viewTime - startedAt) * 0.006, player.sees(enemy)])
+  await game.run(2500)
+  // Its shoulder clears the wall at 9.9.
+  expect(frames.filter(([truth, drawn]) => truth > 9.8 && drawn === undefined)).toEqual([])
+  expect(frames.filter(([truth, drawn]) => truth < 7.5 && drawn !== undefined)).toEqual([])
+  expect(frames.filter(([truth, drawn]) => Math.abs(truth - drawn) > 0.02)).toEqual([])
+})
+
+test('a rider is sent what it sees from its carrier, which it draws a view delay late', async () => {
+  const { game, enemy, own, player, x } = await behindWall({ fog: { maxSpeed: 1 } })
+  const train = game.spawn(40, 1, 0)
+  game.rewind.untrack(train)
+  x[own] = 40
+  game.rewind.teleport(own)
+  game.server.attach(own, train)
+  x[enemy] = -1000
+  game.rewind.teleport(enemy)
+  await game.run(500)
+  // The train runs behind the wall, and the enemy appears when it is behind it on the server but not yet on the page.
+  let hasAppeared = false
+  game.move = () => {
+    x[own] = x[train] = Math.max(x[train] - 1, 0)
+    if (x[own] > 7 || hasAppeared) return
+    hasAppeared = true
+    x[enemy] = 0
+    game.rewind.teleport(enemy)
   }
+  const places = new Set()
+  player.frame = () => places.add(player.sees(enemy))
+  await game.run(1500)
+  expect([places.has(0), player.sees(enemy)]).toEqual([true, undefined])
+})
+
+test('in a room of 40, which is looked at less often, an enemy who runs out is still on time', async () => {
+  const { game, enemy, player, x } = await behindWall()
+  for (let count = 0; count < 38; count++) game.spawn(0, 3, 30)
+  const startedAt = game.rewind.time
+  game.move = () => (x[enemy] += 0.1)
+  let first: number
+  player.frame = () => (first ??= player.sees(enemy) && (player.client.viewTime - startedAt) * 0.006)
+  await game.run(2500)
+  expect(first).toBeGreaterThan(7.5)
+  expect(first).toBeLessThan(9.8)
 })
 
 test('a player who teleports round the wall sees the enemy in its first frame there', async () => {
@@ -100,15 +164,18 @@ test('a player who teleports round the wall sees the enemy in its first frame th
   expect([...frames]).toEqual(['0 undefined', '15 20'])
 })
 
-test('a viewpoint takes the place of the body, and with neither all is sent', async () => {
+test('a viewpoint takes the place of the body, and with neither nobody is sent', async () => {
   const { game, player, isSent } = await behindWall()
   player.connection.viewpoint = [0, 3, 15]
   expect(await isSent()).toBe(true)
-  game.rewind.untrack(player.connection.entity)
+  removeEntity(game.world, player.connection.entity)
+  expect(await isSent()).toBe(true)
   player.connection.viewpoint = [0, 3, 1]
   expect(await isSent()).toBe(false)
-  player.connection.viewpoint = undefined
+  player.connection.viewpoint = [0, 3, 15]
   expect(await isSent()).toBe(true)
+  player.connection.viewpoint = undefined
+  expect(await isSent()).toBe(false)
 })
 
 test('a gate hides while it is shut, and the enemy is there before it has slid clear', async () => {
@@ -127,8 +194,29 @@ test('a gate hides while it is shut, and the enemy is there before it has slid c
     if (player.client.toClient(enemy) === undefined) slidWhileMissing = player.sees(gate)
   }
   expect(await isSent()).toBe(true)
-  expect(slidWhileMissing).toBeGreaterThan(1)
-  expect(slidWhileMissing).toBeLessThan(3.9)
+  expect(slidWhileMissing).toBeLessThan(0.1)
+})
+
+test('a door in a doorway hides together with its wall, even from a player who stands against it', async () => {
+  const posts = [-1, 1].map((side) => ({ center: [21 * side, 11, 0.4], halfExtents: [20, 10, 0.1] }))
+  const lintel = { center: [0, 14, 0.4], halfExtents: [1, 10, 0.1] }
+  const { game, enemy, isSent, y } = await behindWall({ boxes: [FLOOR, ...posts, lintel] })
+  expect(await isSent()).toBe(true)
+  const door = game.spawn(0, 2.7, 0.4)
+  const hitboxes = [{ bone: 'door', zone: 'door', shape: 'box', center: [0, 0, 0], halfExtents: [1, 1.3, 0.05] }]
+  const rig = game.rewind.defineRig(
+    { version: 1, bones: ['door'], hitboxes },
+    poseFromColumns(game.components.Position),
+  )
+  game.rewind.track(door, rig, { cover: true })
+  expect(await isSent()).toBe(false)
+  y[door] = 0
+  expect(await isSent()).toBe(true)
+  y[door] = 2.7
+  expect(await isSent()).toBe(false)
+  // A door that the client is not sent is not drawn, so it hides nobody.
+  game.server.unreplicate(door)
+  expect(await isSent(enemy)).toBe(true)
 })
 
 test('every hit on one who runs into the fog is reported, to the last frame in which it is drawn', async () => {
@@ -187,6 +275,8 @@ test.each([
     { fog: { walls: [WALL], maxSpeed: 6 } },
     '"fog.walls" in the server\'s options is a list of 1. It must be what createWalls returned',
   ],
+  [{ fog: { walls, maxSpeed: '6' } }, '"fog.maxSpeed" in the server\'s options is "6"'],
+  [{ fog: { walls, maxSpeed: 6, smoke: [] } }, '"fog.smoke" in the server\'s options is'],
   [{ fog: { walls, maxSpeed: 6, up: 'Y' } }, '"fog.up" in the server\'s options is "Y"'],
   [{ fog: { walls, maxSpeed: 6, showWithin: -1 } }, '"fog.showWithin" in the server\'s options is -1'],
   [{ fog: { walls, maxSpeed: 6 }, replicator: { write: () => 0 } }, 'both "fog" and "replicator"'],

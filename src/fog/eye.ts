@@ -1,0 +1,104 @@
+// Where a viewer's eye could be by the time that it draws a snapshot. A client predicts its own movement, so its eye is
+// ahead of where the server has it. The places are two rings, a high one and a low one, which stop at walls.
+import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
+import { createSegment, nearestHit, normalOf } from '../walls/trace.ts'
+import type { TriangleTree } from '../walls/tree.ts'
+import type { Obstacles } from './patch.ts'
+import type { Axes, Place } from './trail.ts'
+
+/** The places that an eye could reach. */
+export interface Eye {
+  /** Where it will be if it keeps going as it is. */
+  readonly likeliest: Vec3
+  readonly high: Vec3[]
+  readonly low: Vec3[]
+}
+
+/** How far an eye can get from its body's place. */
+export interface Reach {
+  sideways: number
+  upwards: number
+  downwards: number
+  /** How far it goes if it keeps going as it is. */
+  readonly drift: Vec3
+}
+
+const DIRECTIONS = 8
+/** The eye stays this share of its body's height away from walls. */
+const CLEARANCE = 0.05
+/** The eye is about this share of the body's height below its top. */
+const BROW = 0.07
+
+/** An eye that has been nowhere. */
+export const createEye = (): Eye => ({
+  likeliest: blankVec3(),
+  high: Array.from({ length: DIRECTIONS }, blankVec3),
+  low: Array.from({ length: DIRECTIONS }, blankVec3),
+})
+
+const middle = blankVec3()
+const hub = blankVec3()
+const stride = blankVec3()
+
+/** Places an eye that belongs to a body at `place`. */
+export function placeEye(eye: Eye, place: Place, reach: Reach, obstacles: Obstacles, axes: Axes): void {
+  const { east, north, up, skyward } = axes
+  const height = place.top - place.bottom
+  path.clearance = CLEARANCE * (height || reach.sideways)
+  // Every path starts in the middle of the body, since its head may poke through a wall or a ceiling.
+  copyVec3(middle, place.position)
+  middle[up] = (skyward * (place.top + place.bottom)) / 2
+  const toEye = (0.5 - BROW) * height
+
+  function placeRing(ring: Vec3[], rise: number): void {
+    copyVec3(hub, middle)
+    stride.fill(0)[up] = skyward * rise
+    move(hub, obstacles, 1)
+    for (let index = 0; index < DIRECTIONS; index++) {
+      const angle = (2 * Math.PI * index) / DIRECTIONS
+      stride[east] = (place.headRadius + reach.sideways) * Math.cos(angle)
+      stride[north] = (place.headRadius + reach.sideways) * Math.sin(angle)
+      stride[up] = 0
+      copyVec3(ring[index], hub)
+      move(ring[index], obstacles, 2)
+    }
+  }
+  placeRing(eye.high, height / 2 + reach.upwards)
+  placeRing(eye.low, -reach.downwards)
+
+  copyVec3(eye.likeliest, middle)
+  copyVec3(stride, reach.drift)
+  stride[up] = skyward * toEye
+  move(eye.likeliest, obstacles, 2)
+}
+
+const path = { clearance: NaN }
+const segment = createSegment()
+const normal = blankVec3()
+
+/** Moves a point by `stride` as a player would: it stops short of a wall, and with a second leg slides along it. */
+function move(point: Vec3, { level, doors }: Obstacles, legs: number): void {
+  for (let leg = 0; leg < legs; leg++) {
+    const length = Math.sqrt(stride[0] ** 2 + stride[1] ** 2 + stride[2] ** 2)
+    if (!(length > 0)) return
+    const overshoot = path.clearance / length
+    for (let axis = 0; axis < 3; axis++) {
+      segment.origin[axis] = point[axis]
+      segment.step[axis] = stride[axis] * (1 + overshoot)
+    }
+    let share = 1
+    for (let index = -1; index < doors.length; index++) {
+      const tree: TriangleTree = index < 0 ? level : doors[index]
+      const triangle = nearestHit(tree, segment)
+      const free = Math.max(segment.share * (1 + overshoot) - overshoot, 0)
+      if (triangle < 0 || free >= share) continue
+      share = free
+      normalOf(normal, tree, triangle)
+    }
+    const intoWall = stride[0] * normal[0] + stride[1] * normal[1] + stride[2] * normal[2]
+    for (let axis = 0; axis < 3; axis++) {
+      point[axis] += share * stride[axis]
+      stride[axis] = (1 - share) * (stride[axis] - intoWall * normal[axis])
+    }
+  }
+}
