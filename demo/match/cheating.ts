@@ -1,23 +1,11 @@
-// Clients that tamper with their own packets, as a script in a player's page could. They need the wire format, which
-// the library does not publish, so this file alone reaches into its source.
+// Clients that rewrite, delay or drop their own packets. They send no messages, so a shot's piece has the shot's number.
 import type { Clock } from 'bitecs-rewind/net'
-import { ITEM } from '../../src/net/channel/queue.ts'
-import { createInputLayout } from '../../src/net/state/input.ts'
 import { createReader } from '../../src/net/wire/bits.ts'
-import {
-  type ClientPacket,
-  createClientPacket,
-  readClientPacket,
-  writeClientPacket,
-} from '../../src/net/wire/client-packet.ts'
 import { packTime, restoreTime } from '../../src/net/wire/serial.ts'
 import { createServerHeader, readServerHeader } from '../../src/net/wire/server-packet.ts'
-import { readShot, type WireShot, writeShot } from '../../src/net/wire/shot.ts'
 import { protocol } from '../shooter/rules.ts'
+import { createForge, type OpenPacket } from './forge.ts'
 import type { Filters } from './intercept.ts'
-
-/** A client's packet, with its shots read. These clients send no messages, so a shot's number is that of its piece. */
-type OpenPacket = ClientPacket & { shots: (WireShot & { number: number })[] }
 
 /** Edits a packet that is about to go, and returns how long to hold it back. Infinity discards it. */
 export type Trick = (packet: OpenPacket, nowMs: number) => number
@@ -152,7 +140,7 @@ export const CHEATS: Cheat[] = [
 /** The filters that make one honest client into a cheat. */
 export function filtersOf(cheat: Cheat, clock: Clock): Filters {
   const tricks = cheat.tricks()
-  const packet = createClientPacket(createInputLayout(protocol))
+  const forge = createForge(protocol)
   const header = createServerHeader()
   const snapshotTimes = new Map<number, number>()
   const timeOf = (snapshot: number): number => snapshotTimes.get(snapshot) ?? 0
@@ -166,18 +154,15 @@ export function filtersOf(cheat: Cheat, clock: Clock): Filters {
       pass(bytes)
     },
     send(bytes, pass) {
-      if (!readClientPacket(packet, bytes)) return pass(bytes)
-      const { pieces } = packet.queue
-      const shots = pieces.map(({ bytes, number }) => ({ ...(readShot(bytes) as WireShot), number }))
-      const frames = [packet.frame, ...packet.inputs, ...shots]
-      const times = frames.map(({ had }) => timeOf(had.newest))
-      const holdMs = tricks.reduce((sum, trick) => sum + trick(Object.assign(packet, { shots }), clock.now()), 0)
-      // A frame counts from the newest snapshot that it owns up to, and cannot lie after that one.
-      for (const [index, frame] of frames.entries())
-        frame.behind = Math.max(frame.behind + timeOf(frame.had.newest) - times[index], 0)
-      for (const [index, shot] of shots.entries())
-        pieces[index] = { kind: ITEM.shot, number: shot.number, isLast: true, bytes: writeShot(shot) }
-      const forged = writeClientPacket(packet).slice()
+      let holdMs = 0
+      const forged = forge(bytes, (packet) => {
+        const frames = [packet.frame, ...packet.inputs, ...packet.shots]
+        const times = frames.map(({ had }) => timeOf(had.newest))
+        for (const trick of tricks) holdMs += trick(packet, clock.now())
+        // A frame counts from the newest snapshot that it owns up to, and cannot lie after that one.
+        for (const [index, frame] of frames.entries())
+          frame.behind = Math.max(frame.behind + timeOf(frame.had.newest) - times[index], 0)
+      })
       if (holdMs < Infinity) clock.at(clock.now() + holdMs, () => pass(forged))
     },
   }

@@ -1,4 +1,5 @@
-import type { Aim, Rewind, ShotResult, View } from 'bitecs-rewind'
+import type { Rewind, ShotResult, View } from 'bitecs-rewind'
+import { type Turn, watchTurns } from './turns.ts'
 
 /** The rules that choose a shot's time, from worst to best. */
 export const RULES = ['off', 'half-rtt', 'ping', 'echo'] as const
@@ -31,24 +32,22 @@ const keyOf = (shooter: number, id: number | undefined): string => `${shooter} $
 
 /** Watches the shots that the driver hands to `rewind`, and casts each again at the times that the other rules give. */
 export function createReferee(rewind: Rewind, onFire?: (rewind: Rewind, view: View) => void): Referee {
-  const waiting = new Map<string, { aim: Aim; pingView: View }>()
+  const waiting = new Map<string, Turn>()
   const judgements = new Map<string, Judgement>()
-  const { fire } = rewind
-  rewind.fire = (eid, aim, sight) => {
-    waiting.set(keyOf(eid, sight?.id), { aim, pingView: rewind.viewOf(eid, { arrival: sight?.arrival }) })
-    onFire?.(rewind, rewind.viewOf(eid, sight))
-    return fire(eid, aim, sight)
-  }
+  watchTurns(rewind, (turn) => {
+    waiting.set(keyOf(turn.shooter, turn.id), turn)
+    onFire?.(rewind, turn.view)
+  })
 
-  function judge(result: ShotResult, { origin, direction }: Aim, pingView: View): Judgement {
-    const { arrival, rttMs, viewDelayMs } = pingView
+  function judge(result: ShotResult, { aim: { origin, direction }, view }: Turn): Judgement {
+    const { arrival, rttMs, viewDelayMs, expected } = view
     const headshotAt = (time: number): number | undefined => {
       const hit =
         result.status === 'rejected' ? null : rewind.raycast(time, origin, direction, { ignore: result.shooter })
       return hit?.zone === 'head' ? hit.entity : undefined
     }
     // A shot is aimed at the frame before the one that sends it, which a game on the ping rule puts in `fudgeMs`.
-    const pingTime = pingView.time - 1000 / FRAME_RATE
+    const pingTime = expected - 1000 / FRAME_RATE
     const headshotOn = {
       off: headshotAt(rewind.time),
       'half-rtt': headshotAt(pingTime + rttMs / 2),
@@ -64,7 +63,7 @@ export function createReferee(rewind: Rewind, onFire?: (rewind: Rewind, view: Vi
         const shot = waiting.get(key)
         if (!shot) throw new Error(`shot ${result.id} of entity ${result.shooter} was judged twice.`)
         waiting.delete(key)
-        judgements.set(key, judge(result, shot.aim, shot.pingView))
+        judgements.set(key, judge(result, shot))
       }
     },
     judgementOf: (shooter, id) => judgements.get(keyOf(shooter, id)),

@@ -12,6 +12,7 @@ import type { MatchSettings } from '../play.ts'
 import { percent, type Report } from '../report.ts'
 import { shareOf } from '../score.ts'
 import { passTime, seat } from '../seats.ts'
+import { watchTurns } from '../turns.ts'
 import { VENUES } from '../venue.ts'
 
 /** What one link gave. Shares are from 0 to 1. */
@@ -47,7 +48,7 @@ const styleOf = (index: number): Style => ({
 })
 
 /** Notes the server's side of each shot. Call what it returns after each tick. */
-function watchShots({ rewind, state, net }: Brawl, shots: Map<Style, Map<number, Judged>>): () => void {
+function watchServer({ rewind, state, net }: Brawl, shots: Map<Style, Map<number, Judged>>): () => void {
   /** Where each life's eye is, or was when that life ended. */
   const eyes = new Map<number, Vec3>()
   const styles = new Map<number, Style>()
@@ -59,13 +60,11 @@ function watchShots({ rewind, state, net }: Brawl, shots: Map<Style, Map<number,
       eyes.set(state.Life.number[entity], eyeOf(state, entity))
     }
   }
-  const { fire } = rewind
-  rewind.fire = (eid, aim, sight) => {
+  watchTurns(rewind, ({ shooter, id }) => {
     noteBodies()
-    const shot = shotOf(eid, sight?.id)
+    const shot = shotOf(shooter, id)
     if (shot) shot.isOutOfLine = !isInLine(shot, eyes.get(shot.life) as Vec3)
-    return fire(eid, aim, sight)
-  }
+  })
   return () => {
     noteBodies()
     for (const { shooter, id } of rewind.results) Object.assign(shotOf(shooter, id) ?? {}, { resultAtMs: rewind.time })
@@ -127,7 +126,7 @@ export async function playBrawl(link: MatchLink, settings: MatchSettings): Promi
       shotsByPlayer.get(shot.style)?.set(shot.id, shot)
     },
   }
-  const afterTick = watchShots(brawl, shotsByPlayer)
+  const afterTick = watchServer(brawl, shotsByPlayer)
   function tick(): void {
     brawl.tick()
     afterTick()

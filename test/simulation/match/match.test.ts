@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { filtersOf } from '../../../demo/match/cheating.ts'
 import { ALL_LINKS, parseLink } from '../../../demo/match/links.ts'
 import { measureJumps } from '../../../demo/match/modes/jump.ts'
 import { playMatch } from '../../../demo/match/play.ts'
@@ -35,14 +36,13 @@ test('a jump of the round trip, either way, loses no shot', async () => {
   expect(rows.filter(({ confirmed }) => confirmed < 0.99)).toEqual([])
 })
 
-test('the match notices a server whose rays are 2 cm too high', async () => {
-  let fire = null
-  const afterTick = ({ rewind }) => {
-    fire ??= rewind.fire
-    rewind.fire = (eid, { origin: [x, y, z], direction }, sight) =>
-      fire(eid, { origin: [x, y + 0.02, z], direction }, sight)
+test('the match notices rays that reach the server 2 cm too high', async () => {
+  function raise({ shots }) {
+    for (const { origin } of shots) origin[1] += 0.02
+    return 0
   }
-  const { shots } = await playMatch(parseLink('lan'), settings, { afterTick })
+  const tamper = (clock) => filtersOf({ tricks: () => [raise] }, clock)
+  const { shots } = await playMatch(parseLink('lan'), settings, { tamper })
   const { confirmed, falseHits } = scoreShots(shots, 'echo')
   expect(confirmed).toBeLessThan(0.95)
   expect(falseHits).toBeGreaterThan(0.01)
