@@ -1,4 +1,5 @@
 // All that the net driver needs of a room beyond its public calls.
+import { type Carried, carriedBy } from '../combat/armory.ts'
 import { countRejection } from '../combat/counters.ts'
 import { lifeOf } from '../combat/lives.ts'
 import { createPlayer as createPlayerOn, nameLife, type Player, showLife } from '../combat/player.ts'
@@ -14,8 +15,12 @@ import { roomOf } from './create.ts'
 import { carryPing } from './ping.ts'
 import type { RewindCore } from './types.ts'
 
+export type { Carried } from '../combat/armory.ts'
 export type { Player } from '../combat/player.ts'
+export { flownToImpact } from '../combat/projectiles.ts'
 export { type Aim, REJECTIONS, type Rejection, type ShotHit, type ShotResult } from '../combat/shot.ts'
+export { optionsOf, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
+export type { Flight } from '../query/flight.ts'
 export { allowanceOf } from '../timing/credit.ts'
 export { floorOf, raiseFloor } from '../timing/floor.ts'
 export { sampleRtt } from '../timing/round-trip.ts'
@@ -63,6 +68,8 @@ export interface DriverApi {
   fire(player: Player, shot: ClientShot): boolean
   /** Counts a shot that the driver has refused by itself. */
   countRejection(reason: Rejection): void
+  /** An entity's weapons, for reading only. */
+  carriedBy(eid: number): readonly Carried[]
   /** Tells the game of a fault without stopping the tick. */
   reportError(sentence: string, cause: unknown): void
 }
@@ -93,6 +100,7 @@ export function driverApiOf(rewind: RewindCore): DriverApi {
     viewOfShot: ({ ping, index }, sight) => viewOfShot(ping, index, room.options, sight),
     fire: (player, shot) => fireFor(room, player, shot),
     countRejection: (reason) => countRejection(room.counters, reason),
+    carriedBy: (eid) => carriedBy(room, eid),
     reportError: (sentence, cause) => reportError(room, sentence, cause),
   }
 }

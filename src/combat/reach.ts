@@ -35,6 +35,9 @@ export const reachEntries = {
   ),
 }
 
+/** A player is drawn between two inputs, so its place on a carrier may be that of a record this old. */
+const RIDER_LAG_MS = 35
+
 /** A ray that a player fired. */
 interface PlayerRay {
   view: View
@@ -52,16 +55,39 @@ export function fireFromBody(
   records: Records,
 ): boolean {
   if (options.originToleranceExtents === Infinity || startsInBody(scene, shot, records)) return true
+  const carried = carriedToPresent(scene, shot)
+  if (carried && placesFor(scene, options, carried, records) === 'kept') return true
+  const places = placesFor(scene, options, shot, records)
+  if (places === undefined) return false
+  if (places !== 'kept') aimFrom(scene, shot, weapon, places)
+  return true
+}
+
+/** A rider is drawn at its present place on a past carrier. This is its ray as it would be on the present carrier. */
+function carriedToPresent({ history }: Scene, { view, origin, direction }: PlayerRay): PlayerRay | undefined {
+  const carry = view.sight.carryToPresent
+  if (carry === undefined) return undefined
+  const start = carry([...origin], view.time)
+  const ahead = carry(vec3.add(blankVec3(), origin, direction) as Vec3, view.time)
+  const time = presentFrame(history).time - RIDER_LAG_MS
+  return { view: { ...view, time }, origin: start, direction: vec3.subtract(ahead, ahead, start) as Vec3 }
+}
+
+/** The places from which a body could fire along a ray, best first; or 'kept' if the ray starts at the body. */
+function placesFor(
+  scene: Scene,
+  options: ReachOptions,
+  shot: PlayerRay,
+  records: Records,
+): Vec3[] | 'kept' | undefined {
   const { view, origin, direction } = shot
   const muzzle = findMuzzle(scene.history, records, view.time, origin, direction, options.cornerToleranceExtents)
-  if (muzzle === undefined) return false
+  if (muzzle === undefined) return undefined
   const { point, anchors, time } = muzzle
   // An arm may reach into a wall, or through it.
-  const isInTheOpen = anchors.some((anchor) => isOnSameSide(scene, time, view.viewer, anchor, point))
+  if (!anchors.some((anchor) => isOnSameSide(scene, time, view.viewer, anchor, point))) return anchors
   const isAtMuzzle = muzzle.gap === 0 && vec3.distance(point, origin) <= options.originToleranceExtents * muzzle.extent
-  if (isInTheOpen && isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin)) return true
-  aimFrom(scene, shot, weapon, isInTheOpen ? [point, ...anchors] : anchors)
-  return true
+  return isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin) ? 'kept' : [point, ...anchors]
 }
 
 /** Aims at what a camera's ray meets, from the first of `places` that meets the same entity and zone, or else the first. */

@@ -3,7 +3,7 @@ import { vec3 } from 'gl-matrix'
 import * as v from 'valibot'
 import { extentOf } from '../api/entities.ts'
 import { callback, check, fields, flag, layerMask, rewindError } from '../check.ts'
-import { type Arsenal, createArsenal } from '../combat/arsenal.ts'
+import type { Arsenal } from '../combat/arsenal.ts'
 import { recordsOf } from '../combat/lives.ts'
 import { patternOf, spreadFor } from '../combat/pattern.ts'
 import { aimPellets } from '../combat/pellets.ts'
@@ -20,13 +20,14 @@ import { gatherCandidates } from '../query/broad.ts'
 import { closeCast } from '../query/cast.ts'
 import type { Occluder } from '../query/scene.ts'
 import { type View, viewOf } from '../timing/view.ts'
-import { addStandIn, flyStandIns, type Projectile, removeStandIns, type StandIns } from './projectiles.ts'
+import { addStandIn, listenerOf, type Projectile, type StandIns } from './projectiles.ts'
+import { createSyncedArsenal } from './synced-arsenal.ts'
 import { createTargetRoom, recordTargets, type Targets } from './targets.ts'
 
 /** The settings of `createShooter`. Give it what the server has. */
 export interface ShooterOptions extends Partial<ReachOptions> {
-  /** As given to `equip`. */
-  weapons: WeaponOptions | readonly WeaponOptions[]
+  /** As given to `equip`. If the server has `syncWeapons`, it sends them, and only those with a `spreadOf` are needed. */
+  weapons?: WeaponOptions | readonly WeaponOptions[]
   targets: readonly Targets[]
   /** The game's fixed walls. Default: none. */
   occluder?: Occluder
@@ -45,7 +46,7 @@ export interface PredictedShot extends Pick<ShotResult, 'weapon' | 'origin' | 'd
 
 /** Fires a client's shots, and says at once what they hit. */
 export interface Shooter {
-  /** The weapons' rounds and timers, on the client's clock. Tell the server too when you select or reload. */
+  /** The weapons' rounds and timers, on the client's clock. Unless the server has `syncWeapons`, tell it when you select or reload. */
   readonly arsenal: Arsenal
   /**
    * Pulls the trigger at the frame on screen: on a click, or once in each frame while it is held. Returns the shots
@@ -57,7 +58,7 @@ export interface Shooter {
 }
 
 const schema = fields({
-  weapons: v.unknown(),
+  weapons: v.optional(v.unknown()),
   targets: v.array(
     fields({
       rig: v.unknown(),
@@ -73,8 +74,6 @@ const schema = fields({
   ...reachEntries,
 })
 
-/** A stand-in waits this long after its verdict for the server's projectile, which is then a view delay away. */
-const TAKE_OVER_MS = 1000
 /** Rounding moves the damage of a hit by less than this share. */
 const DAMAGE_TOLERANCE = 0.01
 
@@ -84,12 +83,13 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   if (!effects) throw rewindError('createShooter needs the object that createNetClient returned.')
   const reach: ReachOptions = check('the options of createShooter', schema, options)
   const { mirror, settings } = effects
-  const arsenal = createArsenal(options.weapons)
+  const { arsenal, noteShot, follow } = createSyncedArsenal(client, effects, options.weapons)
   const drawn = createTargetRoom(mirror, options.targets, options.occluder)
   const { room } = drawn
-  const standIns: StandIns = { world: mirror.world, layout: mirror.timelines.layout, flying: new Map() }
+  const standIns: StandIns = { client, effects, drawn, flying: new Map(), exploded: [] }
   /** The hits of each shot that awaits its verdict. An id may be reused by then, so each has the server's too. */
   const awaited = new Map<number, (Wound & { serverEid: number | undefined })[]>()
+  const followServer = guard(effects.report, 'syncWeapons', follow)
   let lastShot = 0
   /** When the trigger was pulled at the frame on screen, and at the one before. */
   let pulledAt: number | undefined
@@ -147,22 +147,17 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     else if (spawnProjectile)
       for (const [pellet, direction] of directions.entries()) {
         const projectile = { shot, pellet, weapon, origin, direction }
-        addStandIn(standIns, spawnProjectile(projectile), projectile, arsenal.weapon, client.viewTime)
+        addStandIn(standIns, spawnProjectile(projectile), projectile, arsenal.weapon)
       }
   }
 
-  // Their flight asks the game for its targets and its walls.
-  const fly = guard(effects.report, 'targets or occluder', flyStandIns)
-  effects.listeners.push({
+  effects.listeners.push(listenerOf(standIns), {
     onDraw() {
       heldSince = pulledAt
       pulledAt = undefined
-      if (standIns.flying.size > 0) fly(standIns, drawn, client.entity ?? -1, client.viewTime)
+      followServer()
     },
     onVerdict(verdict) {
-      for (const standIn of standIns.flying.values())
-        if (standIn.shot === verdict.shot) standIn.endTime = client.viewTime + TAKE_OVER_MS
-      if (verdict.status === 'rejected') removeStandIns(standIns, ({ shot }) => shot === verdict.shot)
       const wounds = awaited.get(verdict.shot)
       awaited.delete(verdict.shot)
       if (!wounds) return
@@ -170,9 +165,6 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
         if (wound.entity !== undefined && client.toServer(wound.entity) !== wound.serverEid) wound.entity = undefined
       verdict.isMispredicted = differ(wounds, verdict.hits)
     },
-    onLaunch: (launch) =>
-      removeStandIns(standIns, ({ shot, pellet }) => shot === launch.shot && pellet === launch.pellet),
-    onClose: () => removeStandIns(standIns, () => true),
   })
 
   return {
@@ -187,6 +179,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
         if (!arsenal.fire(pulledAt, heldSince, client.viewTime)) break
         const ray = moveToBody(aim)
         lastShot = client.fire(ray)
+        noteShot(lastShot)
         shots.push(predict(lastShot, ray, bloomDegrees))
         show(shots[shots.length - 1])
       }

@@ -1,3 +1,4 @@
+import type { Vec3 } from '../geometry/vector.ts'
 import type { Picture } from '../query/body.ts'
 
 /** Writes to `out` how far from its true place at `time` a client drew `entity`. `out` comes filled with zeros. */
@@ -26,6 +27,8 @@ export interface Sight {
   picture?: Picture
   /** @internal Set by the net driver: false for a body that the client was not sent at that time. */
   isKnown?: (entity: number, time: number) => boolean
+  /** @internal Set by the net driver for a rider: moves a point with its carrier, from `time` to the newest record. */
+  carryToPresent?: (point: Vec3, time: number) => Vec3
   /** The longest shift allowed, in world units. A longer one is cut to this length. Default 0. */
   maxShift?: number
   /** Comes back as `id` in the shot's result. */

@@ -10,6 +10,7 @@ import { createInputLayout, quantiseInput, restoreInput } from '../state/input.t
 import { createLayout } from '../state/layout.ts'
 import type { WireFrame } from '../wire/frame.ts'
 import { CLIENT_MESSAGE, writeMessage } from '../wire/message.ts'
+import { writeWeaponCommand } from '../wire/weapons.ts'
 import { deliver } from './deliver.ts'
 import { putBack } from './displaced.ts'
 import {
@@ -60,7 +61,12 @@ export function createNetClient<Components extends string, Inputs extends string
   const presses = createPresses(inputLayout)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
-  const effects = createEffects(mirror, settings, createEventReceiver(), report)
+  const effects = createEffects(mirror, settings, createEventReceiver(), report, (command) =>
+    sendItem(driver, sessionFor(driver, 'select or reload'), {
+      kind: ITEM.weaponCommand,
+      bytes: writeWeaponCommand(command),
+    }),
+  )
   const prediction = settings.predict && createPrediction(effects.displaced, settings.predict)
   const predict = guard(report, 'predict', predictFrame)
   const shoot = guard(report, 'shoot', offerShot)
@@ -116,7 +122,7 @@ export function createNetClient<Components extends string, Inputs extends string
   }
 
   function leave(): void {
-    for (const listener of effects.listeners.splice(0)) listener.onClose()
+    for (const listener of effects.listeners.splice(0)) listener.onClose?.()
     clearMirror(mirror)
     effects.appearances.close()
     reportClose(driver)
@@ -258,6 +264,7 @@ function guardSettings(given: ClientSettings, report: ReportFault): ClientSettin
       onVerdict: undefined,
       onMessage: undefined,
       onLaunch: undefined,
+      onImpact: undefined,
       onAppear: undefined,
       onDisappear: undefined,
       onClose: undefined,

@@ -1,9 +1,10 @@
 // Hands the game the verdicts and messages that have arrived.
 import { takeItem } from '../channel/lane.ts'
-import { LANE } from '../channel/queue.ts'
+import { ITEM, LANE } from '../channel/queue.ts'
 import type { Drops } from '../wire/drops.ts'
 import { readMessage, SERVER_MESSAGE } from '../wire/message.ts'
 import { readVerdict, type WireVerdict } from '../wire/verdict.ts'
+import { readWeaponsUpdate } from '../wire/weapons.ts'
 import type { Effects } from './effects.ts'
 import type { ClientSession } from './session.ts'
 import type { Verdict } from './types.ts'
@@ -15,16 +16,22 @@ export function deliver(
   drops: Drops,
   isLeaving: () => boolean,
 ): void {
-  const { settings, listeners } = effects
+  const { settings, listeners, weapons } = effects
   const [verdictLane, messageLane] = [queue.receiving[LANE.verdicts], queue.receiving[LANE.messages]]
   for (let item = takeItem(verdictLane); item && !isLeaving(); item = takeItem(verdictLane)) {
+    if (item.kind === ITEM.weapons) {
+      const state = readWeaponsUpdate(item.bytes, weapons.state)
+      if (state) weapons.state = state
+      else drops.message++
+      continue
+    }
     const told = readVerdict(verdicts, item.bytes)
     if (!told) {
       drops.message++
       continue
     }
     const verdict = verdictOf(effects, told)
-    for (const listener of listeners) listener.onVerdict(verdict)
+    for (const listener of listeners) listener.onVerdict?.(verdict)
     settings.onVerdict?.(verdict)
   }
   for (let item = takeItem(messageLane); item && !isLeaving(); item = takeItem(messageLane)) {

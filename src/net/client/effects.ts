@@ -1,7 +1,9 @@
 // After each draw, tells the game and the library's own listeners what has happened up to the moment on screen.
-import { LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
+import type { Vec3 } from '../../geometry/vector.ts'
+import { IMPACT, LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
 import type { ReportFault } from '../faults.ts'
 import { snapTime } from '../state/draw.ts'
+import type { WeaponCommand, WeaponsState } from '../wire/weapons.ts'
 import { type Appearances, createAppearances } from './appearances.ts'
 import type { Displaced } from './displaced.ts'
 import { type Delivery, type DrawnEntities, deliverEvents, type EventReceiver } from './event-receiver.ts'
@@ -13,12 +15,14 @@ import type { Launch, NetClient, Verdict } from './types.ts'
 /** A part of the library that follows a client from outside it, so that a page which does not use it does not load it. */
 export interface ClientListener {
   /** Called in each `update` that drew, before the game's callbacks. */
-  onDraw(): void
+  onDraw?(): void
   /** May add to the verdict before the game is told. */
-  onVerdict(verdict: Verdict): void
-  onLaunch(launch: Launch): void
+  onVerdict?(verdict: Verdict): void
+  onLaunch?(launch: Launch): void
+  /** Whether the player has already been shown this projectile of theirs exploding at about this point. */
+  wasPredicted?(launch: Launch, point: Vec3): boolean
   /** Called by `close`, which empties the world of what the library put there. */
-  onClose(): void
+  onClose?(): void
 }
 
 /** One client's effects. */
@@ -31,6 +35,8 @@ export interface Effects {
   readonly appearances: Appearances
   readonly displaced: Displaced
   leaving: Leaving[]
+  /** The newest word of a server with `syncWeapons`, and the way to send it a command. */
+  readonly weapons: { state: WeaponsState | undefined; send(command: WeaponCommand): void }
 }
 
 /** Each client's effects, for its listeners. */
@@ -42,6 +48,7 @@ export const createEffects = (
   settings: ClientSettings,
   receiver: EventReceiver,
   report: ReportFault,
+  sendWeaponCommand: Effects['weapons']['send'],
 ): Effects => ({
   mirror,
   settings,
@@ -51,6 +58,7 @@ export const createEffects = (
   appearances: createAppearances(mirror.world, settings),
   displaced: { mirror, places: new Map() },
   leaving: [],
+  weapons: { state: undefined, send: sendWeaponCommand },
 })
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */
@@ -58,7 +66,7 @@ export function showEffects(effects: Effects, time: number): void {
   const { mirror, listeners } = effects
   if (effects.leaving.length > 0) drawProjectiles(effects, time)
   for (const eid of mirror.entered) effects.appearances.announce(eid)
-  for (const listener of listeners) listener.onDraw()
+  for (const listener of listeners) listener.onDraw?.()
   if (effects.receiver.reliable.length + effects.receiver.others.length > 0) showEvents(effects, time)
 }
 
@@ -82,8 +90,15 @@ function handleEvent(effects: Effects, name: string, event: Delivery, time: numb
     if (!projectile || leaving.some(({ eid }) => eid === projectile.eid)) return
     if (drawLeaving(displaced, projectile, time)) leaving.push(projectile)
   } else if (name === TAKE_OVER) {
-    const launch = { entity: event.entity, shot: Number(event.shot), pellet: Number(event.pellet) }
-    for (const listener of listeners) listener.onLaunch(launch)
+    const launch = launchOf(event)
+    for (const listener of listeners) listener.onLaunch?.(launch)
     settings.onLaunch?.(launch)
+  } else if (name === IMPACT) {
+    const { entity, shooter, target, x = 0, y = 0, z = 0, isSpent } = event
+    const point: Vec3 = [x, y, z]
+    if (listeners.some((listener) => listener.wasPredicted?.(launchOf(event), point))) return
+    settings.onImpact?.({ entity, shooter, target, point, isSpent: isSpent === 1, isPredicted: false })
   } else settings.onEvent[name]?.(event)
 }
+
+const launchOf = ({ entity, shot = 0, pellet = 0 }: Delivery): Launch => ({ entity, shot, pellet })

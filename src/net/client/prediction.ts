@@ -34,11 +34,6 @@ export interface PredictOptions<Inputs extends string = string> {
   shoot?: (eid: number) => void
   /** The entities that `move` collides with. It finds them in their newest state, not a view delay behind. */
   obstacles?: () => ArrayLike<number>
-  /**
-   * How a carrier is turned, as a quaternion read from its columns. Default: its first `quaternion` field, or else its
-   * first `angle` as a turn about y (about z in a game of x and y).
-   */
-  rotationOf?: (carrier: number) => ArrayLike<number>
   /** A correction fades to 37% in this time. Default 100; 0 shows it at once. */
   easeMs?: number
 }
@@ -51,7 +46,6 @@ export const predictOption = fields({
   move: callback<Given['move']>(),
   shoot: v.optional(callback<Given['shoot']>()),
   obstacles: v.optional(callback<Given['obstacles']>()),
-  rotationOf: v.optional(callback<Given['rotationOf']>()),
   easeMs: v.optional(nonNegative, 100),
 })
 
@@ -105,7 +99,7 @@ export function createPrediction(displaced: Displaced, options: Prediction['opti
     mirror,
     layout,
     options,
-    riding: createRiding(displaced, options.rotationOf),
+    riding: createRiding(displaced),
     confirmed: blankState(layout),
     steps: [],
     stepCount: 0,

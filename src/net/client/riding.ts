@@ -1,25 +1,17 @@
 // A player is drawn in the future, and everything else in the past. When one carries the other, that would pull them
 // apart. So a rider's place is taken relative to its carrier at the same moment, and drawn on the carrier as drawn.
-import { hasComponent } from 'bitecs'
-import { quat, vec3 } from 'gl-matrix'
-import { blankQuat, blankVec3, type Quat, turn, type Vec3 } from '../../geometry/vector.ts'
+import { vec3 } from 'gl-matrix'
+import type { Vec3 } from '../../geometry/vector.ts'
 import { drawFields, findProgress, snapTime } from '../state/draw.ts'
 import { CARRIER, LIFE, loadFields } from '../state/layout.ts'
-import { placeOf } from '../state/place.ts'
+import { carry, type Pose, placeOf, poseOf } from '../state/place.ts'
 import { type Displaced, displace } from './displaced.ts'
 import { blankState, groupsOf, type OwnState, readState } from './own-state.ts'
 import type { Timeline } from './timelines.ts'
 
-/** Where a carrier is, and how it is turned. */
-interface Pose {
-  place: Vec3
-  rotation: Quat
-}
-
 /** What the player rides on, and who rides on the player. */
 export interface Riding {
   readonly displaced: Displaced
-  readonly rotationOf: ((carrier: number) => ArrayLike<number>) | undefined
   /** The entity that carries the player, until it is no longer drawn. */
   carrier: number | undefined
   /** That carrier in its newest state, which is the one that `move` meets, and as it was last drawn. */
@@ -32,9 +24,8 @@ export interface Riding {
 const LEAST_SHARE = 1e-3
 
 /** A player who rides on nothing. */
-export const createRiding = (displaced: Displaced, rotationOf: Riding['rotationOf']): Riding => ({
+export const createRiding = (displaced: Displaced): Riding => ({
   displaced,
-  rotationOf,
   carrier: undefined,
   ride: undefined,
   passengers: new Map(),
@@ -52,7 +43,7 @@ export function board(riding: Riding, carrier: number | undefined): void {
   riding.carrier = carrier
   if (carrier === undefined) riding.ride = undefined
   else {
-    const newest = poseOf(riding, carrier)
+    const newest = poseIn(riding, carrier)
     riding.ride = { timeline: riding.displaced.mirror.byEid.get(carrier), newest, drawn: newest }
   }
 }
@@ -61,7 +52,7 @@ export function board(riding: Riding, carrier: number | undefined): void {
 export function followCarrier(riding: Riding): void {
   const { ride } = riding
   if (ride?.timeline?.eid !== riding.carrier) riding.carrier = undefined
-  if (ride && riding.carrier !== undefined) ride.drawn = poseOf(riding, riding.carrier)
+  if (ride && riding.carrier !== undefined) ride.drawn = poseIn(riding, riding.carrier)
 }
 
 /** Copies a predicted state, and moves its position from the carrier's newest state onto the carrier as drawn. */
@@ -89,7 +80,7 @@ export function drawPassengers(riding: Riding, own: number, viewTime: number, ke
       passengers.set(timeline, Number(entered.has(timeline.eid)))
   if (passengers.size === 0) return
 
-  const predicted = poseOf(riding, own)
+  const predicted = poseIn(riding, own)
   const past = pastPoseOf(riding, ownTimeline, own, time)
   for (const [timeline, before] of passengers) {
     const { eid, samples } = timeline
@@ -121,30 +112,10 @@ function pastPoseOf(riding: Riding, timeline: Timeline, own: number, time: numbe
   const index = indexAt(timeline, time)
   const [from, to = from] = timeline.samples.slice(index, index + 2)
   drawFields(layout, own, findProgress({ from, to, time, progress: 0 }))
-  const pose = poseOf(riding, own)
+  const pose = poseIn(riding, own)
   for (const group of groups) loadFields(group, own, drawn, 0)
   return pose
 }
 
-/** Moves a point with a carrier that goes from one pose to another. */
-function carry(point: Vec3, from: Pose, to: Pose): Vec3 {
-  const local = vec3.subtract(blankVec3(), point, from.place) as Vec3
-  turn(local, local, from.rotation, -1)
-  turn(local, local, to.rotation, 1)
-  return vec3.add(point, to.place, local) as Vec3
-}
-
-/** The pose that an entity's columns hold. */
-function poseOf({ displaced: { mirror }, rotationOf }: Riding, eid: number): Pose {
-  const { layout } = mirror.timelines
-  const place = placeOf(layout, eid)
-  const rotation = blankQuat()
-  const first = (blend: string): number[] | undefined =>
-    layout.groups
-      .find((group) => group.blend === blend && hasComponent(mirror.world, eid, group.component))
-      ?.columns.map((column) => column[eid])
-  const given = rotationOf ? Array.from(rotationOf(eid)) : first('quaternion')
-  if (given) quat.normalize(rotation, given as Quat)
-  else quat.setAxisAngle(rotation, layout.axes.includes(2) ? [0, 1, 0] : [0, 0, 1], first('angle')?.[0] ?? 0)
-  return { place, rotation }
-}
+const poseIn = ({ displaced: { mirror } }: Riding, eid: number): Pose =>
+  poseOf(mirror.world, mirror.timelines.layout, eid)

@@ -31,6 +31,20 @@ export interface Launch {
   entity: number | undefined
 }
 
+/** The end of a projectile's flight, as a client shows it. An entity is undefined if this client does not have it. */
+export interface DrawnImpact {
+  /** The projectile, which is about to be removed. */
+  entity: number | undefined
+  shooter: number | undefined
+  /** The entity that it struck, if it struck one. */
+  target: number | undefined
+  point: [number, number, number]
+  /** Whether it met nothing before the end of its range. */
+  isSpent: boolean
+  /** True for the player's own, before the server has had its say. If it ends elsewhere there, another impact follows. */
+  isPredicted: boolean
+}
+
 /** Why a client that had joined is no longer connected. `'left'` follows its own `close`. */
 export type CloseReason = 'left' | 'lost' | 'timeout' | 'flood' | 'backlog' | 'kicked' | 'shutdown'
 
@@ -63,6 +77,8 @@ export interface NetClientOptions<
   onEvent?: EventHandlers<NoInfer<Declared>>
   /** Called when the projectile of one of this player's shots is first drawn. */
   onLaunch?: (launch: Launch) => void
+  /** Called when a projectile with `untilImpact` ends on screen. Draw its explosion here. */
+  onImpact?: (impact: DrawnImpact) => void
   /** Called in the first frame that draws an entity, with its components in place and before its events. Add its model here. */
   onAppear?: (eid: number) => void
   /** Called once for each entity that appeared, as it is removed, while its components can still be read. */

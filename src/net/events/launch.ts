@@ -1,4 +1,4 @@
-// The two events by which a server tells of a projectile. No protocol can declare their names, which start with a space.
+// The events by which a server tells of a projectile. No protocol can declare their names, which start with a space.
 import { type InputField, MAX_STEPS, type Protocol } from '../protocol.ts'
 import type { EventDeclaration } from './declaration.ts'
 
@@ -6,20 +6,22 @@ import type { EventDeclaration } from './declaration.ts'
 export const TAKE_OVER = ' take over'
 /** Tells the others where a projectile started, and for how long it flew before it was spawned. */
 export const LEAVE_MUZZLE = ' leave muzzle'
+/** Tells where a projectile that the library flies has ended. Only its shooter is told the `shot`; for others it is 0. */
+export const IMPACT = ' impact'
 
 /** The longest that a projectile can have flown before it is spawned. */
 export const MAX_AHEAD_MS = 65_535
 
-/** The declarations of both, by name. */
+/** Their declarations, by name. */
 export function launchEvents({ components }: Protocol): [string, EventDeclaration][] {
   const groups = Object.values(components).flat()
   const precision = groups.find(({ blend }) => blend === 'position')?.precision ?? 1
   const place: InputField = { min: -MAX_STEPS * precision, max: MAX_STEPS * precision, precision }
+  const point = { x: place, y: place, z: place }
+  const ofShot = { shot: { min: 0, max: MAX_STEPS }, pellet: { min: 0, max: 255 } }
   return [
-    [TAKE_OVER, { reliable: true, fields: { shot: { min: 0, max: MAX_STEPS }, pellet: { min: 0, max: 255 } } }],
-    [
-      LEAVE_MUZZLE,
-      { fields: { shooter: 'entity', x: place, y: place, z: place, aheadMs: { min: 0, max: MAX_AHEAD_MS } } },
-    ],
+    [TAKE_OVER, { reliable: true, fields: ofShot }],
+    [LEAVE_MUZZLE, { fields: { shooter: 'entity', ...point, aheadMs: { min: 0, max: MAX_AHEAD_MS } } }],
+    [IMPACT, { fields: { shooter: 'entity', target: 'entity', ...point, ...ofShot, isSpent: { min: 0, max: 1 } } }],
   ]
 }

@@ -36,6 +36,8 @@ export const JOIN_FAILED = Symbol('onJoin threw')
 const CALLBACKS = {
   relevant: false,
   priority: 1,
+  onSelect: false,
+  onReload: 0,
   onJoin: JOIN_FAILED,
   onLeave: undefined,
   onMessage: undefined,

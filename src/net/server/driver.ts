@@ -6,11 +6,13 @@ import { createReplication, type Replication } from '../replication/index.ts'
 import { type ClientPacket, createClientPacket } from '../wire/client-packet.ts'
 import { mostBitsFor } from '../wire/record.ts'
 import { createContext, type ServerContext } from './context.ts'
+import type { FlownEntity } from './flights.ts'
 import { createServerFog, type ServerFog } from './fog.ts'
 import { createHandshakes, type Handshakes } from './handshakes.ts'
 import { createInbox, type Inbox } from './inbox.ts'
 import type { ServerSettings } from './options.ts'
 import { createRelay, type Relay } from './relay.ts'
+import type { CarrierPaths } from './riders.ts'
 import { createRoster, type Roster } from './roster.ts'
 import type { Session } from './session.ts'
 import type { Replicator } from './types.ts'
@@ -31,6 +33,8 @@ export interface Driver extends ServerContext {
   readonly leastStateBytes: number
   readonly events: EventLog
   readonly fog: ServerFog | undefined
+  readonly flights: Set<FlownEntity>
+  readonly carrierPaths: CarrierPaths
   hitches: number
   isClosed: boolean
 }
@@ -63,6 +67,8 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     leastStateBytes: Math.min(twoRecordBytes, MOST_RESERVED_BYTES),
     events: createEventLog(fogged, replication, roster, rewind),
     fog,
+    flights: new Set(),
+    carrierPaths: new Map(),
     hitches: 0,
     isClosed: false,
   }

@@ -1,4 +1,6 @@
 // The events that tell of a projectile.
+
+import { flownToImpact } from '../../api/driver.ts'
 import { check, rewindError, whole } from '../../check.ts'
 import type { ShotResult } from '../../combat/shot.ts'
 import { clamp } from '../../geometry/vector.ts'
@@ -6,6 +8,7 @@ import { LEAVE_MUZZLE, MAX_AHEAD_MS, TAKE_OVER } from '../events/launch.ts'
 import { emitEvent } from '../events/log.ts'
 import { liveSlotOf, replicate } from '../replication/entities.ts'
 import type { Driver } from './driver.ts'
+import { holderOf } from './flights.ts'
 
 /** Replicates a shot's projectile, and tells its shooter which it is and the others where it started. */
 export function launch(driver: Driver, eid: number, result: ShotResult, pellet = 0): void {
@@ -19,6 +22,10 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   driver.fog?.launch(eid, shooter)
   const owner = shot === undefined ? undefined : driver.roster.owners.get(shooter)?.connection
   const aheadMs = clamp(flight.time - result.time, 0, MAX_AHEAD_MS)
+  if (flownToImpact.has(flight)) {
+    const fired = { shooter: holderOf(entities, shooter), owner, shot: shot ?? 0, pellet }
+    driver.flights.add({ ...holderOf(entities, eid), ...fired, flight, target: undefined, recordsAtEnd: 0 })
+  }
   // The muzzle would give away a shooter who is hidden.
   emitEvent(
     driver.events,

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { between, callback, check, fields, flag, positive, whole } from '../../check.ts'
+import { between, callback, check, fields, flag, positive, rewindError, whole } from '../../check.ts'
 import { fogOption } from '../../fog/options.ts'
 import { LEAST_BYTES_PER_SECOND } from '../channel/pacer.ts'
 import { componentsOption, protocolOption } from '../protocol.ts'
@@ -25,6 +25,9 @@ const schema = fields({
   replicator: v.optional(
     v.custom<Replicator>((value) => typeof Object(value).write === 'function', 'an object with a write function'),
   ),
+  syncWeapons: v.optional(flag, false),
+  onSelect: v.optional(callback<Given['onSelect']>()),
+  onReload: v.optional(callback<Given['onReload']>()),
   onJoin: v.optional(callback<Given['onJoin']>()),
   onLeave: v.optional(callback<Given['onLeave']>()),
   onMessage: v.optional(callback<Given['onMessage']>()),
@@ -36,4 +39,9 @@ const schema = fields({
 export type ServerSettings = v.InferOutput<typeof schema>
 
 /** Throws an error that names the field if an option is wrong. */
-export const checkServerOptions = (options: unknown): ServerSettings => check("the server's options", schema, options)
+export function checkServerOptions(options: unknown): ServerSettings {
+  const settings = check("the server's options", schema, options)
+  if ((settings.onSelect || settings.onReload) && !settings.syncWeapons)
+    throw rewindError('the server has "onSelect" or "onReload", which would never be called. Add "syncWeapons: true".')
+  return settings
+}

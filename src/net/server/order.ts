@@ -1,5 +1,6 @@
-// The rule Order: a client's shots and messages take effect in the order in which it made them, and a shot comes after
-// the inputs before it. They all arrive in one lane of the queue, so each waits at its head until its turn has come.
+// The rule Order: a client's shots, messages and weapon commands take effect in the order in which it made them,
+// and a shot comes after the inputs before it. They all arrive in one lane of the queue, so each waits at its head
+// until its turn has come.
 import { takeItem } from '../channel/lane.ts'
 import { ITEM, LANE } from '../channel/queue.ts'
 import { CLIENT_MESSAGE, readMessage } from '../wire/message.ts'
@@ -8,6 +9,7 @@ import { isPast } from './inputs.ts'
 import { admitMessage } from './relay.ts'
 import type { Session } from './session.ts'
 import { fireShot } from './shots.ts'
+import { obeyWeaponCommand } from './weapons.ts'
 
 /** The input that the next shot follows, among the shots whose inputs have yet to be applied. Infinity if there is none. */
 export function nextShotInput({ shots: { waiting }, inputs }: Session): number {
@@ -29,6 +31,7 @@ export function actInOrder(driver: Driver, session: Session, withMessages: boole
     if (!isDue) return
     takeItem(lane)
     if (kind === ITEM.shot) fireShot(driver, session)
+    else if (kind === ITEM.weaponCommand) obeyWeaponCommand(driver, session, bytes)
     else deliverMessage(driver, session, bytes)
   }
 }

@@ -9,11 +9,13 @@ import { SERVER_MESSAGE, writeMessage } from '../wire/message.ts'
 import { DISTINCT_MS } from '../wire/serial.ts'
 import { createDriver, type Driver } from './driver.ts'
 import { launch } from './events.ts'
+import { placeFlights } from './flights.ts'
 import { closeHandshakes } from './handshakes.ts'
 import { hostOf, removeLeavers } from './joining.ts'
 import { checkServerOptions } from './options.ts'
 import { readInbox } from './receive.ts'
 import { sendMessage } from './relay.ts'
+import { recordCarriers } from './riders.ts'
 import { totalDrops, unbind } from './roster.ts'
 import { dispatchShots, dispatchTick, postDispatchTick } from './tick.ts'
 import { runStep } from './tick-clock.ts'
@@ -34,7 +36,9 @@ export function createNetServer<Components extends string, Inputs extends string
   const quietTicks = (): number =>
     roster.sessions.reduce((least, { link }) => (link.isCutOff ? least : Math.min(least, link.ticksToWait)), Infinity)
   const record: typeof replication.record = (frame) => {
+    placeFlights(driver.flights, replication)
     replication.record(frame)
+    recordCarriers(driver.carrierPaths, replication, frame.time, driver.plugin.scene.history.frames[0].time)
     driver.fog?.update()
     for (const { shots, timing, entity } of roster.sessions) shots.life = driver.plugin.lifeOf(timing.player, entity)
   }

@@ -1,6 +1,6 @@
 // All that the server keeps for one connection, as a part for each job.
 
-import type { ClientShot } from '../../api/driver.ts'
+import type { ClientShot, WeaponSpec } from '../../api/driver.ts'
 import type { Bucket } from '../../bucket.ts'
 import type { Item } from '../channel/lane.ts'
 import { createQueue, type Queue, queueItem } from '../channel/queue.ts'
@@ -9,6 +9,7 @@ import type { Channel } from '../transport.ts'
 import { createDrops, type Drops } from '../wire/drops.ts'
 import type { Status } from '../wire/server-packet.ts'
 import { createVerdictCodec, type VerdictCodec } from '../wire/verdict.ts'
+import type { WeaponRow } from '../wire/weapons.ts'
 import type { ServerContext } from './context.ts'
 import { createInputQueue, type InputQueue, waitingCountOf } from './inputs.ts'
 import { createLink, type Link } from './link.ts'
@@ -29,6 +30,7 @@ export interface Session {
   /** Its shots and messages come in on this, and its verdicts, messages and reliable events go out. */
   readonly queue: Queue
   readonly shots: Shots
+  readonly weapons: WeaponsTold
   readonly events: EventOutbox
   /** The bytes that its messages may add to other players' backlogs, and the size of those heard on this tick. */
   readonly relayLimit: Bucket
@@ -57,6 +59,14 @@ export interface Shots {
   readonly verdicts: VerdictCodec
 }
 
+/** Under `syncWeapons`: how many commands a client has sent, and what it was last told of its weapons. */
+export interface WeaponsTold {
+  commands: number
+  head: readonly number[]
+  specs: WeaponSpec[] | undefined
+  rows: WeaponRow[]
+}
+
 /** A session on a channel whose handshake has just ended. `connect` makes its face. */
 export function createSession(
   context: ServerContext,
@@ -73,6 +83,7 @@ export function createSession(
     inputs: createInputQueue(context.inputLayout, context.clock, NOTE_LENGTH),
     queue: createQueue(1),
     shots: { received: 0, waiting: [], undecided: 0, life: 0, lives: [], verdicts: createVerdictCodec() },
+    weapons: { commands: 0, head: [], specs: undefined, rows: [] },
     events: createEventOutbox(context.rewind.time),
     relayLimit: { tokens: 0, refilledAt: context.clock.tickAt },
     heardBytes: 0,

@@ -6,6 +6,7 @@ import { restoreSerial } from '../wire/serial.ts'
 import { readShot, type WireShot } from '../wire/shot.ts'
 import { type WireHit, writeVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
+import { carryOf } from './riders.ts'
 import { type Session, sendItem } from './session.ts'
 import { noteFrame, sightOf } from './timing.ts'
 
@@ -22,6 +23,7 @@ export function sightIn(driver: Driver, session: Session, rows: ArrayLike<number
   const sight = sightOf(driver, timing, link, rows, at, (wasDrawnFrom) => replicator.drawn?.(connection, wasDrawnFrom))
   if (!settings.replicator)
     sight.isKnown = (eid, time) => replication.lifeSentTo(connection, eid, time) !== 0 || !replication.isRecorded(eid)
+  sight.carryToPresent = carryOf(driver.carrierPaths, replication, session.entity)
   return sight
 }
 

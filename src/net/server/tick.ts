@@ -3,6 +3,7 @@ import { rewindError } from '../../check.ts'
 import { stallMsOf } from '../../clock.ts'
 import { postEvents } from '../events/log.ts'
 import type { Driver } from './driver.ts'
+import { endFlights } from './flights.ts'
 import { extendHandshakes, serveHandshakes } from './handshakes.ts'
 import { releaseInputs } from './inputs.ts'
 import { admit, removeLeavers } from './joining.ts'
@@ -13,6 +14,7 @@ import { carryPingRow } from './roster.ts'
 import { sendTick } from './send.ts'
 import { noticeStall } from './tick-clock.ts'
 import { reportRoundTrip } from './timing.ts'
+import { sendWeapons } from './weapons.ts'
 
 const HITCH_MS = 5000
 
@@ -69,6 +71,8 @@ export function postDispatchTick(driver: Driver): void {
   if (driver.isClosed) return
   driver.replicator.capture?.(time)
   const { sessions } = driver.roster
+  endFlights(driver.flights, driver.replication.entities, driver.events, driver.ticksPerSnapshot)
+  if (driver.settings.syncWeapons) for (const session of sessions) sendWeapons(driver, session)
   postEvents(driver.events, sessions)
   for (let index = 0; index < sessions.length; index++)
     if (!sessions[index].ending) sendTick(driver, sessions[index], index)

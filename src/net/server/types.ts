@@ -139,6 +139,12 @@ export interface NetServerOptions<
   priority?: (connection: Connection<Inputs>, eid: number) => number
   /** Replaces the bundled replication and keeps the timing. Give the client a matching `replica`. */
   replicator?: Replicator
+  /** Keeps each client's `shooter.arsenal` in step with its entity's weapons, and obeys its `select` and `reload`. Default false. */
+  syncWeapons?: boolean
+  /** Under `syncWeapons`, whether a player may take the weapon at `index` in hand. Default: always. */
+  onSelect?: (connection: Connection<Inputs>, index: number) => boolean
+  /** Under `syncWeapons`, how many of the `wanted` rounds a reload gets. 0 refuses it. Default: all of them. */
+  onReload?: (connection: Connection<Inputs>, wanted: number) => number
   /** If it throws, the player is turned away. */
   onJoin?: (connection: Connection<Inputs>) => void
   /** Called once for each join. `connection.entity` is still the player's entity, unless the game removed it. */
@@ -178,7 +184,10 @@ export interface NetServer<Inputs extends string = string, Declared extends Even
   attach(eid: number, carrier: number | null): void
   /** Sends one of the protocol's events to the clients that may know of `eid`; with no entity, to all. */
   emit<Name extends keyof Declared & string>(name: Name, eid?: number, values?: EventValues<Declared[Name]>): void
-  /** Replicates `eid` as a shot's projectile. Its shooter is told which it is, and others see it leave the muzzle. */
+  /**
+   * Replicates `eid` as a shot's projectile. Its shooter is told which it is, and others see it leave the muzzle. If its
+   * weapon has `untilImpact`, the server also moves the entity, and removes it after the impact.
+   */
   launch(eid: number, result: ShotResult, pellet?: number): void
   /** Sends any JSON value to every player, reliably and in order. */
   broadcast(message: unknown): void

@@ -17,7 +17,7 @@ function putOnDeck({ Position }, eid, deck, yaw, [x, z]) {
 }
 
 /** A deck that goes round a circle at 8 m/s, and turns by a radian a second. */
-function addDeck(game, { sign = 1 } = {}) {
+function addDeck(game) {
   const { components } = game
   const { Position, Rotation, State } = components
   const deck = game.spawn(0, -5, 0)
@@ -28,7 +28,7 @@ function addDeck(game, { sign = 1 } = {}) {
     yaw += 1 / 60
     Position.x[deck] += (8 / 60) * Math.cos(yaw)
     Position.z[deck] -= (8 / 60) * Math.sin(yaw)
-    State.yaw[deck] = sign * yaw
+    State.yaw[deck] = yaw
     Rotation.y[deck] = Math.sin(yaw / 2)
     Rotation.w[deck] = Math.cos(yaw / 2)
     for (const [index, eid] of [...riders].entries()) putOnDeck(components, eid, deck, yaw, places[index])
@@ -46,10 +46,10 @@ function addDeck(game, { sign = 1 } = {}) {
 }
 
 /** How far from the place (3, 1) on the deck a player draws a rider, in each frame. */
-const filmGap = (player, rider, deck, sign = 1) =>
+const filmGap = (player, rider, deck) =>
   film(player, () => {
     const { components, client } = player
-    const yaw = sign * player.sees(deck, 'State', 'yaw')
+    const yaw = player.sees(deck, 'State', 'yaw')
     const [x, z] = onDeck(components, client.toClient(rider), client.toClient(deck), yaw)
     return Math.hypot(x - 3, z - 1)
   })
@@ -69,21 +69,14 @@ test.each([
   expect(Math.max(...gaps.flat())).toBeLessThan(0.02)
 })
 
-test.each([
-  ['its angle', 1],
-  ['rotationOf', -1],
-])('a deck with no quaternion is turned by %s', async (_, sign) => {
+test('a deck with no quaternion is turned by its angle', async () => {
   const game = await createGame()
-  const { deck, board } = addDeck(game, { sign })
+  const { deck, board } = addDeck(game)
   removeComponent(game.world, deck, game.components.Rotation)
-  const rotationOf = (eid) => {
-    const half = -rider.components.State.yaw[eid] / 2
-    return [0, Math.sin(half), 0, Math.cos(half)]
-  }
-  const rider = await game.join(SLOW, { predict: sign < 0 ? { rotationOf } : {} })
+  const rider = await game.join(SLOW)
   board(rider.eid, [3, 1])
   await game.run(1500)
-  const gaps = filmGap(rider, rider.eid, deck, sign)
+  const gaps = filmGap(rider, rider.eid, deck)
   await game.run(1000)
   expect(Math.max(...gaps)).toBeLessThan(0.02)
 })

@@ -1,0 +1,102 @@
+// Keeps a client's weapons in step with the server's, as movement is: each word from the server replaces what the client
+// has, and the shots and commands that the server had yet to hear of are then run again on top of it.
+import { type Armory, fresh, selectWeapon, startReload, takeInHand } from '../combat/armory.ts'
+import { type Arsenal, arsenalOver, createOwnArmory, OWN, ownInHand } from '../combat/arsenal.ts'
+import { addBloom } from '../combat/bloom.ts'
+import { checkWeapon, checkWeapons, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
+import type { Effects } from '../net/client/effects.ts'
+import type { NetClient } from '../net/client/types.ts'
+import type { WeaponCommand, WeaponsState } from '../net/wire/weapons.ts'
+
+/** An arsenal that follows the server, if the server has `syncWeapons`. */
+export interface SyncedArsenal {
+  readonly arsenal: Arsenal
+  /** Call it for each shot that the arsenal has let through, with the number that it was sent under. */
+  noteShot(shot: number): void
+  /** Takes in the server's newest word, if there is any. */
+  follow(): void
+}
+
+/** A shot or a command that the server's last word did not cover. */
+interface Pending {
+  kind: 'shots' | 'commands'
+  number: number
+  redo(): void
+}
+
+/** Stands in the hand of a player who has no weapon. It has no rounds, so it never fires. */
+const EMPTY_HANDS: WeaponOptions = { damage: 0, range: 1, cooldownMs: 0, ammo: 0 }
+
+/** Starts with the weapons that are `given`, if any. They also supply `spreadOf`, by name, since a function cannot be sent. */
+export function createSyncedArsenal(
+  client: NetClient,
+  { weapons: link, settings }: Effects,
+  given: WeaponOptions | readonly WeaponOptions[] | undefined,
+): SyncedArsenal {
+  const known = checkWeapons(given ?? EMPTY_HANDS)
+  const armory = createOwnArmory(known)
+  const arsenal = arsenalOver(armory)
+  const { select, reload } = arsenal
+  let followed: WeaponsState | undefined
+  let specs: WeaponSpec[] = []
+  let pending: Pending[] = []
+  let commands = 0
+
+  function send(command: WeaponCommand, redo: () => void): true {
+    if (!followed) return true
+    link.send(command)
+    pending.push({ kind: 'commands', number: ++commands, redo })
+    return true
+  }
+
+  function follow(): void {
+    const { state } = link
+    if (state === undefined || state === followed) return
+    if (state.weapons !== followed?.weapons)
+      specs = state.weapons.map((weapon) =>
+        checkWeapon({ ...weapon, spreadOf: known.find(({ name }) => name === weapon.name)?.spreadOf }),
+      )
+    followed = state
+    pending = pending.filter(({ kind, number }) => number > state[kind])
+    // A shot that leaves now reaches the server a view delay and a round trip after the moment on screen.
+    const { viewDelayMs, rttMs } = client.stats
+    load(armory, specs, state, settings.now() - (client.viewTime + viewDelayMs + rttMs))
+    if (state.isFresh && !pending.some(({ kind }) => kind === 'shots')) armory.weapon.readyAt[OWN] = -Infinity
+    for (const { redo } of pending) redo()
+  }
+
+  function noteShot(number: number): void {
+    const { viewTime } = client
+    const redo = (): void => {
+      if (!(arsenal.ammo >= 1)) return
+      arsenal.ammo--
+      addBloom(ownInHand(armory), viewTime)
+    }
+    if (followed) pending.push({ kind: 'shots', number, redo })
+  }
+
+  arsenal.select = (index) => select(index) && send(index, () => selectWeapon(armory, OWN, index))
+  arsenal.reload = (now) => reload(now) && send('reload', () => redoReload(armory, now))
+  return { arsenal, noteShot, follow }
+}
+
+/** The cooldown is that of a later shot by now, which must not delay this reload. */
+function redoReload(armory: Armory, startedAt: number): void {
+  const { readyAt } = armory.weapon
+  const ready = readyAt[OWN]
+  readyAt[OWN] = -Infinity
+  startReload(armory, OWN, startedAt)
+  readyAt[OWN] = ready
+}
+
+/** Replaces all but the cooldown. `offsetMs` turns a time of the server's into the client's. */
+function load(armory: Armory, specs: WeaponSpec[], { rows, held }: WeaponsState, offsetMs: number): void {
+  const carried = specs.map((spec, index) => {
+    const [ammo, reloadedAt, bloomDegrees, bloomTime] = rows[index]
+    const timers = { reloadedAt: (reloadedAt ?? -Infinity) + offsetMs, bloomDegrees, bloomTime }
+    return { ...fresh(spec), ...timers, ammo: ammo ?? Infinity }
+  })
+  if (carried.length === 0) carried.push(fresh(checkWeapon(EMPTY_HANDS)))
+  armory.carried[OWN] = carried
+  takeInHand(armory, OWN, held, carried)
+}
