@@ -3,9 +3,9 @@ import { spawn } from 'node:child_process'
 import { on } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
-import { isAbsolute, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { build } from 'tsdown'
+import { buildPrograms } from '../bundle.ts'
 
 type Side = 'server' | 'bots'
 
@@ -16,24 +16,17 @@ const PILOT = 'demo/shooter/pilot.ts'
 /** A running program, with the calls that it has offered. */
 export type Program<Calls> = Calls & { stop(): void }
 
-/**
- * Bundles a folder's two programs as the package is built: the library in plain JavaScript, and its dependencies left as they are.
- * Run through tsx, they would pay for naming every closure that they make.
- */
+/** Bundles the two programs in a folder of a checkout's benchmark, and returns their paths. */
 export async function bundle(folder: string, checkout = HERE): Promise<Record<Side, string>> {
   const root = resolve(checkout)
   const outDir = join(HERE, 'bench/server', folder, 'dist', root === HERE ? 'own' : 'other')
   const readPilot = (id: string): string | undefined =>
     id === join(root, PILOT) ? readFileSync(join(HERE, PILOT), 'utf8') : undefined
-  await build({
-    config: false,
+  await buildPrograms({
     entry: ['server.ts', 'bots.ts'].map((file) => join(root, 'bench/server', folder, file)),
     outDir,
     tsconfig: join(root, 'tsconfig.json'),
     plugins: [{ name: 'same-pilot', load: readPilot }],
-    deps: { neverBundle: (id) => !/^(\.|bitecs-rewind)/.test(id) && !isAbsolute(id) },
-    dts: false,
-    logLevel: 'error',
   })
   return { server: join(outDir, 'server.mjs'), bots: join(outDir, 'bots.mjs') }
 }
