@@ -27,7 +27,7 @@ interface Pending {
 /** Stands in the hand of a player who has no weapon. It has no rounds, so it never fires. */
 const EMPTY_HANDS: WeaponOptions = { damage: 0, range: 1, cooldownMs: 0, ammo: 0 }
 
-/** Starts with the weapons that are `given`, if any. They also supply `spreadOf`, by name, since a function cannot be sent. */
+/** Starts with the weapons that are `given`, if any. A function cannot be sent, so they also supply each `spreadOf`. */
 export function createSyncedArsenal(
   client: NetClient,
   { weapons: link, settings }: Effects,
@@ -40,12 +40,11 @@ export function createSyncedArsenal(
   let followed: WeaponsState | undefined
   let specs: WeaponSpec[] = []
   let pending: Pending[] = []
-  let commands = 0
 
   function send(command: WeaponCommand, redo: () => void): true {
     if (!followed) return true
     link.send(command)
-    pending.push({ kind: 'commands', number: ++commands, redo })
+    pending.push({ kind: 'commands', number: ++link.commands, redo })
     return true
   }
 
@@ -53,8 +52,11 @@ export function createSyncedArsenal(
     const { state } = link
     if (state === undefined || state === followed) return
     if (state.weapons !== followed?.weapons)
-      specs = state.weapons.map((weapon) =>
-        checkWeapon({ ...weapon, spreadOf: known.find(({ name }) => name === weapon.name)?.spreadOf }),
+      specs = state.weapons.map((weapon, index) =>
+        checkWeapon({
+          ...weapon,
+          spreadOf: (weapon.name ? known.find(({ name }) => name === weapon.name) : known.at(index))?.spreadOf,
+        }),
       )
     followed = state
     pending = pending.filter(({ kind, number }) => number > state[kind])

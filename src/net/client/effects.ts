@@ -35,8 +35,8 @@ export interface Effects {
   readonly appearances: Appearances
   readonly displaced: Displaced
   leaving: Leaving[]
-  /** The newest word of a server with `syncWeapons`, and the way to send it a command. */
-  readonly weapons: { state: WeaponsState | undefined; send(command: WeaponCommand): void }
+  /** The newest word of a server with `syncWeapons`, the way to send it a command, and how many were sent. */
+  readonly weapons: { state: WeaponsState | undefined; commands: number; send(command: WeaponCommand): void }
 }
 
 /** Each client's effects, for its listeners. */
@@ -58,7 +58,7 @@ export const createEffects = (
   appearances: createAppearances(mirror.world, settings),
   displaced: { mirror, places: new Map() },
   leaving: [],
-  weapons: { state: undefined, send: sendWeaponCommand },
+  weapons: { state: undefined, commands: 0, send: sendWeaponCommand },
 })
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */

@@ -1,5 +1,7 @@
 // The events by which a server tells of a projectile. No protocol can declare their names, which start with a space.
+import { clamp, type Vec3 } from '../../geometry/vector.ts'
 import { type InputField, MAX_STEPS, type Protocol } from '../protocol.ts'
+import type { Layout } from '../state/layout.ts'
 import type { EventDeclaration } from './declaration.ts'
 
 /** Tells a shooter which entity is its projectile. */
@@ -11,6 +13,13 @@ export const IMPACT = ' impact'
 
 /** The longest that a projectile can have flown before it is spawned. */
 export const MAX_AHEAD_MS = 65_535
+
+/** A point as these events carry it. A game that keeps every origin lets a client start a shot further out than they can. */
+export function pointFields({ position }: Layout, point: Vec3): Record<'x' | 'y' | 'z', number> {
+  const most = MAX_STEPS * (position?.step ?? 1)
+  const [x, y, z] = point.map((value) => clamp(value, -most, most))
+  return { x, y, z }
+}
 
 /** Their declarations, by name. */
 export function launchEvents({ components }: Protocol): [string, EventDeclaration][] {

@@ -1,7 +1,7 @@
 // Keeps the entity of each projectile that the library flies at its flight's place, and removes it after the impact.
 import { removeEntity } from 'bitecs'
 import type { Flight } from '../../api/driver.ts'
-import { IMPACT } from '../events/launch.ts'
+import { IMPACT, pointFields } from '../events/launch.ts'
 import { type EventLog, emitEvent } from '../events/log.ts'
 import { type Entities, liveSlotOf } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
@@ -57,24 +57,29 @@ export function placeFlights(flights: Set<FlownEntity>, { entities, layout }: Re
  */
 export function endFlights(
   flights: Set<FlownEntity>,
-  entities: Entities,
+  replication: Replication,
   log: EventLog,
   ticksPerSnapshot: number,
 ): void {
   for (const flown of flights) {
-    const isThere = idOf(entities, flown) !== undefined
+    const isThere = idOf(replication.entities, flown) !== undefined
     if (isThere && flown.recordsAtEnd <= ticksPerSnapshot) continue
     flights.delete(flown)
-    if (isThere) explode(flown, entities, log)
+    if (isThere) explode(flown, replication, log)
     else if (flown.flight.status === 'flying') flown.flight.status = 'spent'
   }
 }
 
-function explode(flown: FlownEntity, entities: Entities, log: EventLog): void {
+function explode(flown: FlownEntity, { entities, layout }: Replication, log: EventLog): void {
   const { eid, flight, owner, shot, pellet } = flown
-  const [x, y, z] = flight.position
   const [shooter, target] = [idOf(entities, flown.shooter), idOf(entities, flown.target)]
-  const impact = { shooter, target, x, y, z, isSpent: Number(flight.status === 'spent'), pellet }
+  const impact = {
+    shooter,
+    target,
+    ...pointFields(layout, flight.position),
+    isSpent: Number(flight.status === 'spent'),
+    pellet,
+  }
   emitEvent(log, IMPACT, eid, { ...impact, shot: 0 }, (connection) => connection !== owner)
   if (owner) emitEvent(log, IMPACT, eid, { ...impact, shot }, (connection) => connection === owner)
   removeEntity(entities.world, eid)

@@ -71,7 +71,7 @@ export function postDispatchTick(driver: Driver): void {
   if (driver.isClosed) return
   driver.replicator.capture?.(time)
   const { sessions } = driver.roster
-  endFlights(driver.flights, driver.replication.entities, driver.events, driver.ticksPerSnapshot)
+  endFlights(driver.flights, driver.replication, driver.events, driver.ticksPerSnapshot)
   if (driver.settings.syncWeapons) for (const session of sessions) sendWeapons(driver, session)
   postEvents(driver.events, sessions)
   for (let index = 0; index < sessions.length; index++)

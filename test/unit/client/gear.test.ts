@@ -83,6 +83,44 @@ describe('a rocket that the library flies', () => {
     ])
   })
 
+  test('from behind cover, under fog, explodes for a watcher who is told nothing of its shooter', async () => {
+    const walls = createWalls([
+      { center: [0, 0, -21], halfExtents: [30, 9, 1] },
+      { center: [5, 0, 10], halfExtents: [1, 9, 20] },
+    ])
+    const game = await createGame({ weapons: LAUNCHER, occluder: walls.occluder, fog: { walls, maxSpeed: 6 } })
+    const { Position, Rocket } = game.components
+    game.damage = () =>
+      game.rewind.results.map((result) => game.server.launch(addEntity(game.world, Position, Rocket), result))
+    const [impacts, distances] = [[], []]
+    const [owner, watcher] = [
+      await game.join(),
+      await game.join(STEADY, { onImpact: (impact) => impacts.push(impact) }),
+    ]
+    Position.x[watcher.eid] = 15
+    game.rewind.teleport(watcher.eid)
+    await game.run(1500)
+    watcher.render = () => {
+      for (const eid of query(watcher.world, [watcher.components.Rocket]))
+        distances.push(-watcher.components.Position.z[eid])
+    }
+    owner.client.fire(AHEAD)
+    await game.run(1500)
+    expect(impacts).toMatchObject([{ shooter: undefined, point: [0, expect.closeTo(1.3), expect.closeTo(-20)] }])
+    expect(Math.min(...distances)).toBeGreaterThan(8)
+  })
+
+  test('fired from absurdly far away, where every origin is kept, stops no tick', async () => {
+    const game = await createGame({ weapons: LAUNCHER, rewind: { originToleranceExtents: Infinity } })
+    const { Position } = game.components
+    game.damage = () => game.rewind.results.map((result) => game.server.launch(addEntity(game.world, Position), result))
+    const impacts = []
+    const { client } = await game.join(STEADY, { onImpact: (impact) => impacts.push(impact) })
+    client.fire({ ...AHEAD, origin: [1e30, 0, 0] })
+    await game.run(3000)
+    expect(impacts).toMatchObject([{ isSpent: true }])
+  })
+
   test('has no impact once the game has removed it, and does not move the next holder of its id', async () => {
     const { game, watcher, shooter } = await createDuel(40)
     const impacts = []

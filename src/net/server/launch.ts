@@ -1,10 +1,10 @@
-// The events that tell of a projectile.
+// Makes an entity the projectile of a shot.
 
 import { flownToImpact } from '../../api/driver.ts'
 import { check, rewindError, whole } from '../../check.ts'
 import type { ShotResult } from '../../combat/shot.ts'
 import { clamp } from '../../geometry/vector.ts'
-import { LEAVE_MUZZLE, MAX_AHEAD_MS, TAKE_OVER } from '../events/launch.ts'
+import { LEAVE_MUZZLE, MAX_AHEAD_MS, pointFields, TAKE_OVER } from '../events/launch.ts'
 import { emitEvent } from '../events/log.ts'
 import { liveSlotOf, replicate } from '../replication/entities.ts'
 import type { Driver } from './driver.ts'
@@ -15,7 +15,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   if (!(result?.projectiles?.length > 0))
     throw rewindError('launch got no result with projectiles. Give it one of rewind.results, from a projectile weapon.')
   const flight = result.projectiles[check('the pellet to launch', whole(0, result.projectiles.length - 1), pellet)]
-  const { entities } = driver.replication
+  const { entities, layout } = driver.replication
   replicate(entities, eid)
   entities.slots.isLaunched[liveSlotOf(entities, eid)] = 1
   const { shooter, id: shot, origin } = result
@@ -31,7 +31,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
     driver.events,
     LEAVE_MUZZLE,
     eid,
-    { shooter, x: origin[0], y: origin[1], z: origin[2], aheadMs },
+    { shooter, ...pointFields(layout, origin), aheadMs },
     (connection, [, knownShooter]) => connection !== owner && knownShooter !== undefined,
   )
   if (owner) emitEvent(driver.events, TAKE_OVER, eid, { shot, pellet }, (connection) => connection === owner)
