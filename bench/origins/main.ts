@@ -1,5 +1,8 @@
+import { parseArgs } from 'node:util'
+import * as v from 'valibot'
 import { LINKS } from '../../demo/match/links.ts'
-import { printTable } from '../harness.ts'
+import { amount, printTable } from '../harness.ts'
+import { headshotsKept, knifeReach, pelletsOnTarget } from './range.ts'
 import { playYard, type Yard } from './yard.ts'
 
 const GAMES: Record<string, Pick<Yard, 'rig' | 'from' | 'tickRate' | 'blasts'>> = {
@@ -8,7 +11,24 @@ const GAMES: Record<string, Pick<Yard, 'rig' | 'from' | 'tickRate' | 'blasts'>> 
   'Boxes, from the eye, with blasts, 30 Hz': { rig: 'box', from: 'eye', tickRate: 30, blasts: true },
   'Boxes, from a muzzle, 20 Hz': { rig: 'box', from: 'muzzle', tickRate: 20, blasts: false },
 }
-const SECONDS = 150
+const DISTANCES = [3, 10, 30]
+
+const { values } = parseArgs({ options: { seconds: { type: 'string', default: '150' } } })
+const { seconds } = v.parse(v.object({ seconds: amount }), values)
+
+printTable('Drawn headshots kept from a third-person camera', [
+  ['Bystanders', ...DISTANCES.map((distance) => `At ${distance} m`)],
+  ...[0, 3].map((bystanders) => [
+    String(bystanders),
+    ...DISTANCES.map((distance) => `${(100 * headshotsKept(distance, bystanders)).toFixed(1)}%`),
+  ]),
+])
+const [knife, pellets] = [knifeReach(), pelletsOnTarget()]
+printTable('What a false origin gains, up to 3 m ahead of the body', [
+  ['Measure', 'Honest', 'Best lie'],
+  ['The furthest target that a knife hits, in m', knife.honest, knife.best],
+  ['Pellets on a target at 6 m, of 12', pellets.honest, pellets.best],
+])
 
 const rows: string[][] = []
 const totals = LINKS.map(() => ({ shots: 0, lost: 0 }))
@@ -16,14 +36,14 @@ for (const [name, game] of Object.entries(GAMES)) {
   const row = [name]
   for (const [index, { conditions }] of LINKS.entries()) {
     const seed = 10 * rows.length + index + 2
-    const { shots, denied, rejected } = await playYard({ ...game, link: conditions, seconds: SECONDS, seed })
+    const { shots, missed, rejected } = await playYard({ ...game, link: conditions, seconds, seed })
     totals[index].shots += shots
-    totals[index].lost += denied + rejected
-    row.push(`${denied} + ${rejected} of ${shots}`)
+    totals[index].lost += missed + rejected
+    row.push(`${missed} + ${rejected} of ${shots}`)
   }
   rows.push(row)
 }
-printTable('Honest hits denied at a corner + shots rejected for their origin', [
+printTable('Honest shots on target that missed + that were rejected', [
   ['Game', ...LINKS.map(({ name }) => name)],
   ...rows,
   ['Lost in all', ...totals.map(({ shots, lost }) => `${((100 * lost) / shots).toFixed(3)}%`)],

@@ -26,10 +26,10 @@ export interface Yard {
   seed: number
 }
 
-/** Of the shots that were on target: how many, and how many each check of the origin cost. */
+/** Every shot is on target as its client sees it. This counts them, and those that missed or were rejected all the same. */
 export interface Losses {
   shots: number
-  denied: number
+  missed: number
   rejected: number
 }
 
@@ -136,7 +136,7 @@ export async function playYard({ link, tickRate, rig, from, blasts, seconds, see
     if (push && clock.now() < push.until) move(Position, eid, (push.x * SPEED) / tickRate, (push.z * SPEED) / tickRate)
   }
 
-  const losses: Losses = { shots: 0, denied: 0, rejected: 0 }
+  const losses: Losses = { shots: 0, missed: 0, rejected: 0 }
   repeat(1000 / tickRate, () => {
     server.systems.TickDispatch(world)
     const players = server.connections.flatMap(({ entity }) => entity ?? [])
@@ -147,11 +147,10 @@ export async function playYard({ link, tickRate, rig, from, blasts, seconds, see
     }
     for (const system of Object.values(rewind.systems)) system(world)
     server.systems.PostTickDispatch(world)
-    for (const { status, reason, denied } of rewind.results) {
-      const isRejected = reason?.startsWith('origin') === true
-      losses.shots += Number(status === 'hit' || isRejected || denied.length > 0)
-      losses.rejected += Number(isRejected)
-      losses.denied += Number(denied.length > 0)
+    for (const { status } of rewind.results) {
+      losses.shots++
+      losses.missed += Number(status === 'miss')
+      losses.rejected += Number(status === 'rejected')
     }
   })
 

@@ -25,7 +25,7 @@ async function bundle(source) {
 }
 
 const DEBUG = ['unknownWalls', 'recordShots', 'drawReport', 'createShotLines', 'evidence']
-const PLUGIN = ['SnapshotCommit', 'origin-too-far', 'gatherCandidates', 'cooldownMs']
+const PLUGIN = ['SnapshotCommit', 'out-of-ammo', 'gatherCandidates', 'cooldownMs']
 const found = (words, { code }) => words.filter((word) => code.includes(word))
 
 test('a bundle of everything holds each of the words that the other tests look for', { timeout: 60_000 }, async () => {
