@@ -17,7 +17,7 @@ export type { Weapon } from './components/Weapon.ts'
 export type { Quat, Vec3, Vec3Like } from './geometry/vector.ts'
 export { type LoopOptions, runTicks } from './loop.ts'
 export type { ResolvedOptions, RewindOptions } from './options.ts'
-export type { BonePose } from './query/body.ts'
+export type { BonePose, Shift } from './query/body.ts'
 export type { Hit } from './query/cast.ts'
 export type { Flight } from './query/flight.ts'
 export type { Occluder, Wall } from './query/scene.ts'
@@ -34,7 +34,7 @@ export {
   poseFromVectors,
   type SceneNode,
 } from './rig/writers.ts'
-export type { Shift, Sight } from './timing/sight.ts'
+export type { Sight } from './timing/sight.ts'
 export type { Clamp, View } from './timing/view.ts'
 export type { LevelWall } from './walls/first-wall.ts'
 export type { LevelMesh, LevelOptions } from './walls/level.ts'

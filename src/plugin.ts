@@ -1,6 +1,6 @@
 // A namespace import still loads on bitecs 0.3, which lacks these names, so that its users get the error below.
 import * as bitecs from 'bitecs'
-import { createRewindCore, roomOf } from './api/create.ts'
+import { createRewindCore, idOf, roomOf } from './api/create.ts'
 import { disarm, dropBody, dropPing } from './api/entities.ts'
 import type { RewindCore } from './api/types.ts'
 import { rewindError } from './check.ts'
@@ -29,7 +29,7 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
         `${call} was called after resetWorld, which cut this room off from its world. Call createRewind again.`,
       )
     }
-    checkEntity(world, call, eid)
+    checkEntity(world, call, idOf(eid))
   }
 
   // bitecs hands a removed id to the very next entity, so polling could not tell the two apart.
@@ -42,7 +42,7 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
     (report: RewindCore['reportRtt']): typeof report =>
     (eid, ms) => {
       // A packet may arrive after its player has gone.
-      if (!bitecs.entityExists(world, eid)) return
+      if (!bitecs.entityExists(world, idOf(eid))) return
       report(eid, ms)
       if (PingStat.samples[eid] === 1) bitecs.addComponent(world, eid, PingStat)
     }
@@ -55,7 +55,8 @@ export function createRewind<World extends bitecs.World>(world: World, options: 
       bitecs.addComponents(world, eid, BoneHistory, Hitbox)
     },
     untrack(eid) {
-      if (bitecs.entityExists(world, eid)) bitecs.removeComponents(world, eid, BoneHistory, Hitbox, PingStat, Weapon)
+      if (bitecs.entityExists(world, idOf(eid)))
+        bitecs.removeComponents(world, eid, BoneHistory, Hitbox, PingStat, Weapon)
     },
     equip(eid, weapon) {
       needEntity('equip', eid)

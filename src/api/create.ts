@@ -26,6 +26,9 @@ export function roomOf(rewind: RewindCore): Room {
   throw rewindError('this needs the object that createRewind or createRewindCore returned.')
 }
 
+/** An id may have come from a client. One that is no number must not name a property of an array, as "length" would. */
+export const idOf = (eid: number): number => (typeof eid === 'number' || eid === undefined ? eid : NaN)
+
 /**
  * Lag compensation that is tied to no bitecs world, for any other game, as one on bitecs 0.3. The game calls
  * `untrack` whenever it removes an entity.
@@ -71,35 +74,35 @@ export function createRewindCore(options: RewindOptions): RewindCore {
     fairness: room.fairness,
 
     defineRig: (rig, write) => defineRig(room, rig, write),
-    track: (eid, rig, trackOptions) => track(room, eid, rig, trackOptions),
-    untrack: (eid) => untrack(room, eid),
-    teleport: (eid) => teleport(room, eid),
-    kill: (eid) => kill(room, eid),
-    respawn: (eid) => respawn(room, eid),
-    extentOf: (eid) => extentOf(room, eid),
-    cutsOf: (eid) => history.slots.cuts[slotOf(history, eid)],
+    track: (eid, rig, trackOptions) => track(room, idOf(eid), rig, trackOptions),
+    untrack: (eid) => untrack(room, idOf(eid)),
+    teleport: (eid) => teleport(room, idOf(eid)),
+    kill: (eid) => kill(room, idOf(eid)),
+    respawn: (eid) => respawn(room, idOf(eid)),
+    extentOf: (eid) => extentOf(room, idOf(eid)),
+    cutsOf: (eid) => history.slots.cuts[slotOf(history, idOf(eid))],
 
-    equip: (eid, weapon) => arm(room, eid, weapon),
-    weaponsOf: (eid) => weaponsOf(room, eid),
-    pickUp: (eid, weapon, index) => pickUp(room, eid, weapon, index),
-    drop: (eid, index) => drop(room, eid, index),
-    select: (eid, index) => select(room, eid, index),
-    reload: (eid) => startReload(room, eid, room.options.now()),
-    reportRtt: (eid, rttMs) => reportRtt(room, eid, rttMs),
-    reportEcho: (eid, echo) => reportEcho(room, eid, echo),
-    fire: (eid, aim, sight) => fire(room, eid, aim, sight),
+    equip: (eid, weapon) => arm(room, idOf(eid), weapon),
+    weaponsOf: (eid) => weaponsOf(room, idOf(eid)),
+    pickUp: (eid, weapon, index) => pickUp(room, idOf(eid), weapon, index),
+    drop: (eid, index) => drop(room, idOf(eid), index),
+    select: (eid, index) => select(room, idOf(eid), index),
+    reload: (eid) => startReload(room, idOf(eid), room.options.now()),
+    reportRtt: (eid, rttMs) => reportRtt(room, idOf(eid), rttMs),
+    reportEcho: (eid, echo) => reportEcho(room, idOf(eid), echo),
+    fire: (eid, aim, sight) => fire(room, idOf(eid), aim, sight),
     setFairness: (rules) => {
       Object.assign(room.fairness, check('the rules of fairness', fairnessSchema, { ...room.fairness, ...rules }))
     },
 
-    viewOf: (eid, sight) => viewOf(room.ping, eid, room.options, sight),
+    viewOf: (eid, sight) => viewOf(room.ping, idOf(eid), room.options, sight),
     raycast: (time, origin, direction, filter) => sweep(room, 'raycast', time, origin, direction, 0, filter),
     raycastAll: (time, origin, direction, filter) => raycastAll(room, time, origin, direction, filter),
     sweepSphere: (time, origin, direction, radius, filter) =>
       sweep(room, 'sweepSphere', time, origin, direction, radius, filter),
     overlapSphere: (time, center, radius, filter) => overlapSphere(room, time, center, radius, filter),
     catchUp: (time, origin, velocity, filter) => catchUp(room, time, origin, velocity, filter),
-    boneAt: (time, eid, bone) => boneAt(room, time, eid, bone),
+    boneAt: (time, eid, bone) => boneAt(room, time, idOf(eid), bone),
   }
   return rewind
 }

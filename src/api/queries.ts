@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { check, fields, flag, layerMask, numberWhere, rewindError, whole } from '../check.ts'
+import { check, fields, flag, layerMask, name, numberWhere, rewindError, whole } from '../check.ts'
 import { rigOf, slotOf } from '../components/BoneHistory.ts'
 import { blankVec3, MAX_SIZE, readDirection, readPoint, type Vec3, type Vec3Like } from '../geometry/vector.ts'
 import { type BonePose, bodyAt, boneNamed } from '../query/body.ts'
@@ -211,6 +211,6 @@ export function boneAt(room: Room, when: number | View, eid: number, bone: strin
   const { bones } = rigOf(history, history.slots.rig[slot]).source
   if (history.rigs.some(({ source }) => source.bones.includes(bone))) return null
   throw rewindError(
-    `boneAt got the bone ${JSON.stringify(bone)}, which entity ${eid} lacks. Its bones are: ${bones.join(', ')}.`,
+    `boneAt got the bone ${JSON.stringify(check('the bone of boneAt', name, bone))}, which entity ${eid} lacks. Its bones are: ${bones.join(', ')}.`,
   )
 }

@@ -1,10 +1,39 @@
-// All that shot reports need of a room beyond its public calls.
+// The plugin's front door for shot reports: all that they use of it beyond its public calls.
 import { rewindError } from '../check.ts'
 import type { Combat, ShotWatcher } from '../combat/state.ts'
 import type { Occluder, Scene } from '../query/scene.ts'
 import { reportError } from '../room.ts'
 import { roomOf } from './create.ts'
 import type { RewindCore } from './types.ts'
+
+export type { Counters } from '../combat/counters.ts'
+export { type Fairness, fairnessSchema } from '../combat/fairness.ts'
+export { recordsOf } from '../combat/lives.ts'
+export { PATTERNS } from '../combat/pattern.ts'
+export { type Aim, DENIALS, REJECTIONS, type Shot, type ShotHit, type ShotResult } from '../combat/shot.ts'
+export type { Combat } from '../combat/state.ts'
+export { checkWeapon, damageOf, MAX_RANGE, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
+export { hasRecord, MAX_TICK_RATE, rigOf, slotOf } from '../components/BoneHistory.ts'
+export { CONTINUES, DEAD, type Frame, INVULNERABLE } from '../components/Frame.ts'
+export {
+  type Body,
+  type BonePose,
+  bodyAt,
+  boneNamed,
+  boneOf,
+  type Picture,
+  type Shift,
+  showPose,
+} from '../query/body.ts'
+export { canMeet } from '../query/broad.ts'
+export { ALL_LAYERS, aimRay, type Cast, closeCast, type Hit, openCast } from '../query/cast.ts'
+export { type Flight, STRETCH_MS } from '../query/flight.ts'
+export { frameAhead, type Moment, momentAt, presentFrame } from '../query/moment.ts'
+export { hitPerEntity } from '../query/queries.ts'
+export type { Occluder, Scene } from '../query/scene.ts'
+export type { Clamp, View } from '../timing/view.ts'
+export { createRewindCore } from './create.ts'
+export type { RewindCore } from './types.ts'
 
 /** What a watcher of shots is given. */
 export interface Watch {

@@ -113,7 +113,8 @@ export function arsenalOver(armory: Armory): Arsenal {
       return true
     },
     bloomAt: (viewTime) => bloomAt(ownInHand(armory), viewTime),
-    directions({ shooter, id, direction }): Vec3[] {
+    directions(shot): Vec3[] {
+      const { shooter, id, direction } = { ...shot }
       const axis = blankVec3()
       if (!readDirection(axis, direction)) throw rewindError('"direction" must be three finite numbers, not all 0.')
       const weapon = inHand()

@@ -12,8 +12,7 @@ export function checkShot(combat: Combat, shot: Shot, weapon: WeaponSpec): Rejec
   const shooter = shooterOf(shot)
   const records = life?.records ?? recordsOf(combat.history, shooter)
   // A removed body is known by a negative number, and its own last shots must pass through it.
-  const owner = combat.history.slots.entity[records.slot]
-  view.viewer = owner < 0 ? owner : shooter
+  view.viewer = life?.records && combat.history.slots.entity[records.slot] < 0 ? ~records.slot : shooter
   if (!fireFromBody(combat, combat.options, shot, weapon, records)) return 'untracked'
   const { allowShot } = combat.options
   if (allowShot === undefined) return undefined

@@ -45,8 +45,8 @@ const createLife = (combat: Combat, self: Player, startedAt: number): Life => ({
 
 /** An entity's latest life, which may have ended. Undefined unless the entity is tracked or armed. */
 export function lifeOf(combat: Combat, eid: number): Life | undefined {
-  if (!Number.isInteger(eid) || !isInRoom(combat, eid)) return undefined
-  combat.lives[eid] ??= createLife(combat, createPlayer({ ping: combat.ping, index: eid }, eid), -Infinity)
+  if (combat.lives[eid] === undefined && isInRoom(combat, eid))
+    combat.lives[eid] = createLife(combat, createPlayer({ ping: combat.ping, index: eid }, eid), -Infinity)
   return combat.lives[eid]
 }
 
@@ -91,10 +91,10 @@ export function lifeHeardOf({ options }: Combat, latest: Life, { arrival, rttMs 
 export function checkLife({ options, fairness }: Combat, shot: Shot): Rejection | undefined {
   const { life, player, view } = shot
   if (life === undefined) return 'dead'
-  // The game knows these shots by their entity's id alone, and that may belong to someone else by now.
-  if (player === life.self && player.entity === undefined) return 'removed'
-  const endedAt = Math.min(life.endedAt, shot.shownLife?.leftAt ?? Infinity)
+  const endedAt = shot.shownLife ? Math.min(life.endedAt, shot.shownLife.leftAt) : life.endedAt
   if (endedAt === Infinity) return undefined
+  // The game knows the shots of `rewind.fire` by their entity's id alone, and that may belong to someone else by now.
+  if (player === life.self && player.entity === undefined) return 'removed'
   const graceMs = Math.min(view.rttMs + view.viewDelayMs, options.maxRewindMs)
   return fairness.dyingShots && Math.max(view.arrival, shot.dueAt) <= endedAt + graceMs ? undefined : 'dead'
 }

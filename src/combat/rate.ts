@@ -45,13 +45,14 @@ const isFromClient = ({ shownLife, view }: Shot): boolean => shownLife !== undef
  * a held picture those between moments, so the longest gap since the last shot is believed, that of the inputs included.
  */
 function aheadOfWeapon({ player: { lastShot }, life, view, inputMs }: Shot): number {
-  if (lastShot.life !== life) return 0
+  if (lastShot.aheadMs === 0 || lastShot.life !== life) return 0
   const gapMs = Math.max(view.time - lastShot.time, view.arrival - lastShot.arrival, inputMs - lastShot.inputMs, 0)
   return Math.max(lastShot.aheadMs - gapMs, 0)
 }
 
 /** Each clock is kept at its latest, so that going back and forth gains nothing. */
 function noteShot({ player: { lastShot }, life, view, inputMs }: Shot, aheadMs: number): void {
+  if (aheadMs + lastShot.aheadMs === 0) return
   lastShot.time = Math.max(lastShot.time, view.time)
   lastShot.arrival = Math.max(lastShot.arrival, view.arrival)
   lastShot.inputMs = Math.max(lastShot.inputMs, inputMs)

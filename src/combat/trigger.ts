@@ -83,7 +83,7 @@ export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): voi
 
 /** Asks for a shot's spread now, while the game's state is that of its moment. `RewindQuery` reports a fault. */
 function choosePattern({ options }: Combat, shot: Shot, spec: WeaponSpec): void {
-  const carried = shot.life && inHandOf(shot.life.armory, shot.life.row)
+  const carried = spec.bloom && shot.life && inHandOf(shot.life.armory, shot.life.row)
   try {
     shot.spreadDegrees = spreadFor(spec, shot.shooter, shot.id, carried ? addBloom(carried, shot.view.time) : 0)
     if (shot.spreadDegrees > 0) shot.pattern = patternOf(spec, shot.id, options.random)

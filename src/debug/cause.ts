@@ -1,14 +1,21 @@
 // Why a shot that was aimed at someone missed: each suspect is left out in turn, and the line is tested again.
 
 import { vec3 } from 'gl-matrix'
-import { MAX_RANGE } from '../combat/weapon.ts'
-import { slotOf } from '../components/BoneHistory.ts'
+import type { View } from '../api/watch.ts'
+import {
+  ALL_LAYERS,
+  aimRay,
+  bodyAt,
+  boneNamed,
+  closeCast,
+  type Hit,
+  hitPerEntity,
+  MAX_RANGE,
+  momentAt,
+  openCast,
+  slotOf,
+} from '../api/watch.ts'
 import type { Vec3 } from '../geometry/vector.ts'
-import { bodyAt, boneNamed } from '../query/body.ts'
-import { ALL_LAYERS, aimRay, closeCast, type Hit, openCast } from '../query/cast.ts'
-import { momentAt } from '../query/moment.ts'
-import { hitPerEntity } from '../query/queries.ts'
-import type { View } from '../timing/view.ts'
 import type { Judged } from './notes.ts'
 import type { MissCause, ReportTiming } from './report.ts'
 import { seenAt } from './seen.ts'

@@ -1,8 +1,14 @@
-import type { ShotHit } from '../combat/shot.ts'
-import { damageOf, type WeaponSpec } from '../combat/weapon.ts'
-import { slotOf } from '../components/BoneHistory.ts'
-import { type Body, bodyAt } from '../query/body.ts'
-import { type Moment, momentAt, presentFrame } from '../query/moment.ts'
+import type { ShotHit } from '../api/watch.ts'
+import {
+  type Body,
+  bodyAt,
+  damageOf,
+  type Moment,
+  momentAt,
+  presentFrame,
+  slotOf,
+  type WeaponSpec,
+} from '../api/watch.ts'
 import type { Rig } from '../rig/format.ts'
 import { findCause } from './cause.ts'
 import { gatherEvidence } from './evidence.ts'
@@ -92,14 +98,12 @@ function judgedBody(
   }
 }
 
-interface Survey {
-  /** The nearest hitbox of a miss. */
-  nearest?: NearMiss
-  /** Each entity worth showing, with the time at which to show it. */
-  passed: Map<number, number>
-}
-
-function survey(judged: Judged, paths: Path[], cause: MissCause | undefined): Survey {
+/** The nearest hitbox of a miss, and each entity worth showing, with the time at which to show it. */
+function survey(
+  judged: Judged,
+  paths: Path[],
+  cause: MissCause | undefined,
+): { nearest?: NearMiss; passed: Map<number, number> } {
   const { combat, shot, result } = judged
   const { cast, weapon } = shot
   const passed = new Map<number, number>()

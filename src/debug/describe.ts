@@ -1,9 +1,10 @@
 import { vec3 } from 'gl-matrix'
+import type { ShotHit } from '../api/watch.ts'
 import { printable } from '../check.ts'
-import type { ShotHit } from '../combat/shot.ts'
 import type { JsonNumber } from './plain.ts'
 import type { MissCause, ReportRay, ShotSummary } from './report.ts'
 import { seenAt } from './seen.ts'
+import { needSummary } from './summary.ts'
 
 /** A shotgun's further hits are only counted. */
 const MAX_LISTED = 3
@@ -14,6 +15,7 @@ const percent = (share: number): string => `${Math.round(share * 100)}%`
 
 /** A report as one line for a log: what happened and why, then how the shot's time was reached. */
 export function describeReport(report: ShotSummary): string {
+  needSummary('describeReport', report)
   const { verdict, cause, unknownWalls } = report
   const parts = [
     verdict.status === 'rejected' ? `rejected (${verdict.reason})` : verdict.status,

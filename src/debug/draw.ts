@@ -5,6 +5,7 @@ import type { Quat, Vec3 } from '../geometry/vector.ts'
 import { shapeOf } from '../rig/compile.ts'
 import { BONE_STRIDE } from '../rig/format.ts'
 import type { Posture, ShotSummary } from './report.ts'
+import { needSummary } from './summary.ts'
 import { crossOutline, outlineOf } from './wireframe.ts'
 
 /** How a report is to be shown. */
@@ -38,6 +39,7 @@ const MARK_SHARE = 0.5
 
 /** Turns a report, or its summary, into line lists. */
 export function drawReport(report: ShotSummary, options: DrawOptions = {}): Drawing {
+  needSummary('drawReport', report)
   const schema = fields({ durationMs: v.optional(positiveOrInfinite, 4000), thickness: v.optional(positive, 2) })
   const style = check('the options of drawReport', schema, options)
   const points: Record<LineList['kind'], Vec3[]> = {

@@ -1,7 +1,5 @@
 // Copies out of the room what judging a shot again needs: the entities that its rays came near, and no others.
-import { recordsOf } from '../combat/lives.ts'
-import { hasRecord, rigOf, slotOf } from '../components/BoneHistory.ts'
-import { CONTINUES, DEAD, type Frame, INVULNERABLE } from '../components/Frame.ts'
+import { CONTINUES, DEAD, type Frame, hasRecord, INVULNERABLE, recordsOf, rigOf, slotOf } from '../api/watch.ts'
 import type { Rig } from '../rig/format.ts'
 import type { Judged } from './notes.ts'
 import { indexIn, shortFloat } from './plain.ts'

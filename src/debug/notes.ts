@@ -1,11 +1,7 @@
 // What a shot finds on its way to the verdict that would be gone by then.
-import type { Aim, Shot, ShotResult } from '../combat/shot.ts'
-import type { Combat } from '../combat/state.ts'
-import type { Frame } from '../components/Frame.ts'
+import type { Aim, Combat, Frame, Picture, Shift, Shot, ShotResult } from '../api/watch.ts'
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
-import type { Picture } from '../query/body.ts'
 import type { Rig } from '../rig/format.ts'
-import type { Shift } from '../timing/sight.ts'
 import type { WallAnswer } from './report.ts'
 
 /** A recorder's notes on a shot that waits for its verdict. */

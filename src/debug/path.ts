@@ -1,9 +1,7 @@
 import { vec3 } from 'gl-matrix'
-import type { Shot, ShotResult } from '../combat/shot.ts'
-import type { WeaponSpec } from '../combat/weapon.ts'
+import type { Cast, Shot, ShotResult, WeaponSpec } from '../api/watch.ts'
+import { type Flight, STRETCH_MS } from '../api/watch.ts'
 import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
-import type { Cast } from '../query/cast.ts'
-import { type Flight, STRETCH_MS } from '../query/flight.ts'
 import type { ReportRay } from './report.ts'
 
 /** A straight piece of a pellet's way, which met the world of one moment. */

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
+import { checkWeapon } from '../api/watch.ts'
 import { check, clauseOf, rewindError } from '../check.ts'
-import { checkWeapon } from '../combat/weapon.ts'
 import { parseJson } from '../json.ts'
 import { BONE_STRIDE, checkRig } from '../rig/format.ts'
 import type { Posture, ShotReport } from './report.ts'

@@ -1,13 +1,16 @@
 // Judging again builds a small room from a report, and fires the shot in it. The library's own systems do the rest.
 import * as v from 'valibot'
-import { createRewindCore } from '../api/create.ts'
-import type { RewindCore } from '../api/types.ts'
-import { recordFrameAt } from '../api/watch.ts'
+import type { Occluder, RewindCore } from '../api/watch.ts'
+import {
+  createRewindCore,
+  MAX_TICK_RATE,
+  PATTERNS,
+  type Picture,
+  recordFrameAt,
+  rigOf,
+  showPose,
+} from '../api/watch.ts'
 import { callback, check, fields } from '../check.ts'
-import { PATTERNS } from '../combat/pattern.ts'
-import { MAX_TICK_RATE, rigOf } from '../components/BoneHistory.ts'
-import { type Picture, showPose } from '../query/body.ts'
-import type { Occluder } from '../query/scene.ts'
 import { toPlain } from './plain.ts'
 import { readReport } from './read.ts'
 import { recordShots } from './recorder.ts'

@@ -1,10 +1,7 @@
 // The shot report, a stored format. A change to its meaning needs a new `version`.
-import type { Fairness } from '../combat/fairness.ts'
-import type { ShotResult } from '../combat/shot.ts'
-import type { WeaponOptions } from '../combat/weapon.ts'
+import type { Clamp, Fairness, ShotResult, WeaponOptions } from '../api/watch.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Rig } from '../rig/format.ts'
-import type { Clamp } from '../timing/view.ts'
 import type { JsonNumber, JsonVec3 } from './plain.ts'
 
 /** How a shot's time was reached. Times are milliseconds on the server's clock. */

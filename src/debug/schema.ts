@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { DENIALS, fairnessSchema, REJECTIONS } from '../api/watch.ts'
 import {
   between,
   fields,
@@ -12,8 +13,6 @@ import {
   triple,
   whole,
 } from '../check.ts'
-import { fairnessSchema } from '../combat/fairness.ts'
-import { DENIALS, REJECTIONS } from '../combat/shot.ts'
 
 const listOf = <Item extends v.GenericSchema>(item: Item): v.ArraySchema<Item, string> => v.array(item, 'a list')
 

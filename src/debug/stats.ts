@@ -1,5 +1,5 @@
-import type { RewindCore } from '../api/types.ts'
-import type { Counters } from '../combat/counters.ts'
+import type { Counters, RewindCore } from '../api/watch.ts'
+import { rewindError } from '../check.ts'
 import type { ConnectionStats, NetServer } from '../net/server/types.ts'
 import { toPlain } from './plain.ts'
 
@@ -24,6 +24,8 @@ export interface Stats extends Counters {
 
 /** Copies a room's counters, and those of its net server if it has one. It needs no recorder. */
 export function readStats(rewind: RewindCore, server?: Pick<NetServer, 'connections' | 'counters'>): Stats {
+  if (!rewind?.counters || (server && !Array.isArray(server.connections)))
+    throw rewindError('readStats needs what createRewind returned and, if you have one, what createNetServer returned.')
   const { counters, options } = rewind
   const ping = rewind.components.PingStat
   const judged = counters.shots.hit + counters.shots.miss

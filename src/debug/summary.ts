@@ -1,11 +1,21 @@
+import { rewindError } from '../check.ts'
 import { indexIn } from './plain.ts'
 import type { Posture, ShotSummary } from './report.ts'
 
 /** With rigs of 24 bones, this many take about half of what one message of the net driver holds. */
 const MAX_CANDIDATES = 8
 
+/** Throws unless `report` looks like a report or a summary. `readReport` is the thorough check. */
+export function needSummary(call: string, report: ShotSummary): void {
+  if (!(report?.verdict && Array.isArray(report.candidates)))
+    throw rewindError(
+      `${call} needs a shot report or its summary. If you have its text, give that to readReport first.`,
+    )
+}
+
 /** A report without its evidence, and with its first eight candidates only: enough to describe it and to draw it. */
 export function summarizeReport(report: ShotSummary): ShotSummary {
+  needSummary('summarizeReport', report)
   const { evidence: _, ...summary }: ShotSummary & { evidence?: unknown } = report
   const used: number[] = []
   const renumber = ({ rig, pose }: Posture): Posture => ({

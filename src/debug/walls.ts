@@ -1,6 +1,7 @@
 // The game's fixed walls are a function, which JSON cannot hold. A report holds that function's answers.
+
+import type { Occluder } from '../api/watch.ts'
 import type { Vec3 } from '../geometry/vector.ts'
-import type { Occluder } from '../query/scene.ts'
 import type { WallAnswer } from './report.ts'
 
 /** Names a ray exactly, and then rounded, so that an engine whose sine differs in the last digit finds it too. */

@@ -7,7 +7,6 @@ import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.t
 import type { CompiledRig } from '../rig/compile.ts'
 import { BONE_STRIDE } from '../rig/format.ts'
 import { readRotation } from '../rig/pose.ts'
-import type { Shift } from '../timing/sight.ts'
 import { frameAhead, type Moment } from './moment.ts'
 
 /** An entity at one moment. Each bone is a blend of two poses, moved by `shift`. */
@@ -34,8 +33,11 @@ export interface Body {
  */
 export type Picture = (body: Body, moment: Moment, beam?: Beam) => void
 
+/** Writes to `out` how far from its true place at `time` a client drew `entity`. `out` comes filled with zeros. */
+export type Shift = (entity: number, time: number, out: Float64Array) => void
+
 /** How one player's picture differs from the records. */
-export interface Viewing {
+export interface Distortion {
   /** @internal */
   picture: Picture | undefined
   shift: Shift | undefined
@@ -80,7 +82,7 @@ export function findBody(
   history: BoneHistory,
   moment: Moment,
   slot: number,
-  viewing?: Viewing,
+  distortion?: Distortion,
   beam?: Beam,
 ): Body {
   const { older } = moment
@@ -95,19 +97,24 @@ export function findBody(
   body.blend = moment.blend
   body.isMissed = false
   body.shift[0] = body.shift[1] = body.shift[2] = 0
-  if (viewing === undefined || body.entity < 0) return body
+  if (distortion === undefined || body.entity < 0) return body
   // A pose writer that asks for a view gets the records, or it would call itself without end.
-  if (viewing.picture !== undefined && !history.isPosing) viewing.picture(body, moment, beam)
-  else if (viewing.shift !== undefined) {
-    viewing.shift(body.entity, moment.time, body.shift)
-    limitShift(body.shift, viewing.maxShift)
+  if (distortion.picture !== undefined && !history.isPosing) distortion.picture(body, moment, beam)
+  else if (distortion.shift !== undefined) {
+    distortion.shift(body.entity, moment.time, body.shift)
+    limitShift(body.shift, distortion.maxShift)
   }
   return body
 }
 
 /** The body of a slot, if it has a record at `moment`. */
-export const bodyAt = (history: BoneHistory, moment: Moment, slot: number, viewing?: Viewing): Body | undefined =>
-  hasRecord(history, moment.older, slot) ? findBody(createBody(), history, moment, slot, viewing) : undefined
+export const bodyAt = (
+  history: BoneHistory,
+  moment: Moment,
+  slot: number,
+  distortion?: Distortion,
+): Body | undefined =>
+  hasRecord(history, moment.older, slot) ? findBody(createBody(), history, moment, slot, distortion) : undefined
 
 /** Cuts a shift to a length. One that is not finite becomes none. */
 export function limitShift(shift: Float64Array, limit: number): void {

@@ -1,7 +1,7 @@
 import { vec3 } from 'gl-matrix'
 import { type Beam, createBeam } from '../geometry/box.ts'
 import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
-import { type Body, createBody, releaseBody, type Viewing } from './body.ts'
+import { type Body, createBody, type Distortion, releaseBody } from './body.ts'
 import { createMoment, findMoment, type Moment, NO_FRAME } from './moment.ts'
 import type { Scene } from './scene.ts'
 
@@ -22,7 +22,7 @@ export interface Hit {
 }
 
 /** A time, or a player's view: the moment that it saw, drawn as it drew it, and passing through its own body. */
-export type When = number | (Viewing & { viewer: number; time: number })
+export type When = number | (Distortion & { viewer: number; time: number })
 
 /** A layer mask that meets every entity. */
 export const ALL_LAYERS = -1
@@ -41,7 +41,7 @@ export interface Ray {
 }
 
 /** A query under way: rays or spheres from one origin, at one moment. Every query and every shot is one of these. */
-export interface Cast extends Viewing {
+export interface Cast extends Distortion {
   moment: Moment
   /** The candidate under test. */
   body: Body

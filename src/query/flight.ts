@@ -1,7 +1,6 @@
 import { vec3 } from 'gl-matrix'
 import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
-import type { View } from '../timing/view.ts'
-import { addRay, closeCast, type Hit, openCast } from './cast.ts'
+import { addRay, closeCast, type Hit, openCast, type When } from './cast.ts'
 import { findMoment, presentFrame } from './moment.ts'
 import { nearestHit } from './queries.ts'
 import { freeRange, type Scene } from './scene.ts'
@@ -40,13 +39,7 @@ export const STRETCH_MS = 4
 const step = blankVec3()
 
 /** Flies a projectile from `when` to the newest frame, each stretch against the world of its own moment. */
-export function flyToPresent(
-  scene: Scene,
-  when: number | View,
-  position: Vec3,
-  velocity: Vec3,
-  ballistics: Ballistics,
-): Flight {
+export function flyToPresent(scene: Scene, when: When, position: Vec3, velocity: Vec3, ballistics: Ballistics): Flight {
   const { gravity, range } = ballistics
   const cast = openCast(scene, when)
   // A `shift` describes one moment, and a flight spans many.

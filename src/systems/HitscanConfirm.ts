@@ -18,7 +18,9 @@ export function HitscanConfirm(room: Room): void {
   if (shots.length === 0 && room.heldResults.length === 0) return
   room.aimed = []
   const now = room.options.now()
-  const results = releaseResults(room, now).map(({ shot, result }) => publish(room, shot, result))
+  const results: ShotResult[] = []
+  if (room.heldResults.length > 0)
+    for (const { shot, result } of releaseResults(room, now)) results.push(publish(room, shot, result))
   for (const shot of shots) {
     room.watcher?.onTurn(shot)
     const result = confirm(room, shot)
@@ -47,10 +49,15 @@ function confirm(room: Room, shot: Shot): ShotResult {
   return openResult(shot)
 }
 
-/** A miss gained nothing by being late, so it neither costs credit nor earns any. A projectile may yet hit. */
+/**
+ * A miss gained nothing by being late, so it neither costs credit nor earns any. A projectile may yet hit. A hit on a
+ * body that is withheld from the client counts as a miss, or the credit would give that body away.
+ */
 function payForLateness({ options, hitbox }: Room, { view, player }: Shot, { hits, projectiles }: ShotResult): void {
-  if (view.costMs === undefined || hits.length + projectiles.length === 0) return
-  const hasHitTarget = hits.some(({ entity }) => hitbox.cover[entity] === 0)
+  if (view.costMs === undefined) return
+  const known = hits.filter(({ entity, time }) => view.sight.isKnown?.(entity, time) ?? true)
+  if (known.length + projectiles.length === 0) return
+  const hasHitTarget = known.some(({ entity }) => hitbox.cover[entity] === 0)
   chargeHit(player, options, view.costMs, hasHitTarget)
 }
 

@@ -1,8 +1,5 @@
 import type { Vec3 } from '../geometry/vector.ts'
-import type { Picture } from '../query/body.ts'
-
-/** Writes to `out` how far from its true place at `time` a client drew `entity`. `out` comes filled with zeros. */
-export type Shift = (entity: number, time: number, out: Float64Array) => void
+import type { Picture, Shift } from '../query/body.ts'
 
 /**
  * What the server's own net code knows about the picture that a client had. Every field is optional: with none, the

@@ -1,7 +1,7 @@
 // The rule Time: which moment a player saw. Every shot and every view gets its time from `decideView`.
 import type { PingStat } from '../components/PingStat.ts'
 import { clamp, MAX_SIZE } from '../geometry/vector.ts'
-import type { Viewing } from '../query/body.ts'
+import type { Distortion } from '../query/body.ts'
 import { allowanceOf, type CreditOptions, chargeView, viewAllowanceOf } from './credit.ts'
 import { floorOf } from './floor.ts'
 import type { Sight } from './sight.ts'
@@ -21,7 +21,7 @@ export interface Timing extends CreditOptions {
 export type Clamp = 'window' | 'corridor' | 'floor' | 'history'
 
 /** The world as one player saw it. Every query takes one in place of a time. */
-export interface View extends Viewing {
+export interface View extends Distortion {
   /** The player, whose own body rays and sweeps pass through. */
   viewer: number
   /** The moment that the player saw. */

@@ -70,6 +70,21 @@ test("a shot round a corner, of either version, is judged again by today's rules
   for (const line of [lenient, linesOf('version-2.jsonl')[1]]) expect(judgeAgain(line).verdict.denied).toEqual([])
 })
 
+test.each([
+  [0, 'fired from the body'],
+  [1, 'rejected (out-of-ammo)'],
+  [2, 'stopped by a wall'],
+])('saved report %i of version 3 opens, and is judged as it was: %s', (index, words) => {
+  const line = linesOf('version-3.jsonl')[index]
+  expect(readReport(line)).toEqual(JSON.parse(line))
+  expect(rounded(judgeAgain(line).verdict)).toEqual(rounded(JSON.parse(line).verdict))
+  expect(describeReport(readReport(line))).toContain(words)
+})
+
+test.each([describeReport, drawReport, summarizeReport])('%o says what it needs when it is given text', (call) => {
+  for (const given of [hit, null]) expect(() => call(given)).toThrow('give that to readReport first')
+})
+
 test('a summary of version 1 is described and drawn as it is', () => {
   const summary = summarizeReport(JSON.parse(hit))
   expect([describeReport(summary), drawReport(summary)]).toEqual([

@@ -210,3 +210,53 @@ describe('a query', () => {
     expect(occluder.mock.calls.length).toBeLessThan(2000)
   })
 })
+
+test('no argument of any call, whatever it is, throws anything but an error of the library', () => {
+  const junk = [null, undefined, NaN, -1, 1.5, 'length', {}, [], true, Symbol('junk'), 1n, Object.create(null)]
+  const aim = { origin: ORIGIN, direction: AHEAD }
+  const calls = {
+    track: [1, 1, {}],
+    untrack: [1],
+    teleport: [1],
+    kill: [1],
+    respawn: [1],
+    extentOf: [1],
+    cutsOf: [1],
+    equip: [1, RIFLE],
+    weaponsOf: [1],
+    drop: [1, 0],
+    pickUp: [1, RIFLE, 0],
+    select: [1, 0],
+    reload: [1],
+    reportRtt: [1, 5],
+    reportEcho: [1, 5],
+    fire: [1, aim, {}],
+    setFairness: [{}],
+    viewOf: [1, {}],
+    raycast: [0, ORIGIN, AHEAD, {}],
+    overlapSphere: [0, ORIGIN, 1, {}],
+    catchUp: [0, ORIGIN, AHEAD, {}],
+    boneAt: [10, 1, 'root'],
+  }
+  const raw = []
+  for (const [call, given] of Object.entries(calls)) {
+    for (const place of given.keys()) {
+      const { rewind, spawnShooter, tick } = createGame()
+      spawnShooter()
+      for (const value of junk) {
+        try {
+          tick()
+          rewind[call](...given.with(place, value))
+        } catch ({ message }) {
+          if (!message.startsWith('bitecs-rewind: ')) raw.push(`${call}, argument ${place}: ${message}`)
+        }
+      }
+    }
+  }
+  expect(raw).toEqual([])
+})
+
+test('a sight of null is no sight', () => {
+  const { spawnShooter, shoot } = createGame()
+  expect(shoot(spawnShooter(), AHEAD, ORIGIN, null).status).toBe('miss')
+})

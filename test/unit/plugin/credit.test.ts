@@ -133,3 +133,15 @@ test("an allowance of the game's own is free, however often it is used", () => {
     expect(shoot(eid, AHEAD, ORIGIN, { echo, allowanceMs: Infinity }).time).toBe(echo)
   }
 })
+
+test('a hit on a body that is withheld from its client leaves the credit as a miss would', () => {
+  const { spawn, spawnShooter, runTo, shoot, rewind } = createGame()
+  const eid = spawnShooter()
+  spawn([0, 0, 10])
+  runTo(1000)
+  const spent = [false, true].map((isKnown) => {
+    expect(shoot(eid, AHEAD, ORIGIN, { arrival: 1000, echo: 800, isKnown: () => isKnown }).status).toBe('hit')
+    return rewind.components.PingStat.spentOnHits[eid]
+  })
+  expect(spent).toEqual([0, 140])
+})

@@ -1,6 +1,6 @@
-import { removeEntity } from 'bitecs'
+import { removeComponent, removeEntity } from 'bitecs'
 import { expect, test } from 'vitest'
-import { AHEAD, createGame, near, ORIGIN } from './game.ts'
+import { AHEAD, BALL, createGame, near, ORIGIN } from './game.ts'
 
 test('an entity cannot be hit before its first record', () => {
   const { spawn, runTo, look } = createGame()
@@ -104,4 +104,14 @@ test('a target that is removed between the two phases is not hit, nor is the nex
   spawn([0, 0, 10])
   HitscanConfirm(world)
   expect(rewind.results).toMatchObject([{ status: 'miss' }])
+})
+
+test.each(['BoneHistory', 'Hitbox'])('removing %s forgets the body, and leaves the weapon', (name) => {
+  const { world, spawnShooter, runTo, look, shoot, wear, rewind } = createGame()
+  const eid = spawnShooter({}, 0, [0, 0, 10])
+  runTo(100)
+  removeComponent(world, eid, rewind.components[name])
+  expect([look(50, 0), rewind.extentOf(eid), shoot(eid).reason]).toEqual([null, 0, 'untracked'])
+  wear(eid, BALL)
+  expect([shoot(eid).status, look(50, 0), look(rewind.time, 0)?.entity]).toEqual(['miss', null, eid])
 })
