@@ -51,9 +51,9 @@ export function findMuzzle(
     // Moving the line back is the same as moving the body on.
     const start = vec3.subtract(blankVec3(), origin, slide) as Vec3
     for (const hitbox of rig.hitboxes) {
-      const gap = nearestToLine(hitbox, frame, slot, start, direction, tolerance)
+      const gap = nearestToLine(hitbox, frame, slot, start, direction, tolerance, best?.gap ?? Infinity)
       const fromOrigin = vec3.distance(nearest, start)
-      // A line too far off to measure comes from no camera.
+      // Passes over a hitbox that cannot be the best, and a line too far off to measure, which comes from no camera.
       if (!Number.isFinite(gap + fromOrigin)) continue
       // Of the places that the line runs through, the one nearest to its origin is the likeliest.
       if (best && (gap > best.gap || (gap === best.gap && fromOrigin >= best.fromOrigin))) continue
@@ -110,7 +110,7 @@ const boneRotation = blankQuat()
 
 /**
  * Writes to `nearest` the point of a line that is abreast of a hitbox, pulled to within `tolerance` of that hitbox.
- * Returns how far it was pulled.
+ * Returns how far it was pulled, or Infinity if that is sure to be more than `mostGap`.
  */
 function nearestToLine(
   hitbox: CompiledHitbox,
@@ -119,11 +119,13 @@ function nearestToLine(
   start: Vec3,
   direction: Vec3,
   tolerance: number,
+  mostGap: number,
 ): number {
   const { shape } = hitbox
   middleOf(middle, hitbox, frame, slot)
   const along = vec3.dot(vec3.subtract(offset, middle, start), direction)
   vec3.subtract(offset, vec3.scaleAndAdd(offset, start, direction, along), middle)
+  if (vec3.length(offset) - hitbox.bound - tolerance > mostGap) return Infinity
   readRotation(boneRotation, frame.poses, frame.offsets[slot] + hitbox.boneOffset)
   turn(offset, offset, boneRotation, -1)
   turn(offset, offset, shape.rotation, -1)

@@ -38,11 +38,13 @@ export function measureExtent(rig: CompiledRig, poses: Float32Array, at: number)
   low.fill(Infinity)
   high.fill(-Infinity)
   for (const { shape, corners, boneOffset } of rig.hitboxes) {
+    readRotation(rotation, poses, at + boneOffset)
     for (const local of corners) {
-      placePoint(corner, local, poses, at + boneOffset)
+      turn(corner, local, rotation, 1)
       for (let axis = 0; axis < 3; axis++) {
-        low[axis] = Math.min(low[axis], corner[axis] - shape.radius)
-        high[axis] = Math.max(high[axis], corner[axis] + shape.radius)
+        const place = corner[axis] + poses[at + boneOffset + axis]
+        if (place - shape.radius < low[axis]) low[axis] = place - shape.radius
+        if (place + shape.radius > high[axis]) high[axis] = place + shape.radius
       }
     }
   }

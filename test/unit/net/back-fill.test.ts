@@ -97,6 +97,18 @@ describe('an entity that comes into view', () => {
     expect(await hear(3)).toEqual(await hear(-9))
   })
 
+  test('is not drawn where it was long ago, when `interest` last had it read', async () => {
+    const game = await createGame({ interest: { radius: 10 } })
+    const target = game.spawn(100, 3, 0)
+    game.rewind.untrack(target)
+    const player = await game.join(STEADY)
+    const places = new Set()
+    player.frame = () => places.add(player.sees(target))
+    game.components.Position.x[target] = 5
+    await game.run(500)
+    expect(places).toEqual(new Set([undefined, 5]))
+  })
+
   test("does not bring its private fields from before they were the client's to know", async () => {
     const protocol = defineProtocol({
       name: 'private',

@@ -179,6 +179,35 @@ describe('a writer that reads something unreplicated', () => {
     ])
   })
 
+  test('is found out on the tick on which it first moves, with no shot fired', async () => {
+    const copy = createComponents()
+    const { game, target } = await duel(throughCopy(copy))
+    game.move = () => {}
+    await game.run(1000)
+    expect(game.warnings).toEqual([])
+    copy.Look.yaw[target] = 1
+    await game.run(TICK_MS)
+    expect(game.warnings).toHaveLength(1)
+  })
+
+  test('only while its entity is dead, as a ragdoll does, is still posed as drawn', async () => {
+    const fallen = { by: 0 }
+    const writer = (components) => (eid, out) => {
+      writerOf(components)(eid, out)
+      out[8] -= fallen.by
+    }
+    const { game, target, fight, shoot } = await duel({ writer })
+    game.rewind.kill(target)
+    game.move = () => Object.assign(fallen, { by: fallen.by + 0.01 })
+    await game.run(1000)
+    game.move = fight
+    fallen.by = 0
+    game.rewind.respawn(target)
+    await game.run(500)
+    expect(await shoot(2000)).toBe(1)
+    expect(game.warnings).toEqual([])
+  })
+
   test('is moved along z when the position is x and z', async () => {
     const protocol = defineProtocol({
       name: 'flat',
