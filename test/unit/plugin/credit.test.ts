@@ -145,3 +145,24 @@ test('a hit on a body that is withheld from its client leaves the credit as a mi
   })
   expect(spent).toEqual([0, 140])
 })
+
+test("the manual's two shots are judged, paid for and published as it says", () => {
+  const { spawn, spawnShooter, runTo, tick, rewind, clock } = createGame({ viewDelayMs: 100 })
+  const eid = spawnShooter({ cooldownMs: 100 }, 80)
+  spawn([0, 0, 10])
+  runTo(9990)
+  const echoes = { 10000: 9730, 10010: 9830 }
+  const [results, credits] = [[], []]
+  while (clock.now < 10_200) {
+    clock.now += 10
+    const echo = echoes[clock.now]
+    if (echo) rewind.fire(eid, { origin: ORIGIN, direction: AHEAD }, { echo })
+    for (const { status, time } of tick(clock.now)) results.push([status, time, clock.now])
+    if (echo) credits.push(3000 - rewind.components.PingStat.spentOnHits[eid])
+  }
+  expect(credits).toEqual([2970, 3000])
+  expect(results).toEqual([
+    ['hit', 9730, 10_000],
+    ['hit', 9830, 10_100],
+  ])
+})
