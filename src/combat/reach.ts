@@ -97,16 +97,24 @@ function aimFrom(scene: Scene, shot: PlayerRay, weapon: WeaponSpec, places: Vec3
   const behind = Math.max(vec3.dot(vec3.subtract(blankVec3(), places[0], origin), direction), 0)
   vec3.scaleAndAdd(origin, origin, direction, behind)
   const seen = follow(scene, shot, weapon)
-  const rays = places.map((place): PlayerRay => {
+  function rayFrom(place: Vec3, point = seen.point): PlayerRay {
     const way = blankVec3()
-    if (!readDirection(way, vec3.subtract(way, seen.point, place))) copyVec3(way, direction)
+    if (!readDirection(way, vec3.subtract(way, point, place))) copyVec3(way, direction)
     return { view, origin: place, direction: way }
-  })
+  }
+  const rays = places.map((place) => rayFrom(place))
+  // On its way to the same point, the body's ray may strike someone whom the camera's ray only passed. It is then
+  // aimed at the place where that ray passed them, so that a near miss stays a miss.
+  const struck = follow(scene, rays[0], weapon).hit
+  if (struck && struck.entity !== seen.hit?.entity) {
+    const depth = vec3.dot(vec3.subtract(blankVec3(), struck.point, origin), direction)
+    rays.push(rayFrom(places[0], vec3.scaleAndAdd(blankVec3(), origin, direction, depth) as Vec3))
+  }
   const agrees = (ray: PlayerRay): boolean => {
     const { hit } = follow(scene, ray, weapon)
     return hit?.entity === seen.hit?.entity && hit?.zone === seen.hit?.zone
   }
-  const chosen = (seen.hit && rays.find(agrees)) || rays[0]
+  const chosen = rays.find(agrees) ?? rays[0]
   copyVec3(origin, chosen.origin)
   copyVec3(direction, chosen.direction)
 }

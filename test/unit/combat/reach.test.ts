@@ -63,6 +63,18 @@ describe('one who stands 1.3 m inside cover and fires from 1.9 m to the side', (
   })
 })
 
+test('a camera that just misses a head does not hit it from the body', () => {
+  const game = createGame()
+  const shooter = game.spawnShooter({}, 100, ORIGIN, SOLDIER)
+  game.spawn([0, 0, 20], SOLDIER)
+  game.runTo(1000)
+  // The head's radius is 0.126. Each ray passes 3 cm beside it, from a camera on the same side.
+  for (let side = 0.5; side < 1; side += 0.05) {
+    game.runTo(game.rewind.time + 200)
+    expect(game.shoot(shooter, [0.156 - side, 0, 20], [side, 1.674, 0]).status).toBe('miss')
+  }
+})
+
 test('nobody hits over a wall that is higher than they are', () => {
   const boxes = [{ ...CORNER, center: [0, 1.1, 1], halfExtents: [9, 1.1, 0.2] }]
   expect(createCorner({ boxes, path: ORIGIN }).shootFrom([0, 3, 0])).toMatchObject(STOPPED)
