@@ -33,7 +33,7 @@ export function reportEcho(room: Room, eid: number, echo: number): void {
 
 function openRow(room: Room, eid: number): void {
   reserve(room, eid)
-  // An earlier holder of the id may have spent credit without ever getting the component, whose removal clears the row.
+  // Removing `PingStat` clears a row. But an earlier holder of this id may have spent credit without that component.
   if (room.ping.samples[eid] + room.ping.echoes[eid] === 0) clearRow(room.ping, eid)
 }
 

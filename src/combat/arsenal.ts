@@ -1,8 +1,11 @@
 import { check, finite, rewindError } from '../check.ts'
 import { createWeapon } from '../components/Weapon.ts'
 import { blankVec3, readDirection, type Vec3, type Vec3Like } from '../geometry/vector.ts'
+import { addBloom, bloomAt } from './bloom.ts'
+import { weaponsOf } from './inventory.ts'
+import { patternOf, scatterPellets, spreadFor } from './pattern.ts'
+import { checkWeapons, type SpreadShot, slopeOf, type WeaponOptions, type WeaponSpec } from './weapon.ts'
 import {
-  type Armory,
   type Carried,
   carriedBy,
   inHandOf,
@@ -10,11 +13,8 @@ import {
   pullTrigger,
   selectWeapon,
   startReload,
-} from './armory.ts'
-import { addBloom, bloomAt } from './bloom.ts'
-import { weaponsOf } from './inventory.ts'
-import { patternOf, scatterPellets, spreadFor } from './pattern.ts'
-import { checkWeapons, type SpreadShot, slopeOf, type WeaponOptions, type WeaponSpec } from './weapon.ts'
+  type WeaponTable,
+} from './weapon-table.ts'
 
 /** One player's weapons on their client, under the server's rules. Times are milliseconds on any one clock. */
 export interface Arsenal {
@@ -48,30 +48,30 @@ export interface Arsenal {
   reset(): void
 }
 
-/** The player's row in an armory of their own. */
+/** The player's row in a table of their own. */
 export const OWN = 0
 /** A held trigger makes up for no more of a hitch than this, which the server takes for jitter. */
 const LONGEST_FRAME_MS = 100
 
 /** Runs the weapons that the server gave to `equip`, so that a client knows when it may fire and with how many rounds. */
 export function createArsenal(weapons: WeaponOptions | readonly WeaponOptions[]): Arsenal {
-  return arsenalOver(createOwnArmory(checkWeapons(weapons)))
+  return arsenalOver(createOwnTable(checkWeapons(weapons)))
 }
 
-/** An armory that holds these weapons in the row `OWN`. */
-export function createOwnArmory(specs: WeaponSpec[]): Armory {
-  const armory: Armory = { weapon: createWeapon(1), specs: [], carried: [] }
-  issueWeapons(armory, OWN, specs, 0)
-  return armory
+/** A table that holds these weapons in the row `OWN`. */
+export function createOwnTable(specs: WeaponSpec[]): WeaponTable {
+  const table: WeaponTable = { weapon: createWeapon(1), specs: [], carried: [] }
+  issueWeapons(table, OWN, specs, 0)
+  return table
 }
 
 /** The weapon in the player's hand. There always is one. */
-export const ownInHand = (armory: Armory): Carried => inHandOf(armory, OWN) as Carried
+export const ownInHand = (table: WeaponTable): Carried => inHandOf(table, OWN) as Carried
 
-/** The calls of an arsenal, on an armory that `createOwnArmory` made. */
-export function arsenalOver(armory: Armory): Arsenal {
-  const state = armory.weapon
-  const inHand = (): WeaponSpec => ownInHand(armory).spec
+/** The calls of an arsenal, on a table that `createOwnTable` made. */
+export function arsenalOver(table: WeaponTable): Arsenal {
+  const state = table.weapon
+  const inHand = (): WeaponSpec => ownInHand(table).spec
   const timeIn = (now: number): number => check('the time', finite, now)
   let lastBloom = 0
 
@@ -91,7 +91,7 @@ export function arsenalOver(armory: Armory): Arsenal {
       return inHand()
     },
     get weapons(): WeaponOptions[] {
-      return weaponsOf(armory, OWN)
+      return weaponsOf(table, OWN)
     },
     get ammo(): number {
       return state.ammo[OWN]
@@ -105,14 +105,14 @@ export function arsenalOver(armory: Armory): Arsenal {
     get reloadedAt(): number {
       return state.reloadedAt[OWN]
     },
-    select: (index) => selectWeapon(armory, OWN, index),
-    reload: (now) => startReload(armory, OWN, timeIn(now)),
+    select: (index) => selectWeapon(table, OWN, index),
+    reload: (now) => startReload(table, OWN, timeIn(now)),
     fire(now, heldSince = now, viewTime = now): boolean {
       if (!pull(now, heldSince)) return false
-      lastBloom = addBloom(ownInHand(armory), viewTime)
+      lastBloom = addBloom(ownInHand(table), viewTime)
       return true
     },
-    bloomAt: (viewTime) => bloomAt(ownInHand(armory), viewTime),
+    bloomAt: (viewTime) => bloomAt(ownInHand(table), viewTime),
     directions(shot): Vec3[] {
       const { shooter, id, direction } = { ...shot }
       const axis = blankVec3()
@@ -122,8 +122,8 @@ export function arsenalOver(armory: Armory): Arsenal {
       return scatterPellets(axis, weapon.pellets, slope, patternOf(weapon, id, Math.random))
     },
     reset(): void {
-      const specs = carriedBy(armory, OWN).map(({ spec }) => spec)
-      issueWeapons(armory, OWN, specs, state.held[OWN])
+      const specs = carriedBy(table, OWN).map(({ spec }) => spec)
+      issueWeapons(table, OWN, specs, state.held[OWN])
     },
   }
 }

@@ -1,6 +1,6 @@
 // Bloom widens a weapon's spread with each shot, and shrinks with time. That time is the moment that the shooter saw,
 // which a client and the server agree on however long the shot took to arrive.
-import type { Carried } from './armory.ts'
+import type { Carried } from './weapon-table.ts'
 
 /** The degrees that bloom adds to a shot whose shooter saw the moment `time`. */
 export function bloomAt({ spec: { bloom }, bloomDegrees, bloomTime }: Carried, time: number): number {

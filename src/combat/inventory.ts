@@ -1,9 +1,9 @@
 // Picks up and drops single weapons, and leaves the others' rounds and reloads as they are.
 import { check, rewindError, whole } from '../check.ts'
-import { type Armory, type Carried, carriedBy, fresh, takeInHand } from './armory.ts'
 import { noteNames } from './names.ts'
 import type { Combat } from './state.ts'
 import { checkWeapon, MAX_WEAPONS, optionsOf, type WeaponOptions } from './weapon.ts'
+import { type Carried, carriedBy, fresh, takeInHand, type WeaponTable } from './weapon-table.ts'
 
 const withAmmo = ({ spec }: Carried, ammo: number): WeaponOptions => ({
   ...optionsOf(spec),
@@ -11,8 +11,8 @@ const withAmmo = ({ spec }: Carried, ammo: number): WeaponOptions => ({
 })
 
 /** An entity's weapons in order, each with the rounds that it has now. */
-export const weaponsOf = (armory: Armory, eid: number): WeaponOptions[] =>
-  carriedBy(armory, eid).map((carried) => withAmmo(carried, carried.ammo))
+export const weaponsOf = (table: WeaponTable, eid: number): WeaponOptions[] =>
+  carriedBy(table, eid).map((carried) => withAmmo(carried, carried.ammo))
 
 /** An unfinished reload is undone, or dropping a weapon and picking it up would skip the wait. */
 const asDropped = ({ options }: Combat, carried: Carried): WeaponOptions =>

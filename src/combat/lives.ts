@@ -2,13 +2,13 @@
 // reach a client, so an ended life keeps its body and its weapons for the shots that are still on their way.
 import type { BoneHistory } from '../components/BoneHistory.ts'
 import type { View } from '../timing/view.ts'
-import { type Armory, copyWeapons } from './armory.ts'
 import { createPlayer, type Player } from './player.ts'
 import type { Rejection, Shot } from './shot.ts'
 import type { Combat } from './state.ts'
+import { copyWeapons, type WeaponTable } from './weapon-table.ts'
 
 /** Where the records of one life are in the history. */
-export interface Records {
+export interface LifeRecords {
   slot: number
   /** The serial of its first frame, and of the first frame after its end. */
   firstFrame: number
@@ -23,9 +23,9 @@ export interface Life {
   /** Infinity while it lasts. */
   endedAt: number
   /** Noted when it ends. */
-  records: Records | undefined
-  /** Its weapons are in this row of this armory: the room's, until the next life takes that row. */
-  armory: Armory
+  records: LifeRecords | undefined
+  /** Its weapons are in this row of this table: the room's, until the next life takes that row. */
+  table: WeaponTable
   row: number
   /** The life that a respawn replaced with this one. */
   previous: Life | undefined
@@ -38,7 +38,7 @@ const createLife = (combat: Combat, self: Player, startedAt: number): Life => ({
   startedAt,
   endedAt: Infinity,
   records: undefined,
-  armory: combat,
+  table: combat,
   row: self.index,
   previous: undefined,
 })
@@ -51,7 +51,7 @@ export function lifeOf(combat: Combat, eid: number): Life | undefined {
 }
 
 /** The records of an entity's present life. */
-export function recordsOf({ slot, slots }: BoneHistory, eid: number): Records {
+export function recordsOf({ slot, slots }: BoneHistory, eid: number): LifeRecords {
   const own = slot[eid] ?? 0
   return { slot: own, firstFrame: slots.bornAt[own], endFrame: Infinity }
 }
@@ -67,7 +67,7 @@ export function endLife({ history, options }: Combat, life: Life | undefined): v
 export function replaceLife(combat: Combat, eid: number, change: () => void): void {
   const last = combat.lives[eid]
   endLife(combat, last)
-  if (last) Object.assign(last, { armory: copyWeapons(combat, eid), row: 0, previous: undefined })
+  if (last) Object.assign(last, { table: copyWeapons(combat, eid), row: 0, previous: undefined })
   change()
   if (last === undefined) return
   if (isInRoom(combat, eid)) {

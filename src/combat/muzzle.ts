@@ -7,7 +7,7 @@ import { offsetFromCore } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, clamp, turn, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledHitbox } from '../rig/compile.ts'
 import { measureExtent, placePoint, readRotation } from '../rig/pose.ts'
-import type { Records } from './lives.ts'
+import type { LifeRecords } from './lives.ts'
 
 /** The place from which a body could best have fired along a line. */
 export interface Muzzle {
@@ -32,7 +32,7 @@ export const middleOf = (out: Vec3, { shape, boneOffset }: CompiledHitbox, frame
 /** Searches a life's records from the time `since` on, with each hitbox grown by `toleranceExtents`. */
 export function findMuzzle(
   history: BoneHistory,
-  records: Records,
+  records: LifeRecords,
   since: number,
   origin: Vec3,
   direction: Vec3,
@@ -65,7 +65,7 @@ export function findMuzzle(
 }
 
 /** The frames that hold a life's records, newest first, back to the one that shows the time `since`. */
-function framesSince(history: BoneHistory, { slot, firstFrame, endFrame }: Records, since: number): Frame[] {
+function framesSince(history: BoneHistory, { slot, firstFrame, endFrame }: LifeRecords, since: number): Frame[] {
   const found: Frame[] = []
   for (let index = history.frames.length - 1; index >= 0; index--) {
     const frame = history.frames[index]

@@ -14,7 +14,7 @@ export function noteNames({ names }: Combat, { zones, materials }: WeaponSpec): 
 }
 
 /** A sentence for each newly noted name that no rig has. */
-export const strayNames = ({ names, history }: Combat): string[] =>
+export const unknownNames = ({ names, history }: Combat): string[] =>
   names.unchecked.splice(0).flatMap(({ kind, name }) => {
     const known = new Set(history.rigs.flatMap(({ hitboxes }) => hitboxes.map((hitbox) => foldName(hitbox[kind]))))
     if (known.has(foldName(name))) return []

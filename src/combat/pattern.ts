@@ -51,7 +51,7 @@ export function scatterPellets(axis: Vec3, pellets: number, widest: number, patt
   for (let pellet = 0; pellet < pellets; pellet++) {
     const slope = widest * Math.sqrt((pellet + outward) / pellets)
     const scale = 1 / Math.sqrt(1 + slope * slope)
-    // Not a literal: a busy tick's results outlive a collection, and the engine would then make all of them old.
+    // Copied, because once a literal's arrays have survived a collection, the engine puts them all in its slow heap.
     const direction = axis.slice() as Vec3
     for (let at = 0; at < 3; at++) direction[at] = (axis[at] + slope * (cos * across[at] + sin * upward[at])) * scale
     directions[pellet] = direction

@@ -38,16 +38,17 @@ const MAX_PIERCED_WALLS = 8
 
 const start = blankVec3()
 
-/** A share of the way flown that outweighs an occluder's rounding. */
-const HAIR = 1e-4
-/** The same for an occluder that works in doubles. */
-const GRAIN = 1e-9
+/** Small steps along a ray, as shares of the way flown. Each is larger than the rounding of an occluder of that precision. */
+const FLOAT_STEP = 1e-4
+const DOUBLE_STEP = 1e-9
 
 /**
- * Where to look from for the wall after a pierced one, until a new one is found. From just inside, an occluder of faces
- * finds a wall that abuts it. From the exit itself, an exact one finds a sheet thinner than a hair. Beyond, any is clear.
+ * After a bullet pierces a wall, the occluder is asked for the next one from these places round the exit, in turn,
+ * until it names a new wall. From just before the exit, an occluder of triangles finds a wall that touches the pierced
+ * one. From the exit itself, an exact occluder finds a very thin sheet there. From just past it, any occluder has left
+ * the pierced wall behind.
  */
-const STEPS_FROM_EXIT = [-HAIR, GRAIN, HAIR]
+const STEPS_FROM_EXIT = [-FLOAT_STEP, DOUBLE_STEP, FLOAT_STEP]
 
 /** The walls that a bullet passes through along a line, and last the one that stops it, if one does. */
 export function wallsAlong(
@@ -75,8 +76,8 @@ export function wallsAlong(
     const exit = distance + thickness
     for (const step of STEPS_FROM_EXIT) {
       wall = wallAfter(exit * (1 + step))
-      const isSame = wall.material === material && wall.distance <= exit * (1 + HAIR)
-      if (!(isSame || wall.distance + wall.thickness <= exit * (1 + GRAIN))) break
+      const isSame = wall.material === material && wall.distance <= exit * (1 + FLOAT_STEP)
+      if (!(isSame || wall.distance + wall.thickness <= exit * (1 + DOUBLE_STEP))) break
     }
   }
   return met

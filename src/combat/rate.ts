@@ -4,12 +4,12 @@
 import { slotOf } from '../components/BoneHistory.ts'
 import { clamp } from '../geometry/vector.ts'
 import type { Hit } from '../query/cast.ts'
-import { pullTrigger } from './armory.ts'
 import { checkLife, type Life } from './lives.ts'
 import type { Rejection, Shot, ShotResult } from './shot.ts'
 import type { Combat, HeldResult } from './state.ts'
 import { openResult } from './verdict.ts'
 import type { WeaponSpec } from './weapon.ts'
+import { pullTrigger } from './weapon-table.ts'
 
 /** One instant's aim is worth the bullets of this much time. A shot may always wait this long, however short the window. */
 const BURST_MS = 250
@@ -19,7 +19,7 @@ const ROUNDING_MS = 1e-3
 /** Takes a shot's round and gives it its weapon's next turn, or says why the weapon cannot fire. */
 export function takeTurn(combat: Combat, shot: Shot, life: Life, spec: WeaponSpec): Rejection | undefined {
   const { now, tickRate, maxRewindMs } = combat.options
-  const { weapon } = life.armory
+  const { weapon } = life.table
   const { view, player } = shot
   const time = view.sight.arrival === undefined ? view.arrival : now()
   // Counted from within the tick, so that a weapon faster than the tick keeps its rate.

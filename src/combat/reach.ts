@@ -10,7 +10,7 @@ import { presentFrame } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight } from '../query/queries.ts'
 import type { Scene } from '../query/scene.ts'
 import type { View } from '../timing/view.ts'
-import type { Records } from './lives.ts'
+import type { LifeRecords } from './lives.ts'
 import { findMuzzle, middleOf } from './muzzle.ts'
 import { wallsAlong } from './pellets.ts'
 import { lookUp, type WeaponSpec } from './weapon.ts'
@@ -52,7 +52,7 @@ export function fireFromBody(
   options: ReachOptions,
   shot: PlayerRay,
   weapon: WeaponSpec,
-  records: Records,
+  records: LifeRecords,
 ): boolean {
   if (options.originToleranceExtents === Infinity || startsInBody(scene, shot, records)) return true
   const carried = carriedToPresent(scene, shot)
@@ -78,7 +78,7 @@ function placesFor(
   scene: Scene,
   options: ReachOptions,
   shot: PlayerRay,
-  records: Records,
+  records: LifeRecords,
 ): Vec3[] | 'kept' | undefined {
   const { view, origin, direction } = shot
   const muzzle = findMuzzle(scene.history, records, view.time, origin, direction, options.cornerToleranceExtents)
@@ -140,7 +140,7 @@ function follow(scene: Scene, { view, origin, direction }: PlayerRay, weapon: We
 const anchor = blankVec3()
 
 /** Whether a shot starts inside the head or the trunk of the newest record. Most do, and need no search. */
-function startsInBody(scene: Scene, { origin, view }: PlayerRay, { slot, firstFrame, endFrame }: Records): boolean {
+function startsInBody(scene: Scene, { origin, view }: PlayerRay, { slot, firstFrame, endFrame }: LifeRecords): boolean {
   const { history } = scene
   const frame = presentFrame(history)
   if (frame.serial < firstFrame || frame.serial >= endFrame || !hasRecord(history, frame, slot)) return false

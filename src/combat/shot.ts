@@ -147,7 +147,7 @@ export const createShot = (player: Player, view: View, id: number | undefined): 
   inputMs: 0,
   view,
   id,
-  // Not `blankVec3`: the engine would take these to be as long-lived as the vectors that it mostly makes.
+  // `blankVec3` mostly makes long-lived vectors, so the engine would put these in the heap that is slow to collect.
   origin: [0.5, 0.5, 0.5],
   direction: [0.5, 0.5, 0.5],
   weapon: undefined,

@@ -3,7 +3,6 @@ import { createWeapon } from '../components/Weapon.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Scene } from '../query/scene.ts'
 import type { Timing } from '../timing/view.ts'
-import type { Armory } from './armory.ts'
 import { type Counters, createCounters } from './counters.ts'
 import type { Fairness } from './fairness.ts'
 import type { Life } from './lives.ts'
@@ -12,6 +11,7 @@ import type { Airborne, Impact } from './projectiles.ts'
 import type { ReachOptions } from './reach.ts'
 import type { Aim, Shot, ShotResult } from './shot.ts'
 import type { WeaponSpec } from './weapon.ts'
+import type { WeaponTable } from './weapon-table.ts'
 
 /** A shot that has passed the library's own checks. */
 export interface CheckedShot {
@@ -42,7 +42,7 @@ export interface HeldResult {
 }
 
 /** A room's weapons, and its shots on their way to a verdict. */
-export interface Shooting extends Armory {
+export interface Shooting extends WeaponTable {
   /** What each entity was last given by `equip`, which a respawn restores. */
   equipped: (WeaponSpec[] | undefined)[]
   /** Each entity's latest life, by id. Read it through `lifeOf`. */

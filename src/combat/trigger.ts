@@ -3,7 +3,6 @@
 import { readDirection, readPoint } from '../geometry/vector.ts'
 import type { Sight } from '../timing/sight.ts'
 import { viewOfShot } from '../timing/view.ts'
-import { inHandOf, issueWeapons, selectWeapon } from './armory.ts'
 import { addBloom } from './bloom.ts'
 import { countRejection } from './counters.ts'
 import { checkLife, lifeHeardOf, lifeOf, shooterOf } from './lives.ts'
@@ -13,6 +12,7 @@ import { takeTurn } from './rate.ts'
 import { type Aim, createShot, type Shot } from './shot.ts'
 import type { Combat } from './state.ts'
 import type { WeaponSpec } from './weapon.ts'
+import { inHandOf, issueWeapons, selectWeapon } from './weapon-table.ts'
 
 /** The most shots that one player may have waiting for their results. */
 export const MAX_WAITING_SHOTS = 256
@@ -39,7 +39,7 @@ export function restock(combat: Combat, eid: number): void {
 /** Takes another weapon in hand. The client may not know of a respawn yet, so its previous life follows suit. */
 export function select(combat: Combat, eid: number, index: number): boolean {
   const previous = combat.lives[eid]?.previous
-  if (previous) selectWeapon(previous.armory, previous.row, index)
+  if (previous) selectWeapon(previous.table, previous.row, index)
   return selectWeapon(combat, eid, index)
 }
 
@@ -63,10 +63,10 @@ export function fire(combat: Combat, eid: number, aim: Aim | undefined, sight: S
 /** Draws on a shot's weapon, unless it is refused, and queues it for the next `RewindQuery`. */
 export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): void {
   const { life, player } = shot
-  const spec = life?.armory.specs[life.row]
+  const spec = life?.table.specs[life.row]
   if (life && spec) {
     shot.weapon = spec
-    shot.held = life.armory.weapon.held[life.row]
+    shot.held = life.table.weapon.held[life.row]
   }
   shot.shooter = shooterOf(shot)
   player.waiting++
@@ -83,7 +83,7 @@ export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): voi
 
 /** Asks for a shot's spread now, while the game's state is that of its moment. `RewindQuery` reports a fault. */
 function choosePattern({ options }: Combat, shot: Shot, spec: WeaponSpec): void {
-  const carried = spec.bloom && shot.life && inHandOf(shot.life.armory, shot.life.row)
+  const carried = spec.bloom && shot.life && inHandOf(shot.life.table, shot.life.row)
   try {
     shot.spreadDegrees = spreadFor(spec, shot.shooter, shot.id, carried ? addBloom(carried, shot.view.time) : 0)
     if (shot.spreadDegrees > 0) shot.pattern = patternOf(spec, shot.id, options.random)

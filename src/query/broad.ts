@@ -55,7 +55,7 @@ export function canMeet({ history, hitbox }: Scene, cast: Cast, frame: Frame, sl
   return !cast.onlyCover || hitbox.cover[eid] !== 0
 }
 
-/** Whether a removed body stops a cast. One round its origin is likely the shooter's own old body, and does not. */
+/** Whether a removed body stops a cast. If the cast starts inside it, it is probably the player's own old body, and does not. */
 function stopsAfterRemoval({ slots }: BoneHistory, cast: Cast, frame: Frame, slot: number): boolean {
   if (!cast.meetsRemoved || (slots.layers[slot] & cast.layers) === 0) return false
   return !holdsPoint(frame.bounds, slot, cast.beam.origin)

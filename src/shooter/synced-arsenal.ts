@@ -1,9 +1,10 @@
 // Keeps a client's weapons in step with the server's, as movement is: each word from the server replaces what the client
 // has, and the shots and commands that the server had yet to hear of are then run again on top of it.
-import { type Armory, fresh, selectWeapon, startReload, takeInHand } from '../combat/armory.ts'
-import { type Arsenal, arsenalOver, createOwnArmory, OWN, ownInHand } from '../combat/arsenal.ts'
+
+import { type Arsenal, arsenalOver, createOwnTable, OWN, ownInHand } from '../combat/arsenal.ts'
 import { addBloom } from '../combat/bloom.ts'
 import { checkWeapon, checkWeapons, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
+import { fresh, selectWeapon, startReload, takeInHand, type WeaponTable } from '../combat/weapon-table.ts'
 import type { Effects } from '../net/client/effects.ts'
 import type { NetClient } from '../net/client/types.ts'
 import type { WeaponCommand, WeaponsState } from '../net/wire/weapons.ts'
@@ -34,8 +35,8 @@ export function createSyncedArsenal(
   given: WeaponOptions | readonly WeaponOptions[] | undefined,
 ): SyncedArsenal {
   const known = checkWeapons(given ?? EMPTY_HANDS)
-  const armory = createOwnArmory(known)
-  const arsenal = arsenalOver(armory)
+  const table = createOwnTable(known)
+  const arsenal = arsenalOver(table)
   const { select, reload } = arsenal
   let followed: WeaponsState | undefined
   let specs: WeaponSpec[] = []
@@ -62,8 +63,8 @@ export function createSyncedArsenal(
     pending = pending.filter(({ kind, number }) => number > state[kind])
     // A shot that leaves now reaches the server a view delay and a round trip after the moment on screen.
     const { viewDelayMs, rttMs } = client.stats
-    load(armory, specs, state, settings.now() - (client.viewTime + viewDelayMs + rttMs))
-    if (state.isFresh && !pending.some(({ kind }) => kind === 'shots')) armory.weapon.readyAt[OWN] = -Infinity
+    load(table, specs, state, settings.now() - (client.viewTime + viewDelayMs + rttMs))
+    if (state.isFresh && !pending.some(({ kind }) => kind === 'shots')) table.weapon.readyAt[OWN] = -Infinity
     for (const { redo } of pending) redo()
   }
 
@@ -72,33 +73,33 @@ export function createSyncedArsenal(
     const redo = (): void => {
       if (!(arsenal.ammo >= 1)) return
       arsenal.ammo--
-      addBloom(ownInHand(armory), viewTime)
+      addBloom(ownInHand(table), viewTime)
     }
     if (followed) pending.push({ kind: 'shots', number, redo })
   }
 
-  arsenal.select = (index) => select(index) && send(index, () => selectWeapon(armory, OWN, index))
-  arsenal.reload = (now) => reload(now) && send('reload', () => redoReload(armory, now))
+  arsenal.select = (index) => select(index) && send(index, () => selectWeapon(table, OWN, index))
+  arsenal.reload = (now) => reload(now) && send('reload', () => redoReload(table, now))
   return { arsenal, noteShot, follow }
 }
 
 /** The cooldown is that of a later shot by now, which must not delay this reload. */
-function redoReload(armory: Armory, startedAt: number): void {
-  const { readyAt } = armory.weapon
+function redoReload(table: WeaponTable, startedAt: number): void {
+  const { readyAt } = table.weapon
   const ready = readyAt[OWN]
   readyAt[OWN] = -Infinity
-  startReload(armory, OWN, startedAt)
+  startReload(table, OWN, startedAt)
   readyAt[OWN] = ready
 }
 
 /** Replaces all but the cooldown. `offsetMs` turns a time of the server's into the client's. */
-function load(armory: Armory, specs: WeaponSpec[], { rows, held }: WeaponsState, offsetMs: number): void {
+function load(table: WeaponTable, specs: WeaponSpec[], { rows, held }: WeaponsState, offsetMs: number): void {
   const carried = specs.map((spec, index) => {
     const [ammo, reloadedAt, bloomDegrees, bloomTime] = rows[index]
     const timers = { reloadedAt: (reloadedAt ?? -Infinity) + offsetMs, bloomDegrees, bloomTime }
     return { ...fresh(spec), ...timers, ammo: ammo ?? Infinity }
   })
   if (carried.length === 0) carried.push(fresh(checkWeapon(EMPTY_HANDS)))
-  armory.carried[OWN] = carried
-  takeInHand(armory, OWN, held, carried)
+  table.carried[OWN] = carried
+  takeInHand(table, OWN, held, carried)
 }

@@ -43,7 +43,7 @@ function guessDueTime({ options, tickTime, pendingTime }: Room): number {
     tickTime.wokeAt = now
     tickTime.ticksSinceWaking = 0
   }
-  // What the last waking did not make up, the loop has dropped.
+  // If the loop was still over a tick behind when it last went to sleep, it has skipped those ticks for good.
   const last = isWaking && tickTime.ranAt - pendingTime > tickMs ? tickTime.ranAt : pendingTime
   tickTime.ticksSinceWaking++
   tickTime.ranAt = now

@@ -1,5 +1,5 @@
 import { checkShot } from '../combat/checks.ts'
-import { strayNames } from '../combat/names.ts'
+import { unknownNames } from '../combat/names.ts'
 import { aimPellets } from '../combat/pellets.ts'
 import type { Shot } from '../combat/shot.ts'
 import { gatherCandidates } from '../query/broad.ts'
@@ -16,7 +16,7 @@ export function RewindQuery(room: Room): void {
   // What a hook fires from here on waits for the next tick.
   room.queue = []
   room.aimed = shots
-  if (room.names.unchecked.length > 0) for (const sentence of strayNames(room)) reportError(room, sentence)
+  if (room.names.unchecked.length > 0) for (const sentence of unknownNames(room)) reportError(room, sentence)
 
   for (const shot of shots) {
     room.watcher?.onTurn(shot)

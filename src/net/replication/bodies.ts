@@ -1,6 +1,5 @@
 // What the server keeps of each replicated entity that has hitboxes, so that it can later pose it from its fields.
-import { rigOf, slotOf } from '../../components/BoneHistory.ts'
-import { CONTINUES, type Frame } from '../../components/Frame.ts'
+import { CONTINUES, type Frame, rigOf, slotOf } from '../../api/driver.ts'
 import { BOX_STRIDE } from '../../geometry/box.ts'
 import { measureExtent } from '../../rig/pose.ts'
 import { FIRST_FIELD } from '../state/layout.ts'

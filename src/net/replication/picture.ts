@@ -1,14 +1,21 @@
 // Poses an entity as one client drew it: the drawn values go into its row of the game's columns, the rig's own writer
 // runs, and the row is put back. Nothing else runs in between.
 
-import { rigOf } from '../../components/BoneHistory.ts'
+import type { Sight } from '../../api/driver.ts'
+import {
+  type Body,
+  blendBounds,
+  frameAhead,
+  isWithin,
+  limitShift,
+  type Moment,
+  rigOf,
+  showPose,
+  tryPose,
+} from '../../api/driver.ts'
 import { type Beam, BOX_STRIDE, meetsBox } from '../../geometry/box.ts'
-import { type Body, limitShift, showPose } from '../../query/body.ts'
-import { isWithin, tryPose } from '../../query/drawn.ts'
-import { blendBounds, frameAhead, type Moment } from '../../query/moment.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { boundPose, measureExtent } from '../../rig/pose.ts'
-import type { Sight } from '../../timing/sight.ts'
 import { blendField, drawFields, findProgress, holdsGroup, shareOf, snapTime } from '../state/draw.ts'
 import { LIFE, loadFields, refreshColumns, saveFields } from '../state/layout.ts'
 import type { BackFill } from './back-fill.ts'

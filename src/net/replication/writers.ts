@@ -1,8 +1,6 @@
 // A client can draw a pose only if the rig's writer works it out from replicated fields. Each tick, one entity's writer
 // is given its fields from the oldest frame, and must come back with that frame's bones.
-import { rigOf, slotOf } from '../../components/BoneHistory.ts'
-import { DEAD, type Frame } from '../../components/Frame.ts'
-import { findMismatch, tryPose } from '../../query/drawn.ts'
+import { DEAD, type Frame, findMismatch, rigOf, slotOf, tryPose } from '../../api/driver.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { loadFields, MEMBERS, saveFields } from '../state/layout.ts'
 import { hasBit } from './bitset.ts'

@@ -1,8 +1,8 @@
 // Makes an entity the projectile of a shot.
 
+import type { ShotResult } from '../../api/driver.ts'
 import { flownToImpact } from '../../api/driver.ts'
 import { check, rewindError, whole } from '../../check.ts'
-import type { ShotResult } from '../../combat/shot.ts'
 import { clamp } from '../../geometry/vector.ts'
 import { LEAVE_MUZZLE, MAX_AHEAD_MS, pointFields, TAKE_OVER } from '../events/launch.ts'
 import { emitEvent } from '../events/log.ts'

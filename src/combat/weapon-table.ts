@@ -14,7 +14,7 @@ export interface Carried {
 }
 
 /** Everyone's weapons, by entity id. */
-export interface Armory {
+export interface WeaponTable {
   weapon: Weapon
   /** The one in hand. */
   specs: (WeaponSpec | undefined)[]
@@ -32,7 +32,7 @@ export const fresh = (spec: WeaponSpec): Carried => ({
 })
 
 /** An entity's own list of weapons, with the one in hand brought up to date. Empty if it is unarmed. */
-export function carriedBy({ weapon, carried }: Armory, eid: number): Carried[] {
+export function carriedBy({ weapon, carried }: WeaponTable, eid: number): Carried[] {
   const list = carried[eid]
   if (list === undefined) return []
   const inHand = list[weapon.held[eid]]
@@ -42,11 +42,11 @@ export function carriedBy({ weapon, carried }: Armory, eid: number): Carried[] {
 }
 
 /** The weapon in an entity's hand. */
-export const inHandOf = ({ weapon, carried }: Armory, eid: number): Carried | undefined =>
+export const inHandOf = ({ weapon, carried }: WeaponTable, eid: number): Carried | undefined =>
   carried[eid]?.[weapon.held[eid]]
 
 /** Puts one of `carried` in hand, and forgets the state of the one that was there. */
-export function takeInHand({ weapon, specs }: Armory, eid: number, index: number, carried: Carried[]): void {
+export function takeInHand({ weapon, specs }: WeaponTable, eid: number, index: number, carried: Carried[]): void {
   weapon.held[eid] = index
   weapon.ammo[eid] = carried[index].ammo
   weapon.reloadedAt[eid] = carried[index].reloadedAt
@@ -54,36 +54,36 @@ export function takeInHand({ weapon, specs }: Armory, eid: number, index: number
 }
 
 /** Gives an entity these weapons, loaded and ready, with the one at `index` in hand. */
-export function issueWeapons(armory: Armory, eid: number, specs: WeaponSpec[], index: number): void {
+export function issueWeapons(table: WeaponTable, eid: number, specs: WeaponSpec[], index: number): void {
   const carried = specs.map(fresh)
-  armory.carried[eid] = carried
-  armory.weapon.readyAt[eid] = -Infinity
-  takeInHand(armory, eid, index, carried)
+  table.carried[eid] = carried
+  table.weapon.readyAt[eid] = -Infinity
+  takeInHand(table, eid, index, carried)
 }
 
-/** An armory whose only row, 0, is a copy of an entity's. */
-export function copyWeapons({ weapon, specs, carried }: Armory, eid: number): Armory {
+/** A table whose only row, 0, is a copy of an entity's. */
+export function copyWeapons({ weapon, specs, carried }: WeaponTable, eid: number): WeaponTable {
   const copy = createWeapon(1)
   for (const key of Object.keys(copy) as (keyof Weapon)[]) copy[key][0] = weapon[key][eid]
   return { weapon: copy, specs: [specs[eid]], carried: [carried[eid]?.map((each) => ({ ...each }))] }
 }
 
 /** Takes another weapon in hand. The last shot's cooldown stands, so that swapping gains no shot. False if there is none such. */
-export function selectWeapon(armory: Armory, eid: number, index: number): boolean {
-  const carried = carriedBy(armory, eid)
+export function selectWeapon(table: WeaponTable, eid: number, index: number): boolean {
+  const carried = carriedBy(table, eid)
   if (!(Number.isInteger(index) && index >= 0 && index < carried.length)) return false
-  takeInHand(armory, eid, index, carried)
+  takeInHand(table, eid, index, carried)
   return true
 }
 
 /** Starts a reload of the weapon in hand. False if there is nothing to reload. */
-export function startReload(armory: Armory, eid: number, now: number): boolean {
-  const { weapon } = armory
-  const carried = inHandOf(armory, eid)
+export function startReload(table: WeaponTable, eid: number, now: number): boolean {
+  const { weapon } = table
+  const carried = inHandOf(table, eid)
   const spec = carried?.spec
   if (!carried || spec?.magazine === undefined || weapon.ammo[eid] >= spec.magazine) return false
   if (weapon.reloadedAt[eid] <= now) carried.ammoBeforeReload = weapon.ammo[eid]
-  // It starts when the last shot was due, which may lie ahead if that came early.
+  // If the last shot came early and still waits for its turn, the reload starts only at that turn.
   weapon.reloadedAt[eid] = Math.max(now, weapon.readyAt[eid] - spec.cooldownMs) + spec.reloadMs
   weapon.ammo[eid] = spec.magazine
   return true
