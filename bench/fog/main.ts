@@ -35,6 +35,7 @@ const ROWS: Record<string, Partial<MatchSetting> & Pick<MatchSetting, 'link'>> =
   'Steady 100 ms': { link: steady(100) },
   'Steady 200 ms': { link: steady(200) },
   'One speed for all': { link: steady(100), hasOneSpeed: true },
+  'In a room of 64': { link: steady(100), bystanders: 54 },
   'Jitter, loss, doors and smoke': { link: uneven, hasDoorsAndSmoke: true },
   'The same in third person': { link: uneven, hasDoorsAndSmoke: true, isThirdPerson: true },
 }

@@ -27,6 +27,7 @@ import {
   radiusOf,
   type Step,
   speedWithin,
+  standingPlace,
   sunkBy,
   TICK_MS,
   walk,
@@ -59,6 +60,8 @@ export interface MatchSetting {
   isThirdPerson?: boolean
   /** Whether the fog is told that everyone can always dash. */
   hasOneSpeed?: boolean
+  /** Bodies that stand about and are not counted. They make the room a large one, in which the fog looks less often. */
+  bystanders?: number
 }
 
 /** What the oracle found, over all pairs of a viewer and an enemy. */
@@ -151,6 +154,12 @@ export async function playMatch(setting: MatchSetting, tally = createTally()): P
     server.replicate(eid)
     return eid
   })
+  for (let count = setting.bystanders ?? 0; count > 0; count--) {
+    const eid = spawn()
+    store(Pose, eid, { ...standingPlace(level, between), yaw: 0, crouch: 0 })
+    rewind.track(eid, rig)
+    server.replicate(eid)
+  }
   await server.listen(network.server)
 
   /** Every player on every tick, for where a missing one would have been drawn. */

@@ -31,12 +31,15 @@ export const TRIANGLE = /* @__PURE__ */ Float64Array.of(0, 0, 1, 0, 0, 1)
 export interface Search {
   /** A gap that is narrower than this, at the patch, is taken to be shut. */
   slit: number
-  /** For each look, the triangles of the level that blocked it last time. They are tried before the level is searched. */
-  blockers: Int32Array
+  /** The level's triangles that blocked them lately, newest first, and then −1. These are tried before the whole level. */
+  readonly blockers: Int32Array
 }
 
-/** The length of one look's share of `blockers`. */
-export const BLOCKERS_PER_LOOK = 8
+const MOST_BLOCKERS = 15
+
+/** The `blockers` of a new search. */
+export const createBlockers = (): Int32Array => new Int32Array(MOST_BLOCKERS + 1).fill(-1)
+
 /** A patch that takes more rays than this is behind a very fine mesh, and counts as hidden. */
 const MOST_RAYS = 128
 
@@ -56,11 +59,9 @@ const PIECE_STRIDE = 2 * MOST_CORNERS
 const pieces = /* @__PURE__ */ new Float64Array((3 * MOST_RAYS + 2) * PIECE_STRIDE)
 const lengths = /* @__PURE__ */ new Int32Array(3 * MOST_RAYS + 2)
 let pieceCount = 0
-/** Looks that follow each other pass close by each other, so the same triangle often blocks both. */
-let lastBlocker = 0
 
-/** Whether some ray of a look is clear. Its share of the search's `blockers` starts at `first`. */
-export function seesPatch(obstacles: Obstacles, look: Look, { slit, blockers }: Search, first: number): boolean {
+/** Whether some ray of a look is clear. */
+export function seesPatch(obstacles: Obstacles, look: Look, { slit, blockers }: Search): boolean {
   const { apex, corner, uEnd, vEnd, outline } = look
   if (isInSmoke(obstacles.smoke, apex)) return false
   for (let axis = 0; axis < 3; axis++) {
@@ -78,11 +79,7 @@ export function seesPatch(obstacles: Obstacles, look: Look, { slit, blockers }: 
   const { level } = obstacles
   for (let rays = 0; pieceCount > 0 && rays < MOST_RAYS; rays++) {
     aimAtPiece()
-    const remembered = first + Math.min(rays, BLOCKERS_PER_LOOK - 1)
-    let triangle = blockers[remembered]
-    if (!castShadow(level.corners, triangle)) triangle = findBlocker(level, blockers, first)
-    if (triangle >= 0) blockers[remembered] = lastBlocker = triangle
-    else if (!castPropShadow(obstacles)) return true
+    if (!castLevelShadow(level, blockers) && !castPropShadow(obstacles)) return true
     cutOutShadow()
   }
   return false
@@ -105,14 +102,19 @@ function aimAtPiece(): void {
   step[2] = patch[2] + u * patch[5] + v * patch[8]
 }
 
-/** Casts the shadow of a triangle of the level that blocks the ray, and returns it, or else −1. */
-function findBlocker(level: TriangleTree, blockers: Int32Array, first: number): number {
-  if (castShadow(level.corners, lastBlocker)) return lastBlocker
-  for (let index = first; index < first + BLOCKERS_PER_LOOK && blockers[index] > 0; index++)
-    if (castShadow(level.corners, blockers[index])) return blockers[index]
-  const triangle = anyHit(level, ray)
-  if (triangle >= 0) castShadow(level.corners, triangle, true)
-  return triangle
+/** Casts the shadow of a triangle of the level that blocks the ray, and puts it first in `blockers`. False if there is none. */
+function castLevelShadow(level: TriangleTree, blockers: Int32Array): boolean {
+  let index = 0
+  while (blockers[index] >= 0 && !castShadow(level.corners, blockers[index])) index++
+  let triangle = blockers[index]
+  if (triangle < 0) {
+    triangle = anyHit(level, ray)
+    if (triangle < 0) return false
+    castShadow(level.corners, triangle, true)
+  }
+  for (index = Math.min(index, MOST_BLOCKERS - 1); index > 0; index--) blockers[index] = blockers[index - 1]
+  blockers[0] = triangle
+  return true
 }
 
 /** Casts the shadow of a door or of smoke that blocks the ray. False if there is none. */
@@ -134,7 +136,6 @@ function castPropShadow({ doors, smoke }: Obstacles): boolean {
  */
 function castShadow(corners: TriangleTree['corners'], triangle: number, isHit = false): boolean {
   const at = triangle * TRIANGLE_STRIDE
-  if (at >= corners.length) return false
   const ax = corners[at] - origin[0]
   const ay = corners[at + 1] - origin[1]
   const az = corners[at + 2] - origin[2]

@@ -4,7 +4,7 @@ import { blankVec3, readPoint, type Vec3Like } from '../geometry/vector.ts'
 import { createEye, type Eye, placeEye, type Reach } from './eye.ts'
 import { type Fog, type Subject, subjectOf, targetOf } from './fog.ts'
 import type { Limit } from './options.ts'
-import { createBlockers, isInSight } from './sight.ts'
+import { createSightSearch, isInSight, type SightSearch } from './sight.ts'
 import { createPlace, newestOf, setPlace } from './trail.ts'
 
 /** One pair of eyes. Its owner keeps the first three fields up to date. */
@@ -35,7 +35,7 @@ interface Memory {
   /** When it was last looked for, and when it was last in sight. */
   soughtAt: number
   seenAt: number
-  readonly blockers: Int32Array
+  readonly search: SightSearch
 }
 
 /** A subject that was in sight is sent for this long, so that one who passes behind railings does not flicker. */
@@ -88,17 +88,17 @@ export function isWithheld(fog: Fog, viewer: Viewer, eid: number): boolean {
 function memoryOf({ memories }: Viewer, subject: Subject): Memory {
   const known = memories.get(subject)
   if (known?.cuts === subject.cuts) return known
-  const memory = { cuts: subject.cuts, soughtAt: -Infinity, seenAt: -Infinity, blockers: createBlockers() }
+  const memory = { cuts: subject.cuts, soughtAt: -Infinity, seenAt: -Infinity, search: createSightSearch() }
   memories.set(subject, memory)
   return memory
 }
 
-function isSeen(fog: Fog, viewer: Viewer, subject: Subject, { blockers }: Memory): boolean {
+function isSeen(fog: Fog, viewer: Viewer, subject: Subject, { search }: Memory): boolean {
   const { shooter } = subject
   if (shooter && shooter === subjectOf(fog, shooter.eid) && !isWithheld(fog, viewer, shooter.eid)) return true
   if (!viewer.hasEye) return false
   if (vec3.distance(viewer.eye.likeliest, newestOf(subject).position) <= fog.settings.showWithin) return true
-  return isInSight(viewer.eye, subject, blockers, fog.obstacles, fog.axes)
+  return isInSight(viewer.eye, subject, search, fog.obstacles, fog.axes)
 }
 
 /**

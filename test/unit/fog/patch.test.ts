@@ -1,6 +1,6 @@
 import { Ray, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
-import { BLOCKERS_PER_LOOK, PARALLELOGRAM, seesPatch } from '../../../src/fog/patch.ts'
+import { createBlockers, PARALLELOGRAM, seesPatch } from '../../../src/fog/patch.ts'
 import { buildTriangleTree } from '../../../src/walls/tree.ts'
 import { seeded } from '../net/game.ts'
 
@@ -8,9 +8,9 @@ import { seeded } from '../net/game.ts'
 const look = { apex: [0, 0, 0], corner: [-1, -1, 10], uEnd: [1, -1, 10], vEnd: [-1, 1, 10], outline: PARALLELOGRAM }
 const SLIT = 0.02
 
-function sees(triangles, smoke = [], blockers = new Int32Array(BLOCKERS_PER_LOOK)) {
+function sees(triangles, smoke = []) {
   const level = buildTriangleTree(Float64Array.from(triangles.flat(2)))
-  return seesPatch({ level, doors: [], smoke }, look, { slit: SLIT, blockers }, 0)
+  return seesPatch({ level, doors: [], smoke }, look, { slit: SLIT, blockers: createBlockers() })
 }
 
 /** A rectangle across the line of sight, halfway to the patch. */
@@ -79,12 +79,11 @@ describe('among random triangles, against a grid of rays', () => {
 
   test('seed 1: no gap of two rays is missed, and a patch with no clear ray is nearly always hidden', () => {
     const random = seeded(1)
-    const blockers = new Int32Array(BLOCKERS_PER_LOOK)
     const outcomes = Array.from({ length: 120 }, () => {
       const triangles = Array.from({ length: 16 }, () =>
         Array.from({ length: 3 }, () => [4 * random() - 2, 4 * random() - 2, 12 * random() - 1]),
       )
-      return { gap: widestGap(triangles), isSeen: sees(triangles, [], blockers) }
+      return { gap: widestGap(triangles), isSeen: sees(triangles) }
     })
     const [open, shut] = [outcomes.filter(({ gap }) => gap >= 2), outcomes.filter(({ gap }) => gap === 0)]
     expect(Math.min(open.length, shut.length)).toBeGreaterThan(20)
