@@ -192,12 +192,6 @@ function shortens(tree: TriangleTree, triangle: number, segment: Segment): boole
   return true
 }
 
-/** Whether one triangle cuts a segment. */
-export function cuts(tree: TriangleTree, triangle: number, segment: Segment): boolean {
-  follow(segment)
-  return shortens(tree, triangle, segment)
-}
-
 /** Some triangle that cuts a segment, or −1. */
 export function anyHit(tree: TriangleTree, segment: Segment): number {
   follow(segment)

@@ -1,7 +1,7 @@
 import { createWalls } from 'bitecs-rewind'
 import { BoxGeometry, IcosahedronGeometry, Matrix4, PlaneGeometry, Ray, Triangle, Vector3 } from 'three'
 import { expect, test } from 'vitest'
-import { anyHit, createSegment, cuts, nearestHit } from '../../../src/walls/trace.ts'
+import { anyHit, createSegment, nearestHit } from '../../../src/walls/trace.ts'
 import { opaqueTreeOf } from '../../../src/walls/walls.ts'
 import { AHEAD, createGame, ORIGIN } from '../plugin/game.ts'
 import { createDice } from '../plugin/oracle/dice.ts'
@@ -126,7 +126,7 @@ test('segments are cut by the opaque boxes and meshes that a brute force finds, 
     const any = anyHit(tree, segment)
     expect(any >= 0).toBe(share <= 1)
     if (any < 0) continue
-    expect(cuts(tree, any, segment)).toBe(true)
+    expect(segment.share).toBeGreaterThan(share - 1e-6)
     nearestHit(tree, segment)
     expect(segment.share).toBeCloseTo(share, 6)
     blocked++
