@@ -82,6 +82,7 @@ export function replaceLife(combat: Combat, eid: number, change: () => void): vo
  * Undefined if the entity was dead then.
  */
 export function lifeHeardOf({ options }: Combat, latest: Life, { arrival, rttMs }: View): Life | undefined {
+  if (latest.previous === undefined && latest.endedAt === Infinity) return latest
   const heardUpTo = arrival - Math.min(rttMs, options.maxRewindMs)
   const life = heardUpTo < latest.startedAt ? (latest.previous ?? latest) : latest
   return heardUpTo <= life.endedAt ? life : undefined

@@ -9,7 +9,7 @@ import { lookUp, slopeOf, type WeaponSpec } from './weapon.ts'
 /** Starts a shot's cast, with a ray for each pellet that ends at the wall that stops it. */
 export function aimPellets(scene: Scene, shot: Shot, weapon: WeaponSpec): Cast {
   const cast = openCast(scene, shot.view)
-  const { beam, rays } = cast
+  const { beam } = cast
   copyVec3(beam.origin, shot.origin)
   copyVec3(beam.axis, shot.direction)
   beam.slope = slopeOf(shot.spreadDegrees)
@@ -21,17 +21,18 @@ export function aimPellets(scene: Scene, shot: Shot, weapon: WeaponSpec): Cast {
   for (let pellet = 0; pellet < weapon.pellets; pellet++) addRay(cast, weapon.range, directions[pellet])
   shot.directions = directions
 
-  const { occluder } = scene
-  if (occluder === undefined || weapon.projectile) return cast
-  shot.walls = directions.map((_, pellet) => {
-    const ray = rays[pellet]
+  if (scene.occluder && !weapon.projectile) shot.walls = stopAtWalls(scene.occluder, cast, weapon)
+  return cast
+}
+
+/** Ends each of a cast's rays at the wall that stops it, and returns the walls on each. */
+const stopAtWalls = (occluder: Occluder, { beam, rays, rayCount }: Cast, weapon: WeaponSpec): MetWall[][] =>
+  rays.slice(0, rayCount).map((ray) => {
     const walls = wallsAlong(occluder, beam.origin, ray.direction, weapon.range, weapon)
     const last = walls.at(-1)
     if (last?.keep === 0) ray.range = last.distance
     return walls
   })
-  return cast
-}
 
 /** The wall after this many stops any bullet. */
 const MAX_PIERCED_WALLS = 8

@@ -147,7 +147,9 @@ function startsInBody(scene: Scene, { origin, view }: PlayerRay, { slot, firstFr
   for (const hitbox of rigOf(history, frame.rigs[slot]).anchors) {
     const { half, radius } = hitbox.shape
     const inside = Math.min(half[0], half[1], half[2]) + radius
-    if (vec3.squaredDistance(middleOf(anchor, hitbox, frame, slot), origin) <= inside * inside)
+    middleOf(anchor, hitbox, frame, slot)
+    // Written out, because every shot comes this way and the call to gl-matrix shows in the benchmark.
+    if ((anchor[0] - origin[0]) ** 2 + (anchor[1] - origin[1]) ** 2 + (anchor[2] - origin[2]) ** 2 <= inside * inside)
       return isOnSameSide(scene, frame.time, view.viewer, anchor, origin)
   }
   return false

@@ -37,15 +37,21 @@ export function judgeShot(scene: Scene, fairness: Fairness, shot: Shot, weapon: 
     const hit = weapon.projectile ? result.projectiles[pellet].hit : ray.nearest
     if (hit) award(scene, fairness, cast, result, priceHit(weapon, hit, pellet, 1))
     if (ray.all.length === 0) continue
-    const walls = shot.walls?.[pellet] ?? NONE
-    const isPiercing = ({ distance }: Hit): boolean =>
-      walls.some((wall) => wall.keep > 0 && Math.abs(wall.distance - distance) <= cast.radius)
-    const met = ray.all.filter((each) => isPiercing(each) || !reachesThroughWall(scene, cast, ray, each))
-    met.sort((a, b) => byApproach(cast, a, b))
-    for (const wound of penetrate(weapon, ray, met, walls, pellet)) award(scene, fairness, cast, result, wound)
+    for (const wound of woundsAlong(scene, shot, weapon, cast, pellet)) award(scene, fairness, cast, result, wound)
   }
   if (shot.walls) result.walls = [...wallsReached(shot, cast), ...result.walls].sort(byPellet)
   return result
+}
+
+/** The wounds that one pellet of a penetrating weapon makes. */
+function woundsAlong(scene: Scene, shot: Shot, weapon: WeaponSpec, cast: Cast, pellet: number): ShotHit[] {
+  const ray = cast.rays[pellet]
+  const walls = shot.walls?.[pellet] ?? NONE
+  const isPiercing = ({ distance }: Hit): boolean =>
+    walls.some((wall) => wall.keep > 0 && Math.abs(wall.distance - distance) <= cast.radius)
+  const met = ray.all.filter((each) => isPiercing(each) || !reachesThroughWall(scene, cast, ray, each))
+  met.sort((a, b) => byApproach(cast, a, b))
+  return penetrate(weapon, ray, met, walls, pellet)
 }
 
 const byPellet = (a: WallHit, b: WallHit): number => a.pellet - b.pellet || a.distance - b.distance

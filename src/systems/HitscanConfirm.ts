@@ -24,7 +24,7 @@ export function HitscanConfirm(room: Room): void {
   for (const shot of shots) {
     room.watcher?.onTurn(shot)
     const result = confirm(room, shot)
-    payForLateness(room, shot, result)
+    if (shot.view.costMs !== undefined) payForLateness(room, shot, result, shot.view.costMs)
     room.watcher?.onVerdict(shot, result)
     if (shot.cast) closeCast(shot.cast)
     shot.cast = undefined
@@ -53,12 +53,16 @@ function confirm(room: Room, shot: Shot): ShotResult {
  * A miss gained nothing by being late, so it neither costs credit nor earns any. A projectile may yet hit. A hit on a
  * body that is withheld from the client counts as a miss, or the credit would give that body away.
  */
-function payForLateness({ options, hitbox }: Room, { view, player }: Shot, { hits, projectiles }: ShotResult): void {
-  if (view.costMs === undefined) return
+function payForLateness(
+  { options, hitbox }: Room,
+  { view, player }: Shot,
+  { hits, projectiles }: ShotResult,
+  costMs: number,
+): void {
   const known = hits.filter(({ entity, time }) => view.sight.isKnown?.(entity, time) ?? true)
   if (known.length + projectiles.length === 0) return
   const hasHitTarget = known.some(({ entity }) => hitbox.cover[entity] === 0)
-  chargeHit(player, options, view.costMs, hasHitTarget)
+  chargeHit(player, options, costMs, hasHitTarget)
 }
 
 function publish(room: Room, shot: Shot, result: ShotResult): ShotResult {
