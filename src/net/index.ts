@@ -1,7 +1,17 @@
 export type { FogOptions } from '../fog/options.ts'
 export { createNetClient } from './client/client.ts'
 export type { PredictOptions } from './client/prediction.ts'
-export type { CloseReason, DrawnImpact, Launch, NetClient, NetClientOptions, Replica, Verdict } from './client/types.ts'
+export type {
+  CloseReason,
+  DrawnImpact,
+  Launch,
+  NetClient,
+  NetClientOptions,
+  Replica,
+  Verdict,
+  Watched,
+  WatchedShot,
+} from './client/types.ts'
 export type {
   EventDeclaration,
   EventHandlers,

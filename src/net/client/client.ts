@@ -3,7 +3,6 @@ import { isLogged, rewindError } from '../../check.ts'
 import { withoutSetbacks } from '../../clock.ts'
 import { ITEM, LANE } from '../channel/queue.ts'
 import type { Events } from '../events/declaration.ts'
-import { createEventKinds, readReliableEvent } from '../events/wire.ts'
 import { guard, guardEach, type ReportFault } from '../faults.ts'
 import type { Input } from '../protocol.ts'
 import { createInputLayout, quantiseInput, restoreInput } from '../state/input.ts'
@@ -11,7 +10,7 @@ import { createLayout } from '../state/layout.ts'
 import type { WireFrame } from '../wire/frame.ts'
 import { CLIENT_MESSAGE, writeMessage } from '../wire/message.ts'
 import { writeWeaponCommand } from '../wire/weapons.ts'
-import { deliver } from './deliver.ts'
+import { deliver, showWatchedShots } from './deliver.ts'
 import { putBack } from './displaced.ts'
 import {
   type ClientDriver,
@@ -24,9 +23,9 @@ import {
   watchChannel,
 } from './driver.ts'
 import { createEffects, effectsOf, showEffects } from './effects.ts'
-import { createEventReceiver, receiveEvents, receiveReliableEvent } from './event-receiver.ts'
+import { createEventReceiver } from './event-receiver.ts'
 import { addInput, MAX_PENDING_INPUTS } from './inputs.ts'
-import { clearMirror, createMirror, drawMirror, finishDraw } from './mirror.ts'
+import { clearMirror, createMirror, drawMirror, emptyMirror, finishDraw } from './mirror.ts'
 import { type ClientSettings, checkClientOptions } from './options.ts'
 import {
   createOutgoing,
@@ -40,13 +39,12 @@ import {
 } from './outgoing.ts'
 import { createPrediction, noteTeleport, offerShot, predictFrame } from './prediction.ts'
 import { createPresses, press, withPresses } from './presses.ts'
-import type { ClientSession, SnapshotReader } from './session.ts'
-import { createTimelines, readSnapshot } from './timelines.ts'
-import type { NetClient, NetClientOptions } from './types.ts'
+import { createSnapshotReader } from './reader.ts'
+import type { ClientSession } from './session.ts'
+import { createTimelines } from './timelines.ts'
+import type { NetClient, NetClientOptions, Watched } from './types.ts'
 import { advanceView, isTooSlow, PAGE_STALL_MS } from './view-clock.ts'
-
-/** A page that is not drawing keeps this much more than the view delay. */
-const UNDRAWN_MS = 1000
+import { drawWatching } from './watching.ts'
 
 /** Makes the client's side of the net driver, which shows the server's entities in `world`. */
 export function createNetClient<Components extends string, Inputs extends string, Declared extends Events>(
@@ -70,29 +68,12 @@ export function createNetClient<Components extends string, Inputs extends string
   const prediction = settings.predict && createPrediction(effects.displaced, settings.predict)
   const predict = guard(report, 'predict', predictFrame)
   const shoot = guard(report, 'shoot', offerShot)
-  const eventKinds = createEventKinds(protocol)
-  /** The earliest moment that may still be drawn, once a snapshot of `time` has come. */
-  function oldestDrawn(time: number): number {
-    const clock = driver.session?.clock
-    return clock ? Math.max(clock.time, time - clock.viewDelayMs - UNDRAWN_MS) : 0
-  }
-  const snapshotReader: SnapshotReader = {
-    eventKinds,
-    readState(bytes, snapshot, time) {
-      if (replica) return replica.read(bytes, snapshot, time) ? undefined : 'stale'
-      return readSnapshot(timelines, bytes, snapshot, time, oldestDrawn(time))
-    },
-    takeEvents: (events, time) => receiveEvents(effects.receiver, events, oldestDrawn(time)),
-    takeReliableEvent(bytes, newestTime) {
-      const event = readReliableEvent(bytes, eventKinds, newestTime)
-      if (!event) driver.drops.malformed++
-      else if (!receiveReliableEvent(effects.receiver, event)) disconnect(driver, 'backlog')
-    },
-  }
+  const snapshotReader = createSnapshotReader(effects, () => driver)
   const driver: ClientDriver = createClientDriver({ settings, inputLayout, snapshotReader, report })
   const outgoing = createOutgoing(driver)
   // As of the last update, so that they always match the state that it wrote.
   let own: number | undefined
+  let watched: Watched | undefined
   let appliedInput = 0
   let pendingInputs: Input[] = []
   let isLeaving = false
@@ -107,22 +88,34 @@ export function createNetClient<Components extends string, Inputs extends string
     appliedInput = session.inputs.applied
     pendingInputs = session.inputs.unapplied.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
     putBack(effects.displaced)
+    if (effects.isCutDue) emptyMirror(mirror)
+    effects.isCutDue = false
+    const { watching } = effects
+    const watchedShots = watching && drawWatching(watching, effects.displaced, time)
     if (replica) replica.draw(time)
-    else drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
+    else if (!watching) drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
+    const drawnTime = watching?.restTime ?? time
+    watched = watching && {
+      entity: toClient(watching.newest.entity ?? -1),
+      agoMs: watching.newest.agoMs,
+      time: drawnTime,
+    }
     if (prediction) {
       onScreen = before ?? driver.drawn
       predict(prediction, client, session.serverTime, now)
       onScreen = undefined
     }
     try {
-      showEffects(effects, time)
+      showEffects(effects, drawnTime)
+      if (watchedShots) showWatchedShots(effects, watchedShots)
     } finally {
-      finishDraw(mirror, time)
+      finishDraw(mirror, drawnTime)
     }
   }
 
   function leave(): void {
     for (const listener of effects.listeners.splice(0)) listener.onClose?.()
+    watched = undefined
     clearMirror(mirror)
     effects.appearances.close()
     reportClose(driver)
@@ -161,6 +154,9 @@ export function createNetClient<Components extends string, Inputs extends string
     },
     get entity() {
       return own === undefined || replica ? own : toClient(own)
+    },
+    get watching() {
+      return watched
     },
     get appliedInput() {
       return appliedInput
@@ -215,7 +211,7 @@ export function createNetClient<Components extends string, Inputs extends string
     input(values) {
       const session = sessionFor(driver, 'input')
       const steps = quantiseInput(inputLayout, withPresses(presses, values))
-      if (driver.state !== 'connected') return restoreInput(inputLayout, steps)
+      if (driver.state !== 'connected' || effects.watching) return restoreInput(inputLayout, steps)
       const frame = onScreen ?? driver.drawn ?? frameAt(session, session.serverTime - session.clock.viewDelayMs)
       const { input, isPredicted } = addInput(session.inputs, steps, frame, settings.now())
       // A game that makes up a minute in one frame sends no packet for each input: the next one carries the newest.
@@ -265,6 +261,7 @@ function guardSettings(given: ClientSettings, report: ReportFault): ClientSettin
       onMessage: undefined,
       onLaunch: undefined,
       onImpact: undefined,
+      onWatchedShot: undefined,
       onAppear: undefined,
       onDisappear: undefined,
       onClose: undefined,

@@ -11,6 +11,7 @@ import { drawnEntity, isComing, type Mirror } from './mirror.ts'
 import type { ClientSettings } from './options.ts'
 import { drawLeaving, type Leaving, leaveMuzzle } from './projectiles.ts'
 import type { Launch, NetClient, Verdict } from './types.ts'
+import type { Watching } from './watching.ts'
 
 /** A part of the library that follows a client from outside it, so that a page which does not use it does not load it. */
 export interface ClientListener {
@@ -35,6 +36,9 @@ export interface Effects {
   readonly appearances: Appearances
   readonly displaced: Displaced
   leaving: Leaving[]
+  /** The watch that the newest snapshot belongs to, and whether the world still holds the picture from before a cut. */
+  watching: Watching | undefined
+  isCutDue: boolean
   /** The newest word of a server with `syncWeapons`, the way to send it a command, and how many were sent. */
   readonly weapons: { state: WeaponsState | undefined; commands: number; send(command: WeaponCommand): void }
 }
@@ -58,6 +62,8 @@ export const createEffects = (
   appearances: createAppearances(mirror.world, settings),
   displaced: { mirror, places: new Map() },
   leaving: [],
+  watching: undefined,
+  isCutDue: false,
   weapons: { state: undefined, commands: 0, send: sendWeaponCommand },
 })
 

@@ -36,21 +36,22 @@ export function createMirror(world: World, timelines: Timelines): Mirror {
   return { world, timelines, byEid, entered: new Set(), gone, between, tag, stopObserving }
 }
 
-/** Draws every entity that may have changed as of `time`, and the one with the server id `predicted` at its newest. */
-export function drawMirror(mirror: Mirror, viewTime: number, predicted: number | undefined): void {
+/** Draws every entity that may have changed as of `viewTime`, but the one with the server id `ownId` as of `ownTime`. */
+export function drawMirror(mirror: Mirror, viewTime: number, ownId: number | undefined, ownTime = Infinity): void {
   const { timelines } = mirror
   const time = snapTime(viewTime)
-  const own = predicted === undefined ? undefined : timelines.byServerEid.get(predicted)
-  mirror.between.time = time
+  const own = ownId === undefined ? undefined : timelines.byServerEid.get(ownId)
   refreshColumns(timelines.layout)
   if (own) timelines.awake.add(own)
   for (const timeline of timelines.awake) {
     const { samples } = timeline
     let index = samples.length - 1
-    while (timeline !== own && index >= 0 && samples[index].time > time) index--
+    mirror.between.time = timeline === own && ownTime < Infinity ? ownTime : time
+    const until = timeline === own ? ownTime : time
+    while (index >= 0 && samples[index].time > until) index--
     const isAbsent = index < 0 || samples[index].values[LIFE] === 0
     if ((isAbsent && showBackFill(mirror, timeline, index + 1, time)) || index < 0) continue
-    if (timeline === own) keepReplaced(mirror, own, time)
+    if (timeline === own && ownTime === Infinity) keepReplaced(mirror, own, time)
     const isLast = index === samples.length - 1
     placeBetween(mirror, samples[index], samples[isLast ? index : index + 1])
     show(mirror, timeline)
@@ -127,9 +128,14 @@ export function writeNewest(mirror: Mirror, eid: number): void {
 }
 
 /** Removes every entity that the mirror made. */
-export function clearMirror({ world, byEid, gone, stopObserving }: Mirror): void {
+export function emptyMirror({ world, byEid, gone }: Mirror): void {
   for (const eid of [...byEid.keys(), ...gone.keys()]) removeEntity(world, eid)
-  stopObserving()
+}
+
+/** Empties a mirror for good. */
+export function clearMirror(mirror: Mirror): void {
+  emptyMirror(mirror)
+  mirror.stopObserving()
 }
 
 function placeBetween({ between }: Mirror, from: Sample, to: Sample): void {

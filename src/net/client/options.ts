@@ -23,6 +23,7 @@ const schema = fields({
   ),
   onLaunch: v.optional(callback<Given['onLaunch']>()),
   onImpact: v.optional(callback<Given['onImpact']>()),
+  onWatchedShot: v.optional(callback<Given['onWatchedShot']>()),
   onAppear: v.optional(callback<Given['onAppear']>()),
   onDisappear: v.optional(callback<Given['onDisappear']>()),
   onVerdict: v.optional(callback<Given['onVerdict']>()),

@@ -7,10 +7,11 @@ import { createReader, restartReader } from '../wire/bits.ts'
 import type { Greeting } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
 import { type Arrivals, createArrivals, isFresh, recordArrival, restoreSerial, restoreTime } from '../wire/serial.ts'
-import { createServerHeader, readServerHeader, type Status } from '../wire/server-packet.ts'
+import { createServerHeader, FIRST_STATUS, readServerHeader, restorePast, type Status } from '../wire/server-packet.ts'
 import { createVerdictCodec, type VerdictCodec } from '../wire/verdict.ts'
 import { acknowledgeInputs, createSentInputs, type SentInputs } from './inputs.ts'
 import { createViewClock, sampleArrival, type ViewClock } from './view-clock.ts'
+import type { Past } from './watching.ts'
 
 /** The state of one connection. */
 export interface ClientSession {
@@ -21,6 +22,8 @@ export interface ClientSession {
   newestAt: number
   serverTime: number
   status: Status
+  /** The first snapshot to come since the last cut. Earlier ones belong to another picture. */
+  cutSnapshot: number
   readonly inputs: SentInputs
   /** Its shots and messages go out on this, and its verdicts, messages and reliable events come in. */
   readonly queue: Queue
@@ -30,8 +33,10 @@ export interface ClientSession {
 /** What a client does with the contents of a snapshot. */
 export interface SnapshotReader {
   readonly eventKinds: EventKind[]
+  /** Begins a new picture, as watching starts, switches or ends. */
+  cut(cuts: number, past: Past | undefined): void
   /** Reads the state, or says why it could not. The snapshot is then dropped whole. */
-  readState(bytes: Uint8Array, snapshot: number, time: number): DropReason | undefined
+  readState(bytes: Uint8Array, snapshot: number, time: number, past: Past | undefined): DropReason | undefined
   takeEvents(events: NumberedEvent[], time: number): void
   takeReliableEvent(bytes: Uint8Array, newestTime: number): void
 }
@@ -46,7 +51,8 @@ export const createClientSession = (layout: InputLayout, greeting: Greeting): Cl
   arrivals: createArrivals(),
   newestAt: 0,
   serverTime: greeting.time,
-  status: { entity: undefined, rttMs: 0, viewDelayCutMs: 0, isAway: false },
+  status: FIRST_STATUS,
+  cutSnapshot: 0,
   inputs: createSentInputs(layout, greeting.tickRate),
   queue: createQueue(),
   verdicts: createVerdictCodec(),
@@ -66,9 +72,18 @@ export function receiveSnapshot(
   const time = restoreTime(header.time, session.serverTime, header.timeBits)
   const receivedInput = inputs.last - ((inputs.last - header.receivedInput) & 0xffff)
   if (receivedInput < header.waitingInputs) return 'forged'
-  const events = readEvents(reader, contents.eventKinds, time)
-  if (reader.failed) return 'malformed'
-  const refusal = contents.readState(bytes.subarray(reader.offset), snapshot, time)
+  if (snapshot < session.cutSnapshot) return 'stale'
+  const status = header.status ?? session.status
+  const past = header.past && status.watch && { ...status.watch, ...restorePast(header.past, time, status.watch) }
+  const stateTime = past?.restTime ?? time
+  const events = readEvents(reader, contents.eventKinds, stateTime)
+  if (reader.failed || (status.watch && !past)) return 'malformed'
+  if (status.cuts !== session.status.cuts) {
+    session.status = status
+    session.cutSnapshot = snapshot
+    contents.cut(status.cuts, past)
+  }
+  const refusal = contents.readState(bytes.subarray(reader.offset), snapshot, stateTime, past)
   if (refusal) return refusal
 
   recordArrival(arrivals, snapshot)
@@ -76,12 +91,12 @@ export function receiveSnapshot(
     sampleArrival(session.clock, time, now)
     session.newestAt = now
     session.serverTime = time
-    session.status = header.status ?? session.status
+    session.status = status
     session.clock.wantedDelayMs = Math.max(session.greeting.viewDelayMs - session.status.viewDelayCutMs, 0)
     acknowledgeInputs(inputs, receivedInput, receivedInput - header.waitingInputs)
   }
   receiveSection(queue, header.queue)
-  contents.takeEvents(events, time)
+  contents.takeEvents(events, stateTime)
   const lane = queue.receiving[LANE.events]
   for (let item = takeItem(lane); item; item = takeItem(lane))
     contents.takeReliableEvent(item.bytes, session.serverTime)

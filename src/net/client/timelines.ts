@@ -81,6 +81,14 @@ export const createTimelines = (layout: Layout): Timelines => ({
   incomingCount: 0,
 })
 
+/** Forgets all that the client has been told. */
+export function resetTimelines(timelines: Timelines): void {
+  timelines.bySlot.clear()
+  timelines.byServerEid.clear()
+  timelines.awake.clear()
+  timelines.sampleCount = 0
+}
+
 /** Adds a snapshot's records, all or none. Nothing before `drawnTime` will be drawn again. */
 export function readSnapshot(
   timelines: Timelines,

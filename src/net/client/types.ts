@@ -1,4 +1,5 @@
 import type { Rejection } from '../../api/driver.ts'
+import type { Vec3 } from '../../geometry/vector.ts'
 import type { EventHandlers, Events } from '../events/declaration.ts'
 import type { Input, Protocol } from '../protocol.ts'
 import type { ClientTransport } from '../transport.ts'
@@ -20,6 +21,24 @@ export interface Verdict {
   hits: { entity: number | undefined; zone: string; damage: number; bone: string; point: [number, number, number] }[]
   /** For a shot of `createShooter`: whether `hits` differ from those that it predicted. */
   isMispredicted?: boolean
+}
+
+/** Whom a client is watching, under the server's `connection.watch`. */
+export interface Watched {
+  /** The watched player's entity in the client's world: put the camera here. Undefined while that player has none. */
+  entity: number | undefined
+  /** How far behind the live game the picture is. */
+  agoMs: number
+  /** The moment at which everything but `entity` is drawn, in ms on the server's `rewind.time`. */
+  time: number
+}
+
+/** A shot of the watched player. */
+export interface WatchedShot {
+  origin: Vec3
+  /** Each pellet's, for up to 32 of them. */
+  directions: readonly Vec3[]
+  hits: Verdict['hits']
 }
 
 /** A projectile of the player's own, which the server has launched. */
@@ -79,6 +98,8 @@ export interface NetClientOptions<
   onLaunch?: (launch: Launch) => void
   /** Called when a projectile with `untilImpact` ends on screen. Draw its explosion here. */
   onImpact?: (impact: DrawnImpact) => void
+  /** While watching, called in the frame that shows exactly what the watched player saw as it fired. */
+  onWatchedShot?: (shot: WatchedShot) => void
   /** Called in the first frame that draws an entity, with its components in place and before its events. Add its model here. */
   onAppear?: (eid: number) => void
   /** Called once for each entity that appeared, as it is removed, while its components can still be read. */
@@ -105,11 +126,13 @@ export interface NetClient<Inputs extends string = string> {
    * newest state, with no view delay: apply `pendingInputs` to it, and that is the prediction.
    */
   readonly entity: number | undefined
+  /** Whom the last `update` was watching, or undefined in the live game. A watcher has no `entity`, and sends no input. */
+  readonly watching: Watched | undefined
   /** The number of the last input in that state. Inputs are numbered from 1. */
   readonly appliedInput: number
   /** The inputs after `appliedInput`, oldest first. */
   readonly pendingInputs: readonly Input<Inputs>[]
-  /** The moment that the last `update` drew, in ms on the server's `rewind.time`. It never decreases. */
+  /** The moment that the last `update` drew, in ms on the server's `rewind.time`. It never decreases, so a watcher's stays live. */
   readonly viewTime: number
   /**
    * `rttMs` is the server's measure, `loss` the recent share of snapshots that never came, and `backlogBytes` the

@@ -36,6 +36,8 @@ export type ReceivedEvent<Declared extends EventDeclaration> = EventValues<Decla
   entity: number | undefined
   /** How far the view is past the event's tick. */
   lateMs: number
+  /** True for a reliable event that a watch shows again, so that a kill feed can leave it out. */
+  isRepeat?: boolean
 }
 
 /** A client's function for each event that it shows. */

@@ -35,7 +35,8 @@ export interface Emitted {
 
 /** The players, as events see them. */
 interface Audience {
-  readonly connections: readonly Connection[]
+  /** The players' connections, and the stand-ins for the bots that can be watched. */
+  readonly viewers: readonly Connection[]
   readonly owners: Map<number, { readonly id: number }>
 }
 
@@ -91,7 +92,7 @@ export function createEventLog(
     const named = log.named.get(eid)
     if (!named) return
     log.named.delete(eid)
-    named.knownTo = new Set(audience.connections.filter((connection) => mayKnow(log, connection, named)))
+    named.knownTo = new Set(audience.viewers.filter((connection) => mayKnow(log, connection, named)))
   }
   return log
 }
@@ -154,17 +155,16 @@ function nameEntity({ settings, replication, named }: EventLog, serverEid: numbe
 
 function insidersOf({ replication, audience }: EventLog, eid: number, { to }: EventKind): number[] {
   if (to === 'all') return []
-  if (to === 'team')
-    return audience.connections.filter((each) => replication.isAmong(each, eid, to)).map(({ id }) => id)
+  if (to === 'team') return audience.viewers.filter((each) => replication.isAmong(each, eid, to)).map(({ id }) => id)
   const { entities } = replication
   return [audience.owners.get(eid)?.id ?? 0, entities.slots.owner[liveSlotOf(entities, eid)] ?? 0]
 }
 
 /**
  * Gives the newest frame the events from before it, so that each is shown with the state that was written beside it.
- * Forgets those that have been decided for every one of `sessions`.
+ * Forgets those up to number `decidedByAll`.
  */
-export function postEvents(log: EventLog, sessions: readonly { events: { decided: number } }[]): void {
+export function postEvents(log: EventLog, decidedByAll: number): void {
   const { pending, posted, named } = log
   const { time } = log.rewind
   if (pending.length + posted.length === 0) return
@@ -173,7 +173,7 @@ export function postEvents(log: EventLog, sessions: readonly { events: { decided
     log.postedCount = event.number
     posted.push(event)
   }
-  const decided = sessions.reduce((least, { events }) => Math.min(least, events.decided), log.postedCount)
+  const decided = Math.min(decidedByAll, log.postedCount)
   posted.splice(0, posted.length - (log.postedCount - decided))
   for (const [eid, { lastEvent }] of named) if (lastEvent <= decided) named.delete(eid)
   indexBySlot(log)
@@ -202,7 +202,7 @@ function indexBySlot(log: EventLog): void {
 export function eventsFor(log: EventLog, connection: Connection, after: number): Emitted[] {
   const candidates = [...log.slotless]
   if (!log.settings.replicator) {
-    const known = log.replication.look(connection)
+    const known = log.replication.look(connection).wanted
     for (let word = 0; word < Math.min(known.length, log.slots.length); word++)
       for (let left = known[word] & log.slots[word]; left !== 0; left &= left - 1)
         for (const event of log.bySlot.get(lowestSlot(word, left)) ?? []) candidates.push(event)

@@ -5,7 +5,12 @@ import { copiesFor, isAcked, type SentLog } from '../server/sent.ts'
 import type { Connection } from '../server/types.ts'
 import { snapTime } from '../state/draw.ts'
 import { type EventLog, eventsFor, mayKnow } from './log.ts'
-import { bytesOfEvent, LATE_MS, type NumberedEvent, writeReliableEvent } from './wire.ts'
+import { bytesOfEvent, LATE_MS, LIVE, type NumberedEvent, type WireEvent, writeReliableEvent } from './wire.ts'
+
+/** An event as one client may be told of it, with its number in the log. */
+export interface ToldEvent extends WireEvent {
+  readonly number: number
+}
 
 interface UnreliableEvent extends NumberedEvent {
   /** The snapshots that have carried it. */
@@ -26,6 +31,8 @@ export interface EventOutbox {
 /** With no snapshot for this long, as in an outage, what a client may know is worked out without one. */
 const LONGEST_UNDECIDED_MS = 100
 
+const NO_EVENTS: readonly ToldEvent[] = []
+
 /** An outbox with nothing to send. */
 export const createEventOutbox = (time: number): EventOutbox => ({
   decided: 0,
@@ -38,29 +45,37 @@ export const createEventOutbox = (time: number): EventOutbox => ({
 export const isUndecidedTooLong = ({ decidedAt }: EventOutbox, time: number): boolean =>
   time - decidedAt > LONGEST_UNDECIDED_MS
 
-/** Takes the new events that a client may be told of. Returns false if it is too far behind on the reliable ones. */
-export function decideEvents(log: EventLog, outbox: EventOutbox, connection: Connection, queue: Queue): boolean {
-  const { time, options } = log.rewind
-  const { decided, unreliable } = outbox
+/** Settles which of the new events a client may be told of, and returns those. */
+export function decideEvents(log: EventLog, outbox: EventOutbox, connection: Connection): readonly ToldEvent[] {
+  const { decided } = outbox
   outbox.decided = log.postedCount
-  outbox.decidedAt = time
-  if (unreliable.length > 0)
-    unreliable.splice(0, unreliable.findLastIndex((event) => event.time < time - options.viewDelayMs - LATE_MS) + 1)
-  if (decided === log.postedCount) return true
-
-  for (const emitted of eventsFor(log, connection, decided)) {
-    const { kind, steps, isFor } = emitted
+  outbox.decidedAt = log.rewind.time
+  if (decided === log.postedCount) return NO_EVENTS
+  const told: ToldEvent[] = []
+  for (const { number, kind, time, entities: named, steps, isFor } of eventsFor(log, connection, decided)) {
     const entities =
-      emitted.entities.length === 1
-        ? emitted.entities
-        : emitted.entities.map((named) => (named && mayKnow(log, connection, named) ? named : undefined))
-    if (isFor?.(connection, entities) === false) continue
-    const event = { kind, time: Math.floor(snapTime(emitted.time)), entities, steps }
-    if (!kind.reliable)
-      unreliable.push({ kind, time: event.time, entities, steps, serial: outbox.serial++, snapshots: [] })
-    else if (!queueItem(queue, { kind: ITEM.event, bytes: writeReliableEvent(event) })) return false
+      named.length === 1 ? named : named.map((each) => (each && mayKnow(log, connection, each) ? each : undefined))
+    if (isFor?.(connection, entities) !== false)
+      told.push({ number, kind, time: Math.floor(snapTime(time)), entities, steps })
   }
+  return told
+}
+
+/** Queues an event for a client, live or as part of a watch. Returns false if it is too far behind on the reliable ones. */
+export function queueEvent(
+  { events, queue }: { events: EventOutbox; queue: Queue },
+  event: WireEvent,
+  replay = LIVE,
+): boolean {
+  const { kind, time, entities, steps } = event
+  if (kind.reliable) return queueItem(queue, { kind: ITEM.event, bytes: writeReliableEvent(event, replay) })
+  events.unreliable.push({ kind, time, entities, steps, serial: events.serial++, snapshots: [] })
   return true
+}
+
+/** Gives up the events that are not reliable and would come too late for a client that is drawing `viewTime`. */
+export function dropLateEvents({ unreliable }: EventOutbox, viewTime: number): void {
+  if (unreliable.length > 0) unreliable.splice(0, unreliable.findLastIndex(({ time }) => time < viewTime - LATE_MS) + 1)
 }
 
 /**

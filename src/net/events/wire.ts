@@ -56,6 +56,17 @@ export interface NumberedEvent extends WireEvent {
   readonly serial: number
 }
 
+/** Says of a reliable event whether it is part of a watch. */
+export interface Replay {
+  /** The id of that watch, or 0 for the live game. */
+  readonly watch: number
+  /** Whether this client has been sent it before. */
+  readonly isRepeat: boolean
+}
+
+/** An event of the live game. */
+export const LIVE: Replay = { watch: 0, isRepeat: false }
+
 /** An event that is not reliable is dropped once the view is this far past it. */
 export const LATE_MS = 250
 
@@ -102,19 +113,27 @@ function readFields(reader: BitReader, kinds: EventKind[], time: number): WireEv
 }
 
 /** The bytes of a reliable event. */
-export function writeReliableEvent(event: WireEvent): Uint8Array {
+export function writeReliableEvent(event: WireEvent, { watch, isRepeat }: Replay): Uint8Array {
   writeBits(restart(itemWriter), event.time, TIME_BITS)
   writeFields(itemWriter, event)
+  writeCount(itemWriter, watch)
+  if (watch > 0) writeFlag(itemWriter, isRepeat)
   return itemWriter.bytes.slice(0, finish(itemWriter))
 }
 
 /** The reliable event in these bytes, which happened no later than `newestTime`; or undefined if there is none. */
-export function readReliableEvent(bytes: Uint8Array, kinds: EventKind[], newestTime: number): WireEvent | undefined {
+export function readReliableEvent(
+  bytes: Uint8Array,
+  kinds: EventKind[],
+  newestTime: number,
+): (WireEvent & Replay) | undefined {
   const reader = createReader(bytes)
   const newest = Math.floor(newestTime)
   const ageMs = (newest - readBits(reader, TIME_BITS)) & (2 ** TIME_BITS - 1)
   const event = readFields(reader, kinds, newest - ageMs)
-  return isSpent(reader) ? event : undefined
+  const watch = readCount(reader)
+  const isRepeat = watch > 0 && readFlag(reader)
+  return isSpent(reader) ? Object.assign(event, { watch, isRepeat }) : undefined
 }
 
 const ageOf = (event: WireEvent, snapshotTime: number): number => Math.floor(snapTime(snapshotTime)) - event.time

@@ -29,6 +29,8 @@ export interface CaptureSources {
 export interface Capture extends CaptureSources, Readings {
   readonly versions: Versions
   time: number
+  /** For how much longer than usual versions are kept, for watchers. */
+  extraMs: number
   /** The count of births that it has taken in. */
   births: number
   /** The words that a set of slots takes. */
@@ -39,7 +41,7 @@ export interface Capture extends CaptureSources, Readings {
     /** The life of the last entity that was captured here. */
     life: Int32Array
     /** With `interest`, the last frame on which it is captured, unless a client comes near it again. */
-    watchedUntil: Int32Array
+    capturedUntil: Int32Array
     /** Of a tracked entity, how far a change of pose can move a hitbox. `bodies.ts` measures it now and then. */
     size: Float32Array
     /** Scratch: the slots to place, and those to read. */
@@ -80,6 +82,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   ...sources,
   versions: createVersions(sources.layout.absent.length),
   time: -Infinity,
+  extraMs: 0,
   births: 0,
   words: 0,
   raw: new Float64Array(0),
@@ -88,7 +91,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   current: new Int32Array(0),
   slots: {
     life: new Int32Array(0),
-    watchedUntil: new Int32Array(0),
+    capturedUntil: new Int32Array(0),
     size: new Float32Array(0),
     placed: new Int32Array(0),
     read: new Int32Array(0),
@@ -131,7 +134,8 @@ export function captureFrame(capture: Capture, frame: Frame): void {
   if (capture.changes.length < capacity) grow(capture, capacity)
   capture.words = (entities.slotCount + 31) >> 5
   refreshColumns(layout)
-  advanceVersions(versions, frame.serial, history.frames.length + Math.ceil((SPARE_MS * capture.tickRate) / 1000))
+  const spareFrames = Math.ceil(((SPARE_MS + capture.extraMs) * capture.tickRate) / 1000)
+  advanceVersions(versions, frame.serial, history.frames.length + spareFrames)
   const changed = changedOn(capture, frame.serial)
   for (let word = 0; word < capture.words; word++) {
     capture.sets.capturedBefore[word] = capture.sets.captured[word]
@@ -157,7 +161,7 @@ export function captureFrame(capture: Capture, frame: Frame): void {
 /** Takes in spawns, removals and cuts, and lists the slots whose fields are to be read. Returns how many. */
 function listSlots(capture: Capture, frame: Frame): number {
   const { entities, history, interest, sets, layout } = capture
-  const { watchedUntil, placed, read } = capture.slots
+  const { capturedUntil, placed, read } = capture.slots
   const { slotCount } = entities
   let placedCount = 0
   let count = 0
@@ -175,8 +179,8 @@ function listSlots(capture: Capture, frame: Frame): number {
     if (interest !== undefined && !hasBit(sets.everywhere, slot)) {
       placed[placedCount++] = slot
       if (capture.changes[slot] !== 0)
-        watchedUntil[slot] = Math.max(watchedUntil[slot], frame.serial + (ARRIVAL_MS * capture.tickRate) / 1000)
-      if (watchedUntil[slot] < frame.serial) continue
+        capturedUntil[slot] = Math.max(capturedUntil[slot], frame.serial + (ARRIVAL_MS * capture.tickRate) / 1000)
+      if (capturedUntil[slot] < frame.serial) continue
     } else if (interest !== undefined && hasPlace(capture, slot)) placed[placedCount++] = slot
     setBit(sets.captured, slot, true)
     read[count++] = slot

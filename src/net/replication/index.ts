@@ -22,12 +22,12 @@ import {
   timeOf,
 } from './baselines.ts'
 import { hasBit } from './bitset.ts'
-import { captureFrame, createCapture } from './capture.ts'
+import { type Capture, captureFrame, createCapture } from './capture.ts'
 import { accessTo, createEntities, createRights, type Entities, liveSlotOf, readRights } from './entities.ts'
 import { createInterest } from './interest.ts'
 import { createPictures, pictureOf } from './picture.ts'
 import { createRecords } from './records.ts'
-import { createDue, listDue, writeDue } from './snapshot.ts'
+import { createDue, type Due, listDue, writeDue } from './snapshot.ts'
 import { raiseUrgency, trimDue } from './trim.ts'
 import { findWanted, isInRange } from './visibility.ts'
 import { checkNextWriter, createWriterCheck } from './writers.ts'
@@ -36,14 +36,17 @@ import { checkNextWriter, createWriterCheck } from './writers.ts'
 export interface Replication extends Required<Omit<Replicator, 'capture'>>, Pick<DriverHooks, 'record' | 'cut'> {
   readonly layout: Layout
   readonly entities: Entities
+  readonly captured: Capture
+  /** The list that each snapshot is built in. */
+  readonly due: Due
   /** How many values were outside their range, or not numbers. */
   outOfRange: number
   /** The life under which a client may know of an entity, or still drew it at `drawnTime`; else 0. */
   lifeSentTo(connection: Connection, eid: number, drawnTime?: number): number
   /** Whether the newest record holds this entity, and not an earlier holder of its id. */
   isRecorded(eid: number): boolean
-  /** Works out the set of slots that a client may know of now. A snapshot of the same frame then uses that. */
-  look(connection: Connection): Int32Array
+  /** Works out which slots a client may know of, once for each frame. */
+  look(connection: Connection): Baselines
   /** With no `channel`, nothing is assumed to arrive until it is acknowledged. */
   write(connection: Connection, snapshot: number, out: Uint8Array, channel?: Channel): number
   /** Whether a client may know of an entity. One that is too new to have been looked for is put to `relevant`, if in range. */
@@ -103,6 +106,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
   function look(connection: Connection): Baselines {
     const words = capture.sets.live.length
     const client = clients.get(connection) ?? createBaselines()
+    if (client.lookedOn === capture.versions.serial && client.lookedOn > 0) return client
     if (client.newest === 0) clients.set(connection, client)
     if (client.awake.length < words) growBaselines(client, words)
     findWanted(capture, client, connection, settings.relevant)
@@ -112,8 +116,7 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
 
   function write(connection: Connection, snapshot: number, out: Uint8Array, channel?: Channel): number {
     const { versions } = capture
-    const known = clients.get(connection)
-    const client = known?.lookedOn === versions.serial ? known : look(connection)
+    const client = look(connection)
     client.lookedOn = 0
     applyAcks(client)
     reviewAssumptions(client, snapshot, channel)
@@ -138,6 +141,8 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
   const replication: Replication = {
     layout,
     entities,
+    captured: capture,
+    due,
     outOfRange: 0,
     record(frame) {
       if (settings.replicator !== undefined) return
@@ -170,10 +175,10 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       if (!hasBit(client.wanted, slot))
         return sentLife === -life && timeOf(client, client.slots[at + SHOWN_FIRST]) > drawnTime ? life : 0
       // The id may have gone to another entity since the last snapshot, and nothing is known yet of that one.
-      return client.serial === capture.versions.serial || sentLife === life ? life : 0
+      return entities.slots.birth[slot] <= client.births || sentLife === life ? life : 0
     },
     isRecorded: (eid) => entities.slots.birth[liveSlotOf(entities, eid)] <= capture.births,
-    look: (connection) => look(connection).wanted,
+    look,
     mayKnow(connection, eid, relevant) {
       const slot = liveSlotOf(entities, eid)
       const client = clients.get(connection)

@@ -120,14 +120,14 @@ const to = /* @__PURE__ */ new Int32Array(3)
 
 /**
  * Adds to `wanted` the slots within the radius of `point`, and those in `shown` that are within reach. Sets
- * `watchedUntil` to `until` for all within reach, and returns how many those are.
+ * `capturedUntil` to `until` for all within reach, and returns how many those are.
  */
 export function findNear(
   interest: Interest,
   point: Float64Array,
   shown: Int32Array,
   wanted: Int32Array,
-  watchedUntil: Int32Array,
+  capturedUntil: Int32Array,
   until: number,
 ): number {
   const { radius, reach, firsts, links } = interest
@@ -143,7 +143,7 @@ export function findNear(
           const squared = squaredDistanceTo(interest, point, slot)
           if (!(squared <= reach * reach)) continue
           count++
-          watchedUntil[slot] = until
+          capturedUntil[slot] = until
           if (squared <= radius * radius || hasBit(shown, slot)) setBit(wanted, slot, true)
         }
   return count

@@ -23,9 +23,9 @@ import {
 } from './baselines.ts'
 import { lowestSlot } from './bitset.ts'
 import type { Capture } from './capture.ts'
-import { accessTo } from './entities.ts'
+import { accessTo, type Rights } from './entities.ts'
 import { BITS, backFilledRecordOf, LENGTH, type Records, recordOf, USUAL_PREFIX_BITS } from './records.ts'
-import { ABSENT, BEGAN, VALUES } from './versions.ts'
+import { ABSENT, BEGAN, VALUES, type Versions } from './versions.ts'
 
 /** The items that one snapshot should carry, in the order of their slots. */
 export interface Due {
@@ -85,14 +85,34 @@ export function bitsOfItem(due: Due, place: number, last: number): number {
   return skipped === 0 ? usual : usual + 1 + countBits(skipped - 1)
 }
 
-/** Lists what the client should have and is not known to. The other slots go to sleep. */
-export function listDue(due: Due, capture: Capture, client: Baselines, snapshot: number): void {
-  const { versions, sets, entities, current } = capture
-  if (due.items.slot.length < 32 * capture.words) growColumns(due.items, 32 * sets.live.length)
-  const { rows } = versions
-  const { slots, wanted, awake } = client
+/** What a snapshot is written from. */
+export interface Source {
+  readonly versions: Versions
+  readonly time: number
+  /** By slot, 1 for a projectile. */
+  readonly isLaunched: Uint8Array
+  /** A slot that needs no back-fill, or -1. */
+  readonly ownSlot: number
+}
+
+/** Empties the list for the next snapshot. */
+export function startDue(due: Due, { words, sets }: Capture): void {
+  if (due.items.slot.length < 32 * words) growColumns(due.items, 32 * sets.live.length)
   due.count = due.bits = 0
   due.hasBackFill = false
+}
+
+/** Call it once every item is listed. */
+export function finishDue(due: Due): void {
+  if (due.count > 0) due.bits += countBits(due.count)
+}
+
+/** Lists what the client should have of the newest frame, and is not known to. The other slots go to sleep. */
+export function listDue(due: Due, capture: Capture, client: Baselines, snapshot: number): void {
+  const { versions, time, sets, entities, current } = capture
+  const { wanted, awake } = client
+  const source = { versions, time, isLaunched: entities.slots.isLaunched, ownSlot: -1 }
+  startDue(due, capture)
   for (let word = 0; word < capture.words; word++) {
     if (awake[word] === 0) continue
     // A slot waits for the next frame if its entity was removed since this one, or `interest` left it uncaptured.
@@ -102,26 +122,40 @@ export function listDue(due: Due, capture: Capture, client: Baselines, snapshot:
     for (let left = awake[word] & ~waiting; left !== 0; left &= left - 1) {
       const bit = left & -left
       const slot = lowestSlot(word, left)
-      const at = slot * SLOT_LENGTH
-      const level = privateBits & bit ? levelFor(capture, client, slot) : ACCESS_OF.all
+      const level = privateBits & bit ? levelFor(capture, client.rights, slot) : ACCESS_OF.all
       const version = wantedBits & bit ? current[slot * LEVELS + level] : ABSENT
-      const wasSent = slots[at + SENT] === version && slots[at + SENT_BEGAN] === rows[version + BEGAN]
-      if (wasSent && slots[at + ARRIVED] >= slots[at + SENT_FIRST]) awake[word] &= ~bit
-      else addItem(due, capture, client, snapshot, slot, version)
+      if (!addIfBehind(due, source, client, snapshot, slot, version)) awake[word] &= ~bit
     }
   }
-  if (due.count > 0) due.bits += countBits(due.count)
+  finishDue(due)
 }
 
-function addItem(due: Due, capture: Capture, client: Baselines, snapshot: number, slot: number, version: number): void {
+/** Lists a version of a slot, unless the client is known to have it. Returns whether it did. */
+export function addIfBehind(
+  due: Due,
+  source: Source,
+  client: Baselines,
+  snapshot: number,
+  slot: number,
+  version: number,
+): boolean {
+  const { slots } = client
+  const at = slot * SLOT_LENGTH
+  const wasSent = slots[at + SENT] === version && slots[at + SENT_BEGAN] === source.versions.rows[version + BEGAN]
+  if (wasSent && slots[at + ARRIVED] >= slots[at + SENT_FIRST]) return false
+  addItem(due, source, client, snapshot, slot, version)
+  return true
+}
+
+function addItem(due: Due, source: Source, client: Baselines, snapshot: number, slot: number, version: number): void {
   const { items, records } = due
-  const { rows } = capture.versions
+  const { rows } = source.versions
   const at = slot * SLOT_LENGTH
   const baseline = version === ABSENT ? ABSENT : baselineOf(client, rows, slot)
   const age = baseline === ABSENT ? 0 : snapshot - client.slots[at + ARRIVED]
   const earlier = age === 0 || age > MOST_EXTRAPOLATED ? ABSENT : earlierBaselineOf(client, rows, slot)
   const gap = earlier === ABSENT ? 0 : client.slots[at + EARLIER_GAP]
-  const backFilled = age === 0 && version !== ABSENT ? tryBackFill(due, capture, client, snapshot, slot, version) : -1
+  const backFilled = age === 0 && version !== ABSENT ? tryBackFill(due, source, client, snapshot, slot, version) : -1
   const place = due.count++
   items.slot[place] = slot
   items.version[place] = version
@@ -135,7 +169,7 @@ function addItem(due: Due, capture: Capture, client: Baselines, snapshot: number
 /** The record with a back-fill, for an entity that existed before the client was shown it; or else −1. */
 function tryBackFill(
   due: Due,
-  { versions: { rows }, entities, time }: Capture,
+  { versions: { rows }, time, isLaunched, ownSlot }: Source,
   client: Baselines,
   snapshot: number,
   slot: number,
@@ -145,7 +179,7 @@ function tryBackFill(
   const at = slot * SLOT_LENGTH
   const first =
     client.slots[at + SENT_LIFE] === rows[version + VALUES + LIFE] ? client.slots[at + SHOWN_FIRST] : snapshot
-  if (client.slots[at + ARRIVED] >= first || entities.slots.isLaunched[slot] === 1) return -1
+  if (client.slots[at + ARRIVED] >= first || isLaunched[slot] === 1 || slot === ownSlot) return -1
   findBackFill(backFill, rows, version, time)
   // A client that is shown an entity as soon as it spawns has missed nothing.
   const isShownFromStart = snapTime(time) - backFill.agoMs > timeOf(client, first - 1) + 1
@@ -155,7 +189,7 @@ function tryBackFill(
 }
 
 /** The highest level of access that the client has, of those that the protocol tells apart. */
-function levelFor({ entities, layout: { accesses } }: Capture, { rights }: Baselines, slot: number): number {
+export function levelFor({ entities, layout: { accesses } }: Capture, rights: Rights, slot: number): number {
   const access = accessTo(entities, rights, slot)
   let index = accesses.length - 1
   while (accesses[index] > access) index--

@@ -30,13 +30,13 @@ const firstRanks = /* @__PURE__ */ new Int32Array(GRADES + 1)
 const urgencyFloat = /* @__PURE__ */ new Float32Array(1)
 const urgencyBits = /* @__PURE__ */ new Int32Array(urgencyFloat.buffer)
 
-/** Adds each item's priority to its urgency. `priority` may call back into the server. */
+/** Adds each item's priority to its urgency. `priority` may call back into the server. With no `connection`, all count alike. */
 export function raiseUrgency(
   { items, count }: Due,
   { entities, interest, sets }: Capture,
   client: Baselines,
-  connection: Connection,
-  priority: NetServerOptions['priority'],
+  connection?: Connection,
+  priority?: NetServerOptions['priority'],
 ): void {
   if (client.urgency.length < 32 * client.awake.length) {
     client.urgency = resized(client.urgency, 32 * client.awake.length)
@@ -45,7 +45,7 @@ export function raiseUrgency(
   for (let place = 0; place < count; place++) {
     const slot = items.slot[place]
     // The game is not asked about an entity that it may have removed.
-    const isThere = items.version[place] !== ABSENT && !hasBit(entities.removed, slot)
+    const isThere = connection !== undefined && items.version[place] !== ABSENT && !hasBit(entities.removed, slot)
     let share = priority && isThere ? priority(connection, entities.slots.eid[slot]) : 1
     if (interest && isThere) {
       const distance = hasBit(sets.everywhere, slot) ? 0 : Math.sqrt(squaredDistanceTo(interest, client.point, slot))

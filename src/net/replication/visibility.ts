@@ -8,7 +8,7 @@ import { readRights } from './entities.ts'
 import { findNear, type Interest, isPlaced } from './interest.ts'
 
 /** What a client has come near is captured for this long. */
-const WATCH_MS = 1000
+const CAPTURE_MS = 1000
 /** `relevant` is asked about this many entities on every snapshot. Past that, still props take turns. */
 const ALWAYS_ASKED = 1024
 const LONGEST_TURN_MS = 250
@@ -64,18 +64,18 @@ export function isInRange({ entities, layout, interest }: Capture, { point }: Ba
 /** Adds the slots near the client's viewpoint, and its own. Returns about how many they are. */
 function addNear(capture: Capture, interest: Interest, client: Baselines, { viewpoint }: Connection): number {
   const { point, rights, wanted } = client
-  const { watchedUntil } = capture.slots
-  const until = capture.versions.serial + Math.ceil((WATCH_MS * capture.tickRate) / 1000)
+  const { capturedUntil } = capture.slots
+  const until = capture.versions.serial + Math.ceil((CAPTURE_MS * capture.tickRate) / 1000)
   const hasOwn = rights.slot >= 0 && hasBit(capture.sets.live, rights.slot)
   if (hasOwn) {
     setBit(wanted, rights.slot, true)
-    watchedUntil[rights.slot] = until
+    capturedUntil[rights.slot] = until
   }
   // With neither, it goes on looking from where it last did.
   if (viewpoint) for (let axis = 0; axis < 3; axis++) point[axis] = viewpoint[axis]
   else if (hasOwn && isPlaced(interest, rights.slot))
     for (let axis = 0; axis < 3; axis++) point[axis] = interest.places[3 * rights.slot + axis]
-  return Number.isNaN(point[0]) ? 0 : findNear(interest, point, client.shown, wanted, watchedUntil, until)
+  return Number.isNaN(point[0]) ? 0 : findNear(interest, point, client.shown, wanted, capturedUntil, until)
 }
 
 /** Those of `bits` that the game lets the client know of. It is not asked about the client's own, or one that has gone. */

@@ -5,6 +5,7 @@ import { check, oneOf, rewindError } from '../../check.ts'
 import { blankVec3, readPoint, type Vec3 } from '../../geometry/vector.ts'
 import type { Input } from '../protocol.ts'
 import { replicate } from '../replication/entities.ts'
+import { watch } from '../watch/playback.ts'
 import { SERVER_MESSAGE, writeMessage } from '../wire/message.ts'
 import type { Driver } from './driver.ts'
 import { notesOf } from './inputs.ts'
@@ -72,6 +73,8 @@ export class SessionConnection implements Connection {
   readonly send: Connection['send'] = (message) =>
     sendMessage(this.#driver.relay, this.#session, writeMessage(message, SERVER_MESSAGE))
   readonly view: Connection['view'] = (input) => viewOf(this.#driver, this.#session, input)
+  readonly watch: Connection['watch'] = (eid, options) =>
+    watch(this.#driver, this.#driver.recorder, this.#session, eid, options)
   readonly close: Connection['close'] = (detail = '') => endSession(this.#session, 'kicked', String(detail))
 }
 

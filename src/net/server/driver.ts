@@ -3,6 +3,7 @@ import type { Rewind } from '../../plugin.ts'
 import { createEventLog, type EventLog } from '../events/log.ts'
 import { guardEach } from '../faults.ts'
 import { createReplication, type Replication } from '../replication/index.ts'
+import { createRecorder, type Recorder } from '../watch/recorder.ts'
 import { type ClientPacket, createClientPacket } from '../wire/client-packet.ts'
 import { mostBitsFor } from '../wire/record.ts'
 import { createContext, type ServerContext } from './context.ts'
@@ -13,7 +14,7 @@ import { createInbox, type Inbox } from './inbox.ts'
 import type { ServerSettings } from './options.ts'
 import { createRelay, type Relay } from './relay.ts'
 import type { CarrierPaths } from './riders.ts'
-import { createRoster, type Roster } from './roster.ts'
+import { createRoster, isBot, type Roster } from './roster.ts'
 import type { Session } from './session.ts'
 import type { Replicator } from './types.ts'
 
@@ -35,6 +36,7 @@ export interface Driver extends ServerContext {
   readonly fog: ServerFog | undefined
   readonly flights: Set<FlownEntity>
   readonly carrierPaths: CarrierPaths
+  readonly recorder: Recorder
   hitches: number
   isClosed: boolean
 }
@@ -50,7 +52,7 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
   const { settings, report, warn } = context
   const roster = createRoster()
   const fog = settings.fog && createServerFog(context, roster, settings.fog, () => replication)
-  const fogged = { ...settings, relevant: fog?.relevant ?? settings.relevant }
+  const fogged = { ...settings, relevant: relevanceOf(settings, fog) }
   const replication: Replication = createReplication(rewind, fogged, warn)
   const own = settings.replicator
   // The player's own entity, and one more.
@@ -69,7 +71,14 @@ export function createDriver(rewind: Rewind, given: ServerSettings): Driver {
     fog,
     flights: new Set(),
     carrierPaths: new Map(),
+    recorder: createRecorder(),
     hitches: 0,
     isClosed: false,
   }
+}
+
+/** The game's own `relevant`, less what the fog withholds. Undefined if there is neither. */
+function relevanceOf({ relevant }: ServerSettings, fog: ServerFog | undefined): ServerSettings['relevant'] {
+  if (!relevant) return fog?.shows
+  return (connection, eid) => (isBot(connection) || relevant(connection, eid)) && (fog?.shows(connection, eid) ?? true)
 }

@@ -12,7 +12,7 @@ import type { Replication } from '../replication/index.ts'
 import { ACCESS_OF } from '../state/layout.ts'
 import type { ServerContext } from './context.ts'
 import { waitingCountOf } from './inputs.ts'
-import type { Roster } from './roster.ts'
+import { isBot, type Roster } from './roster.ts'
 import type { Session } from './session.ts'
 import type { Connection } from './types.ts'
 
@@ -22,8 +22,8 @@ export interface ServerFog {
   update(): void
   /** Keeps a projectile from the clients who can see neither it nor its shooter. */
   launch(eid: number, shooter: number): void
-  /** The game's own `relevant`, less what the fog withholds. */
-  relevant(connection: Connection, eid: number): boolean
+  /** Whether the fog lets a client, or a bot, know of an entity. */
+  shows(connection: Connection, eid: number): boolean
 }
 
 /** A late packet is allowed for, up to this many times the usual jitter. */
@@ -44,7 +44,7 @@ export function createServerFog(
   settings: FogSettings,
   replicationOf: () => Replication,
 ): ServerFog {
-  const { protocol, relevant, replicator } = context.settings
+  const { protocol, replicator } = context.settings
   if (replicator)
     throw rewindError('the server has both "fog" and "replicator". A replicator chooses what it sends: drop one.')
   if (!Object.values(protocol.components).some((groups) => groups.some(({ blend }) => blend === 'position')))
@@ -81,18 +81,17 @@ export function createServerFog(
   return {
     update() {
       updateFog(fog)
-      for (const session of roster.sessions) {
-        const { connection } = session
+      for (const [index, connection] of roster.viewers.entries()) {
         const { viewer, rights } = clients.get(connection) ?? addClient(connection)
         readRights(rights, replicationOf().entities, connection)
         viewer.entity = connection.entity
         viewer.viewpoint = connection.viewpoint
-        viewer.leadMs = leadOf(context, session)
+        const snapshotMs = context.clock.tickMs * context.ticksPerSnapshot
+        viewer.leadMs = isBot(connection) ? snapshotMs : leadOf(context, roster.sessions[index])
       }
     },
     launch: (eid, shooter) => noteLaunch(fog, eid, shooter),
-    relevant(connection, eid) {
-      if (relevant && !relevant(connection, eid)) return false
+    shows(connection, eid) {
       return !isWithheld(fog, (clients.get(connection) ?? addClient(connection)).viewer, eid)
     },
   }

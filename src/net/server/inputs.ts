@@ -141,6 +141,12 @@ export function releaseInputs(queue: InputQueue, clock: TickClock, stopAt: numbe
   queue.current = [restingInput(layout, queue.last)]
 }
 
+/** Passes over every input that waits, as if it had been applied. */
+export function skipInputs(queue: InputQueue): void {
+  queue.firstWaiting = queue.firstFree
+  queue.applied = queue.received
+}
+
 /** Each time that the inputs run out, one more is kept in hand. A review gives up those that were not needed. */
 function adjustInHand(inHand: InHand, isEmpty: boolean, left: number, { tickAt }: TickClock): void {
   if (isEmpty && !inHand.wasEmpty) inHand.limit = Math.min(inHand.limit + 1, inHand.most)

@@ -13,6 +13,7 @@ const schema = fields({
   maxPlayers: v.optional(whole(1, 10_000), 64),
   timeoutMs: v.optional(between(100, 120_000), 5000),
   resumeMs: v.optional(between(0, 120_000), 0),
+  maxWatchMs: v.optional(between(0, 60_000), 0),
   adaptViewDelay: v.optional(flag, false),
   maxAllowanceMs: v.optional(between(0, 60_000), 60_000),
   useTransportRtt: v.optional(flag, true),

@@ -2,6 +2,8 @@
 import { hasPieces } from '../channel/lane.ts'
 import { adjustPace } from '../channel/pacer.ts'
 import { ITEM, LANE, type QueueSection, readLastPacket, receiveSection } from '../channel/queue.ts'
+import { noteAck } from '../replication/baselines.ts'
+import { acknowledgeView } from '../watch/tape.ts'
 import { type ClientPacket, MAX_HOLD_MS, readClientPacket } from '../wire/client-packet.ts'
 import { KIND, readBye } from '../wire/control.ts'
 import type { DropReason } from '../wire/drops.ts'
@@ -88,13 +90,20 @@ function readPacket(driver: Driver, session: Session, packet: ClientPacket): Dro
   return undefined
 }
 
-function readSnapshotAcks({ clock, replicator }: Driver, session: Session, { acks, holdMs }: ClientPacket): void {
+function readSnapshotAcks(
+  { clock, replicator, recorder }: Driver,
+  session: Session,
+  { acks, holdMs }: ClientPacket,
+): void {
   const { link, timing } = session
   const { sent, pacer, heardAt } = link
+  const tape = recorder.players.get(session)
   const isNewer = acks.newest > sent.newestAcked
-  pacer.ackedBytes += readAcks(sent, acks, link.packetsReceived, (snapshot) =>
-    replicator.acknowledge?.(session.connection, snapshot),
-  )
+  pacer.ackedBytes += readAcks(sent, acks, link.packetsReceived, (snapshot) => {
+    replicator.acknowledge?.(session.connection, snapshot)
+    if (session.watch) noteAck(session.watch.baselines, snapshot)
+    if (tape) acknowledgeView(tape, snapshot)
+  })
   if (!isNewer) return
   link.ackedAt = heardAt
 

@@ -10,6 +10,9 @@ export interface Roster {
   /** In the order of joining. Both lists are replaced, never changed, so that a loop survives a join or a leave. */
   sessions: Session[]
   connections: Connection[]
+  /** A stand-in for a connection, for each bot that can be watched; and those after the players' own. */
+  bots: Connection[]
+  viewers: Connection[]
   /** The session that each entity is bound to. */
   readonly owners: Map<number, Session>
   joins: number
@@ -22,6 +25,8 @@ export interface Roster {
 export const createRoster = (): Roster => ({
   sessions: [],
   connections: [],
+  bots: [],
+  viewers: [],
   owners: new Map(),
   joins: 0,
   leaves: { left: 0, timeout: 0, flood: 0, backlog: 0, kicked: 0, shutdown: 0 },
@@ -32,7 +37,17 @@ export const createRoster = (): Roster => ({
 export function setSessions(roster: Roster, sessions: Session[]): void {
   roster.sessions = sessions
   roster.connections = sessions.map(({ connection }) => connection)
+  setBots(roster, roster.bots)
 }
+
+/** Replaces the list of bots that can be watched. */
+export function setBots(roster: Roster, bots: Connection[]): void {
+  roster.bots = bots
+  roster.viewers = [...roster.connections, ...bots]
+}
+
+/** Whether a connection is only a bot's stand-in, which the game must never be handed. */
+export const isBot = ({ id }: Connection): boolean => id < 0
 
 /** All that was ever dropped, by reason. */
 export function totalDrops(roster: Roster): Drops {

@@ -2,10 +2,13 @@
 import { rewindError } from '../../check.ts'
 import { MAX_PIECE_BYTES, type Repeats, takePieces } from '../channel/lane.ts'
 import { LANE, RELIABLE_RESEND_MS, resendQueue, startSection } from '../channel/queue.ts'
-import { decideEvents, isUndecidedTooLong, takeUnreliable } from '../events/outbox.ts'
+import { decideEvents, dropLateEvents, isUndecidedTooLong, queueEvent, takeUnreliable } from '../events/outbox.ts'
 import { type NumberedEvent, writeEvents } from '../events/wire.ts'
 import { sendOn } from '../faults.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
+import { advanceWatch, holdEvents, writeWatched } from '../watch/playback.ts'
+import { addView } from '../watch/recorder.ts'
+import type { Watch } from '../watch/watch.ts'
 import { createWriter, finish } from '../wire/bits.ts'
 import { packTime } from '../wire/serial.ts'
 import {
@@ -13,21 +16,22 @@ import {
   MAX_HEADER_BYTES,
   NEAR_TIME_BITS,
   NEAR_TIME_MS,
+  type PastTimes,
+  packPast,
   writeServerHeader,
 } from '../wire/server-packet.ts'
 import type { Driver } from './driver.ts'
 import { takeTurn } from './link.ts'
 import { backlogOf } from './relay.ts'
 import { beginSnapshot, copiesFor, endSnapshot, timeOfSnapshot } from './sent.ts'
-import { endSession, isSilentSince, type Session } from './session.ts'
+import { endSession, type Session } from './session.ts'
 import { noteLife } from './shots.ts'
+import { updateStatus } from './status.ts'
 
 /** Packets shrink to this before there are fewer of them, because a client needs snapshots to blend between. */
 const LEAST_BUDGET_BYTES = 200
 /** A verdict is small and awaited, so it is sent again without waiting for a long round trip. */
 const VERDICT_RESEND_MS = 100
-/** A smaller change of the round trip is not worth telling a client. */
-const LEAST_RTT_CHANGE_MS = 2
 
 /** State is written here, past the longest header, and then moved up to the header that it got. */
 const STATE_OFFSET = MAX_PACKET_BYTES + 8
@@ -48,8 +52,7 @@ function cachedView(views: (Uint8Array | undefined)[], offset: number, length: n
 export function sendTick(driver: Driver, session: Session, index: number): void {
   const { link } = session
   const isTurn = !link.isCutOff && takeTurn(driver, link, index)
-  if (isTurn || isUndecidedTooLong(session.events, driver.rewind.time))
-    if (!decideEvents(driver.events, session.events, session.connection, session.queue)) endSession(session, 'backlog')
+  if (isTurn || isUndecidedTooLong(session.events, driver.rewind.time)) settleKnowledge(driver, session, isTurn)
   const length = isTurn ? writeSnapshot(driver, session) : 0
   if (length === 0) return
   link.budget.tokens -= length
@@ -57,64 +60,62 @@ export function sendTick(driver: Driver, session: Session, index: number): void 
   sendOn(link.channel, cachedView(packetViews, 0, length), driver.report)
 }
 
+/** Works out which new events a player may be told of, and notes what it may know on its tape if it has one. */
+function settleKnowledge(driver: Driver, session: Session, isTurn: boolean): void {
+  const told = decideEvents(driver.events, session.events, session.connection)
+  const tape = driver.recorder.players.get(session)
+  if (tape) addView(driver, tape, told, isTurn && !session.watch ? session.link.sent.newest + 1 : 0)
+  if (session.watch) holdEvents(session, session.watch, told)
+  else for (const event of told) if (!queueEvent(session, event)) endSession(session, 'backlog')
+  const sentTime = session.watch ? (session.watch.view?.time ?? -Infinity) : driver.rewind.time
+  dropLateEvents(session.events, sentTime - driver.rewind.options.viewDelayMs)
+}
+
 /** Returns the packet's length, or 0 if there is none to send. */
 function writeSnapshot(driver: Driver, session: Session): number {
-  const { link, queue } = session
+  const { link, queue, watch } = session
   const budget = Math.min(Math.max(Math.round(link.budget.tokens), LEAST_BUDGET_BYTES), MAX_PACKET_BYTES)
   beginSnapshot(link.sent, driver.rewind.time)
   noteLife(session)
-  fillHeader(driver, session)
+  const past = watch && advanceWatch(driver, session, watch)
+  const stateTime = past?.restTime ?? driver.rewind.time
+  fillHeader(driver, session, watch, past)
 
   // Verdicts, events and messages take up to half of the packet from the state, and afterwards all that it has left.
   const least = MAX_PIECE_BYTES + Math.max(MAX_PIECE_BYTES, driver.events.mostBytes)
   const most = MAX_PACKET_BYTES - MAX_HEADER_BYTES - driver.leastStateBytes
-  const hasItems = addItems(driver, session, Math.min(Math.max(budget >> 1, least), most))
-  let offset = writeFront(driver)
-  const used = writeState(driver, session, Math.max(budget - offset, driver.leastStateBytes))
+  const hasItems = addItems(driver, session, stateTime, Math.min(Math.max(budget >> 1, least), most))
+  let offset = writeFront(stateTime)
+  const used = writeState(driver, session, watch, Math.max(budget - offset, driver.leastStateBytes))
   if (used < 0) {
     // It is not sent, and so is to both sides a snapshot that was lost.
     resendQueue(queue)
     return 0
   }
-  while (hasItems && addItems(driver, session, budget - offset - used - 1)) offset = writeFront(driver)
+  while (hasItems && addItems(driver, session, stateTime, budget - offset - used - 1)) offset = writeFront(stateTime)
   writer.bytes.copyWithin(offset, STATE_OFFSET, STATE_OFFSET + used)
   endSnapshot(link.sent, offset + used)
   return offset + used
 }
 
-function fillHeader(driver: Driver, session: Session): void {
+function fillHeader(driver: Driver, session: Session, watch: Watch | undefined, past: PastTimes | undefined): void {
   const { link, inputs } = session
   const { sent } = link
   const { time } = driver.rewind
-  updateStatus(driver, session)
+  updateStatus(driver, session, watch)
   header.snapshot = sent.newest
   header.time = packTime(time)
   header.timeBits = time - timeOfSnapshot(sent, sent.newestAcked) < NEAR_TIME_MS ? NEAR_TIME_BITS : 32
   header.receivedInput = inputs.received
   header.waitingInputs = inputs.received - inputs.applied
   header.status = sent.newestAcked < session.statusSince ? session.status : undefined
+  header.past = past && session.status.watch && packPast(past, time, session.status.watch)
   startSection(session.queue, header.queue, link.channel.reliable === true)
   if (events.length > 0) events.length = 0
 }
 
-function updateStatus(driver: Driver, session: Session): void {
-  const { status, link, timing } = session
-  const { ping, index } = timing.player
-  // Until a record holds a new entity, its id still stands for the last holder in the snapshots.
-  const isShown =
-    session.entity !== undefined && (driver.settings.replicator || driver.replication.isRecorded(session.entity))
-  const entity = isShown ? session.entity : undefined
-  const rttMs = Math.min(Math.round(ping.rtt[index]), 0xfffe) | 0
-  const viewDelayCutMs = timing.adaptiveDelay ? ping.viewDelayCut[index] | 0 : 0
-  const isAway = isSilentSince(driver, link, link.heardAt)
-  const isSame = entity === status.entity && viewDelayCutMs === status.viewDelayCutMs && isAway === status.isAway
-  if (isSame && Math.abs(rttMs - status.rttMs) < LEAST_RTT_CHANGE_MS) return
-  session.status = { entity, rttMs, viewDelayCutMs, isAway }
-  session.statusSince = link.sent.newest
-}
-
 /** Adds what is due, in up to `maxBytes`, and returns whether anything was. Messages go last, but never starve. */
-function addItems({ clock, ticksPerSnapshot, rewind }: Driver, session: Session, maxBytes: number): boolean {
+function addItems({ clock, ticksPerSnapshot }: Driver, session: Session, stateTime: number, maxBytes: number): boolean {
   const { link, queue, timing } = session
   const { sending } = queue
   const backlog = backlogOf(session) + sending[LANE.verdicts].backlog + sending[LANE.events].backlog
@@ -131,22 +132,25 @@ function addItems({ clock, ticksPerSnapshot, rewind }: Driver, session: Session,
 
   let used = takePieces(sending[LANE.verdicts], pieces, clock.tickAt, reliable ? once : soon, shared)
   used += takePieces(sending[LANE.events], pieces, clock.tickAt, reliable ? once : always, shared - used)
-  used += takeUnreliable(session.events, events, link.sent, rewind.time, shared - used)
+  used += takeUnreliable(session.events, events, link.sent, stateTime, shared - used)
   used += takePieces(sending[LANE.messages], pieces, clock.tickAt, once, maxBytes - used)
   return used > 0
 }
 
 /** Writes all that comes before the state, and returns its length. */
-function writeFront({ rewind }: Driver): number {
+function writeFront(stateTime: number): number {
   writeServerHeader(writer, header)
-  writeEvents(writer, events, rewind.time)
+  writeEvents(writer, events, stateTime)
   return finish(writer)
 }
 
 /** Returns the bytes that the replicator used, or -1 if it failed. */
-function writeState({ replicator, report }: Driver, { connection, link }: Session, maxBytes: number): number {
+function writeState(driver: Driver, session: Session, watch: Watch | undefined, maxBytes: number): number {
+  const { replicator, recorder, report } = driver
+  const { connection, link } = session
   try {
     const out = cachedView(stateViews, STATE_OFFSET, maxBytes)
+    if (watch) return writeWatched(driver, recorder.archive, session, watch, out)
     const used = replicator.write(connection, link.sent.newest, out, link.channel)
     if (Number.isInteger(used) && used >= 0 && used <= maxBytes) return used
     throw rewindError(`the replicator's write returned ${used}. Return the bytes used, from 0 to ${maxBytes}.`)

@@ -6,8 +6,9 @@ import type { Item } from '../channel/lane.ts'
 import { createQueue, type Queue, queueItem } from '../channel/queue.ts'
 import { createEventOutbox, type EventOutbox } from '../events/outbox.ts'
 import type { Channel } from '../transport.ts'
+import type { Watch } from '../watch/watch.ts'
 import { createDrops, type Drops } from '../wire/drops.ts'
-import type { Status } from '../wire/server-packet.ts'
+import { FIRST_STATUS, type Status } from '../wire/server-packet.ts'
 import { createVerdictCodec, type VerdictCodec } from '../wire/verdict.ts'
 import type { WeaponRow } from '../wire/weapons.ts'
 import type { ServerContext } from './context.ts'
@@ -38,6 +39,9 @@ export interface Session {
   /** What it is told of itself, and the first snapshot that told it so. */
   status: Status
   statusSince: number
+  /** What it is being shown in place of the live game, and how often that has changed. */
+  watch: Watch | undefined
+  cuts: number
   readonly drops: Drops
   /** Set by a client's bye: the last piece that it sent first, which the bye may have overtaken. */
   lastPiece: number | undefined
@@ -87,8 +91,10 @@ export function createSession(
     events: createEventOutbox(context.rewind.time),
     relayLimit: { tokens: 0, refilledAt: context.clock.tickAt },
     heardBytes: 0,
-    status: { entity: undefined, rttMs: 0, viewDelayCutMs: 0, isAway: false },
+    status: FIRST_STATUS,
     statusSince: 1,
+    watch: undefined,
+    cuts: 0,
     drops: createDrops(),
     lastPiece: undefined,
     ending: undefined,

@@ -4,14 +4,16 @@ import { ITEM } from '../channel/queue.ts'
 import { blankFrame } from '../wire/frame.ts'
 import { restoreSerial } from '../wire/serial.ts'
 import { readShot, type WireShot } from '../wire/shot.ts'
-import { type WireHit, writeVerdict } from '../wire/verdict.ts'
+import { writeVerdict } from '../wire/verdict.ts'
 import type { Driver } from './driver.ts'
+import { hitsKnownTo } from './hits.ts'
 import { carryOf } from './riders.ts'
 import { type Session, sendItem } from './session.ts'
 import { noteFrame, sightOf } from './timing.ts'
 
 /** How many of a player's lives are remembered. A shot from an earlier one is rejected. */
 const MAX_LIVES = 8
+const NO_LIFE = -1
 
 /** Stands for a shot whose bytes cannot be read, which the plugin rejects as `not-finite`. */
 const unreadableShot = (): WireShot => ({ ...blankFrame(), input: 0, origin: [NaN, NaN, NaN], direction: [0, 0, 0] })
@@ -28,7 +30,9 @@ export function sightIn(driver: Driver, session: Session, rows: ArrayLike<number
 }
 
 /** Notes which life of its own the newest snapshot shows a player. A shot belongs to the life that its frame showed. */
-export function noteLife({ shots: { life, lives }, link }: Session): void {
+export function noteLife({ shots, link, watch }: Session): void {
+  const { lives } = shots
+  const life = watch ? NO_LIFE : shots.life
   if (lives.at(-1)?.life !== life && lives.push({ life, snapshot: link.sent.newest }) > MAX_LIVES) lives.shift()
 }
 
@@ -44,12 +48,18 @@ export function receiveShot(driver: Driver, session: Session, bytes: Uint8Array,
   shots.undecided++
   shots.waiting.push({
     id,
-    life: shots.lives.findLast(({ snapshot }) => snapshot <= had.newest)?.life ?? -1,
+    life: lifeOf(driver, session, had.newest, arrival),
     input: Math.min(restoreSerial(shot.input, inputs.received), inputs.received),
     aim: { origin, direction },
     view: driver.plugin.viewOfShot(session.timing.player, sightIn(driver, session, note, 0)),
     onResult: ({ reason, hits }) => sendVerdict(driver, session, id, reason, hits),
   })
+}
+
+/** The life that a snapshot showed. A watcher's shots from before its watch count only for as long as they can be on their way. */
+function lifeOf({ rewind }: Driver, { shots, watch }: Session, shown: number, arrival: number): number {
+  if (watch && arrival - watch.since > rewind.options.maxRewindMs) return NO_LIFE
+  return shots.lives.findLast(({ snapshot }) => snapshot <= shown)?.life ?? NO_LIFE
 }
 
 /** Hands the plugin the shot that has waited longest. */
@@ -67,18 +77,10 @@ function sendVerdict(
 ): void {
   session.shots.undecided--
   if (session.hasLeft) return
-  const bytes = writeVerdict(session.shots.verdicts, { shot, reason, hits: hitsKnownTo(driver, session, hits) })
+  const bytes = writeVerdict(session.shots.verdicts, {
+    shot,
+    reason,
+    hits: hitsKnownTo(driver, session.connection, hits),
+  })
   sendItem(session, { kind: ITEM.verdict, bytes })
-}
-
-/** The hits on entities that the client was sent, one for each entity and zone. So a hit on a hidden one reads as a miss. */
-function hitsKnownTo({ settings, replication }: Driver, { connection }: Session, hits: readonly ShotHit[]): WireHit[] {
-  const known: WireHit[] = []
-  for (const { entity, time, zone, damage, bone, point } of hits) {
-    const life = settings.replicator ? 0 : replication.lifeSentTo(connection, entity, time)
-    const earlier = known.find((hit) => hit.serverEid === entity && hit.zone === zone)
-    if (earlier) earlier.damage += damage
-    else if (life !== 0 || settings.replicator) known.push({ serverEid: entity, life, zone, damage, bone, point })
-  }
-  return known
 }

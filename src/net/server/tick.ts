@@ -2,10 +2,11 @@
 import { rewindError } from '../../check.ts'
 import { stallMsOf } from '../../clock.ts'
 import { postEvents } from '../events/log.ts'
+import { recordTick } from '../watch/recorder.ts'
 import type { Driver } from './driver.ts'
 import { endFlights } from './flights.ts'
 import { extendHandshakes, serveHandshakes } from './handshakes.ts'
-import { releaseInputs } from './inputs.ts'
+import { releaseInputs, skipInputs } from './inputs.ts'
 import { admit, removeLeavers } from './joining.ts'
 import { actInOrder, nextShotInput } from './order.ts'
 import { readInbox } from './receive.ts'
@@ -35,6 +36,7 @@ export function dispatchTick(driver: Driver): void {
   for (const session of roster.sessions) {
     carryPingRow(driver, session)
     reportRoundTrip(driver, session.timing, session.link)
+    if (session.watch) skipInputs(session.inputs)
     actInOrder(driver, session, true)
     releaseInputs(session.inputs, clock, nextShotInput(session), session.drops)
   }
@@ -73,7 +75,17 @@ export function postDispatchTick(driver: Driver): void {
   const { sessions } = driver.roster
   endFlights(driver.flights, driver.replication, driver.events, driver.ticksPerSnapshot)
   if (driver.settings.syncWeapons) for (const session of sessions) sendWeapons(driver, session)
-  postEvents(driver.events, sessions)
+  postEvents(driver.events, decidedByAll(driver))
+  if (driver.recorder.archive || (driver.settings.maxWatchMs > 0 && !driver.settings.replicator))
+    recordTick(driver, driver.recorder, (tape) => sessions.some(({ watch }) => watch?.tape === tape))
   for (let index = 0; index < sessions.length; index++)
     if (!sessions[index].ending) sendTick(driver, sessions[index], index)
+}
+
+/** The number of the last event of which it is settled, for every player and recorded bot, whether it is told. */
+function decidedByAll({ roster, recorder }: Driver): number {
+  let least = Infinity
+  for (const { events } of roster.sessions) least = Math.min(least, events.decided)
+  for (const { events } of recorder.bots.values()) least = Math.min(least, events.decided)
+  return least
 }

@@ -146,3 +146,9 @@ export function sightOf(
     isAcked(sent, snapshot, snapshot <= had.newest - RECEIPT_SPAN ? Infinity : packetsBefore)
   return Object.assign(sight, drawn(wasDrawnFrom))
 }
+
+/** The moment of the frame whose note is in `rows` from `at` on, or with no note that of the latest packet. NaN if it is unknown. */
+export function drawnTimeOf({ player }: PlayerTiming, rows?: ArrayLike<number>, at = 0): number {
+  const time = rows ? rows[at + ECHO] : floorOf(player.ping, player.index)
+  return time > -Infinity ? time : NaN
+}

@@ -73,6 +73,11 @@ export interface Connection<Inputs extends string = string> {
    * With no input, as of its latest packet. Every rewind query takes a view as its time.
    */
   view(input?: Input<Inputs>): View
+  /**
+   * Shows this player what the player or bot with the entity `eid` saw `agoMs` ago, from then on, until it watches `null`.
+   * Meanwhile its own inputs rest and its shots are rejected. Returns false, and changes nothing, if there is no such entity.
+   */
+  watch(eid: number | null, options?: { agoMs?: number }): boolean
   /** Removes the player, after the messages sent so far. The client's `onClose` gets `detail`. */
   close(detail?: string): void
 }
@@ -119,6 +124,8 @@ export interface NetServerOptions<
   timeoutMs?: number
   /** A player who is cut off for up to this long comes back as the same connection, by itself. Default 0. */
   resumeMs?: number
+  /** How far back `connection.watch` may go, up to 60,000. With 0, the default, it can show only the present. */
+  maxWatchMs?: number
   /** Gives each client the least view delay that its link can hold. `viewDelayMs` is then the most. Default false. */
   adaptViewDelay?: boolean
   /** The furthest that any one shot may be judged from the expected time. Default: the window. 0 is the ping rule. */

@@ -17,6 +17,8 @@ import {
   writeFlag,
 } from './bits.ts'
 import { KIND, KIND_BITS } from './control.ts'
+import { MOST_BEHIND, readSteps, writeSteps } from './frame.ts'
+import { packTime, STEPS_PER_MS } from './serial.ts'
 
 /** What the server tells a client of itself. It seldom changes, so it travels only until it is acknowledged. */
 export interface Status {
@@ -28,6 +30,30 @@ export interface Status {
   viewDelayCutMs: number
   /** Whether the server has heard nothing for a while, and holds the player's place. */
   isAway: boolean
+  /** Counts the starts, switches and ends of watching. At each the client empties its world, and is sent all afresh. */
+  cuts: number
+  watch: WatchStatus | undefined
+}
+
+/** Whom a client is watching. */
+export interface WatchStatus {
+  /** The server's id for the watched entity. */
+  entity: number | undefined
+  agoMs: number
+  /** How far behind its own entity the watched player was drawing the rest, in whole milliseconds. */
+  lagMs: number
+}
+
+/** The two moments in a watcher's snapshot: that of the watched entity, and that of all the rest. */
+export interface PastTimes {
+  readonly ownTime: number
+  readonly restTime: number
+}
+
+/** Those as they travel, in steps of 1/64 ms: how much longer ago than `agoMs` the first is, and the second before it. */
+export interface PastSteps {
+  own: number
+  rest: number
 }
 
 /** What comes before the events and the state in a snapshot. Once it is read, its numbers have only their low bits. */
@@ -40,6 +66,8 @@ export interface ServerHeader {
   receivedInput: number
   waitingInputs: number
   status: Status | undefined
+  /** Only in a watcher's snapshots. */
+  past: PastSteps | undefined
   readonly queue: QueueSection
 }
 
@@ -48,7 +76,20 @@ export const NEAR_TIME_BITS = 22
 export const NEAR_TIME_MS = 16_000
 
 /** The most that a header takes besides its pieces, with the bit that ends the list of events. */
-export const MAX_HEADER_BYTES = 34 + MAX_SECTION_HEADER_BYTES
+export const MAX_HEADER_BYTES = 68 + MAX_SECTION_HEADER_BYTES
+
+/** A watched entity's moment can be a little later than `agoMs` says, which is in whole milliseconds. */
+const EARLY_MS = 1
+
+/** The status of a client that has been told nothing. */
+export const FIRST_STATUS: Status = {
+  entity: undefined,
+  rttMs: 0,
+  viewDelayCutMs: 0,
+  isAway: false,
+  cuts: 0,
+  watch: undefined,
+}
 
 /** A header to fill again and again. */
 export const createServerHeader = (): ServerHeader => ({
@@ -58,12 +99,13 @@ export const createServerHeader = (): ServerHeader => ({
   receivedInput: 0,
   waitingInputs: 0,
   status: undefined,
+  past: undefined,
   queue: createSection(),
 })
 
 /** Starts a snapshot in `writer`. */
 export function writeServerHeader(writer: BitWriter, header: ServerHeader): void {
-  const { status } = header
+  const { status, past } = header
   writeBits(restart(writer), KIND.serverPacket, KIND_BITS)
   writeBits(writer, header.snapshot, 16)
   writeFlag(writer, header.timeBits === 32)
@@ -71,12 +113,9 @@ export function writeServerHeader(writer: BitWriter, header: ServerHeader): void
   writeBits(writer, header.receivedInput, 16)
   writeCount(writer, header.waitingInputs)
   writeFlag(writer, status !== undefined)
-  if (status) {
-    writeCount(writer, (status.entity ?? -1) + 1)
-    writeCount(writer, status.rttMs)
-    writeCount(writer, status.viewDelayCutMs)
-    writeFlag(writer, status.isAway)
-  }
+  if (status) writeStatus(writer, status)
+  writeFlag(writer, past !== undefined)
+  if (past) for (const steps of [past.own, past.rest]) writeSteps(writer, steps)
   writeSection(writer, header.queue)
 }
 
@@ -89,16 +128,45 @@ export function readServerHeader(reader: BitReader, header: ServerHeader): boole
   header.receivedInput = readBits(reader, 16)
   header.waitingInputs = readCount(reader)
   header.status = readFlag(reader) ? readStatus(reader) : undefined
+  header.past = readFlag(reader) ? { own: readSteps(reader), rest: readSteps(reader) } : undefined
   readSection(reader, header.queue)
   return !reader.failed
 }
 
-function readStatus(reader: BitReader): Status {
+function writeStatus(writer: BitWriter, { entity, rttMs, viewDelayCutMs, isAway, cuts, watch }: Status): void {
+  for (const count of [(entity ?? -1) + 1, rttMs, viewDelayCutMs, cuts]) writeCount(writer, count)
+  writeFlag(writer, isAway)
+  writeFlag(writer, watch !== undefined)
+  if (watch) for (const count of [(watch.entity ?? -1) + 1, watch.agoMs, watch.lagMs]) writeCount(writer, count)
+}
+
+const readStatus = (reader: BitReader): Status => ({
+  entity: readEntity(reader),
+  rttMs: readCount(reader),
+  viewDelayCutMs: readCount(reader),
+  cuts: readCount(reader),
+  isAway: readFlag(reader),
+  watch: readFlag(reader)
+    ? { entity: readEntity(reader), agoMs: readCount(reader), lagMs: readCount(reader) }
+    : undefined,
+})
+
+function readEntity(reader: BitReader): number | undefined {
   const code = readCount(reader)
-  return {
-    entity: code === 0 ? undefined : code - 1,
-    rttMs: readCount(reader),
-    viewDelayCutMs: readCount(reader),
-    isAway: readFlag(reader),
-  }
+  return code === 0 ? undefined : code - 1
+}
+
+const stepsBetween = (earlier: number, later: number): number =>
+  Math.min(Math.max((packTime(later) - packTime(earlier)) | 0, 0), MOST_BEHIND)
+
+/** The form in which a snapshot of `time` carries a watcher's moments. */
+export const packPast = ({ ownTime, restTime }: PastTimes, time: number, { agoMs }: WatchStatus): PastSteps => ({
+  own: stepsBetween(ownTime, time - agoMs + EARLY_MS),
+  rest: stepsBetween(restTime, ownTime),
+})
+
+/** Undoes `packPast`. */
+export function restorePast({ own, rest }: PastSteps, time: number, { agoMs }: WatchStatus): PastTimes {
+  const ownTime = time - agoMs + EARLY_MS - own / STEPS_PER_MS
+  return { ownTime, restTime: ownTime - rest / STEPS_PER_MS }
 }

@@ -1,0 +1,210 @@
+// Records the tapes. With `maxWatchMs` every player and every armed bot has one. Without it, only those who are being
+// watched do, so a game that never watches records nothing.
+import { hasComponent } from 'bitecs'
+import type { EventLog } from '../events/log.ts'
+import { createEventOutbox, decideEvents, type EventOutbox, type ToldEvent } from '../events/outbox.ts'
+import { LEVELS } from '../replication/access.ts'
+import { type Archive, archiveFrame, createArchive, knowledgeOf } from '../replication/archive.ts'
+import { hasBit } from '../replication/bitset.ts'
+import { createRights, liveSlotOf, readRights } from '../replication/entities.ts'
+import type { Replication } from '../replication/index.ts'
+import { levelFor } from '../replication/snapshot.ts'
+import { ABSENT } from '../replication/versions.ts'
+import type { ServerContext } from '../server/context.ts'
+import { hitsKnownTo } from '../server/hits.ts'
+import { notesOf } from '../server/inputs.ts'
+import { type Roster, setBots } from '../server/roster.ts'
+import type { Session } from '../server/session.ts'
+import { drawnTimeOf } from '../server/timing.ts'
+import type { Connection } from '../server/types.ts'
+import { MAX_DIRECTIONS } from '../wire/watched-shot.ts'
+import { type Tape, trimTape } from './tape.ts'
+
+/** The parts of a server that recording reads. */
+export interface Sources extends ServerContext {
+  readonly roster: Roster
+  readonly replication: Replication
+  readonly events: EventLog
+}
+
+/** A bot that is being recorded. */
+interface Bot {
+  readonly tape: Tape
+  readonly events: EventOutbox
+  /** Tells it from a later holder of its id. */
+  readonly birth: number
+}
+
+/** A server's tapes. */
+export interface Recorder {
+  /** Undefined while there is no tape. */
+  archive: Archive | undefined
+  /** Every tape, with those that have ended and can still be watched. */
+  readonly tapes: Set<Tape>
+  readonly players: Map<Session, Tape>
+  /** By entity id. */
+  readonly bots: Map<number, Bot>
+  searchedAt: number
+}
+
+/** A shot may be judged this much further back than the window, if it waited for its input. */
+const SPARE_MS = 500
+/** How often to look for bots that have no tape. */
+const SEARCH_MS = 250
+/** The share of a player's lag that its latest input makes up. */
+const LAG_WEIGHT = 1 / 8
+
+const rights = /* @__PURE__ */ createRights()
+
+/** A recorder with no tape. */
+export const createRecorder = (): Recorder => ({
+  archive: undefined,
+  tapes: new Set(),
+  players: new Map(),
+  bots: new Map(),
+  searchedAt: -Infinity,
+})
+
+const keptMsOf = ({ settings, rewind }: Sources): number => settings.maxWatchMs + rewind.options.maxRewindMs + SPARE_MS
+
+/** Starts the tape of the player or bot that has this entity now. Undefined if it is not replicated. */
+export function tapeEntity(sources: Sources, recorder: Recorder, eid: number): Tape | undefined {
+  const { roster, replication, rewind, events } = sources
+  const session = roster.owners.get(eid)
+  if (session) return recorder.players.get(session) ?? tapePlayer(sources, recorder, session)
+  const slot = liveSlotOf(replication.entities, eid)
+  if (slot < 0) return undefined
+  const birth = replication.entities.slots.birth[slot]
+  const known = recorder.bots.get(eid)
+  if (known?.birth === birth) return known.tape
+  if (known) endBot(sources, recorder, eid, known)
+  const tape = startTape(sources, recorder, { id: -birth, entity: eid } as Connection)
+  recorder.bots.set(eid, { tape, birth, events: { ...createEventOutbox(rewind.time), decided: events.postedCount } })
+  setBots(roster, [...roster.bots, tape.connection])
+  return tape
+}
+
+function tapePlayer(sources: Sources, recorder: Recorder, session: Session): Tape {
+  const tape = startTape(sources, recorder, session.connection)
+  recorder.players.set(session, tape)
+  return tape
+}
+
+function startTape(sources: Sources, recorder: Recorder, connection: Connection): Tape {
+  const { captured: capture } = sources.replication
+  const tape: Tape = { connection, ticks: [], views: [], shots: [] }
+  capture.extraMs = keptMsOf(sources)
+  recorder.archive ??= createArchive(capture)
+  recorder.tapes.add(tape)
+  addTick(sources, tape, NaN)
+  addView(sources, tape, [], 0)
+  return tape
+}
+
+function endBot({ roster, replication }: Sources, { bots }: Recorder, eid: number, { tape }: Bot): void {
+  bots.delete(eid)
+  replication.forget(tape.connection)
+  setBots(
+    roster,
+    roster.bots.filter((bot) => bot !== tape.connection),
+  )
+}
+
+/** Adds the newest frame to the tapes, before any snapshot of it is written. `isWatched` says which are in use. */
+export function recordTick(sources: Sources, recorder: Recorder, isWatched: (tape: Tape) => boolean): void {
+  const { settings, rewind, roster, replication, clock, ticksPerSnapshot } = sources
+  const { tapes, players, bots } = recorder
+  const keptMs = keptMsOf(sources)
+  const isWanted = (tape: Tape): boolean => settings.maxWatchMs > 0 || isWatched(tape)
+  if (recorder.archive) archiveFrame(recorder.archive, Math.ceil(keptMs / clock.tickMs))
+  if (settings.maxWatchMs > 0) tapeEveryone(sources, recorder)
+
+  for (const [session, tape] of players) {
+    if (session.hasLeft || !isWanted(tape)) players.delete(session)
+    else addTick(sources, tape, drawnBy(session))
+  }
+  for (const [eid, bot] of bots) {
+    const { entities } = replication
+    const isBot = entities.slots.birth[liveSlotOf(entities, eid)] === bot.birth && !roster.owners.has(eid)
+    if (!isBot || !isWanted(bot.tape)) {
+      endBot(sources, recorder, eid, bot)
+      continue
+    }
+    addTick(sources, bot.tape, rewind.time)
+    if (clock.ticks % Math.floor(ticksPerSnapshot) === 0)
+      addView(sources, bot.tape, decideEvents(sources.events, bot.events, bot.tape.connection), 0)
+  }
+  addShots(sources, recorder)
+
+  for (const tape of tapes) {
+    trimTape(tape, rewind.time - keptMs)
+    if (!isWanted(tape) || tape.ticks[tape.ticks.length - 1].time < rewind.time - keptMs) tapes.delete(tape)
+  }
+  if (tapes.size > 0 || settings.maxWatchMs > 0) return
+  recorder.archive = undefined
+  replication.captured.extraMs = 0
+}
+
+function tapeEveryone(sources: Sources, recorder: Recorder): void {
+  const { rewind, roster, replication } = sources
+  for (const session of roster.sessions) if (!recorder.players.has(session)) tapePlayer(sources, recorder, session)
+  if (rewind.time - recorder.searchedAt < SEARCH_MS) return
+  recorder.searchedAt = rewind.time
+  for (const eid of replication.entities.slotByEid.keys())
+    if (hasComponent(rewind.world, eid, rewind.components.Weapon)) tapeEntity(sources, recorder, eid)
+}
+
+/** The moment that a player was drawing as it made this tick's last input, or NaN. A game with no inputs goes by its packets. */
+function drawnBy({ inputs, timing, watch }: Session): number {
+  if (watch) return NaN
+  if (inputs.received === 0) return drawnTimeOf(timing)
+  const at = inputs.current.length > 0 ? notesOf(inputs, inputs.current.length - 1) : -1
+  return at < 0 ? NaN : drawnTimeOf(timing, inputs.rows, at)
+}
+
+function addTick({ replication, rewind }: Sources, { ticks, connection }: Tape, drawnTime: number): void {
+  const { captured: capture, entities } = replication
+  const { time, options } = rewind
+  if (ticks.at(-1)?.time === time) ticks.pop()
+  const isRecorded = connection.entity !== undefined && replication.isRecorded(connection.entity)
+  const slot = isRecorded ? readRights(rights, entities, connection).slot : -1
+  const level = slot >= 0 && hasBit(capture.sets.withPrivate, slot) ? levelFor(capture, rights, slot) : 0
+  const lastMs = ticks.at(-1)?.lagMs ?? 0
+  // A client can claim any moment, so this is held to what a shot of its could reach.
+  const latestMs = Number.isNaN(drawnTime) ? lastMs : Math.min(Math.max(time - drawnTime, 0), options.maxRewindMs)
+  ticks.push({
+    time,
+    eid: isRecorded ? connection.entity : undefined,
+    slot,
+    version: slot < 0 ? ABSENT : capture.current[slot * LEVELS + level],
+    lagMs: lastMs === 0 ? latestMs : lastMs + (latestMs - lastMs) * LAG_WEIGHT,
+  })
+}
+
+/** Adds what a tape's player may know of now. `snapshot` is the one that will tell it so, or 0 if none will. */
+export function addView(
+  { replication, rewind }: Sources,
+  tape: Tape,
+  events: readonly ToldEvent[],
+  snapshot: number,
+): void {
+  const { captured: capture } = replication
+  const knowledge = knowledgeOf(capture, replication.look(tape.connection))
+  tape.views.push({ time: rewind.time, serial: capture.versions.serial, knowledge, events, awaited: snapshot })
+}
+
+function addShots(sources: Sources, { players, bots }: Recorder): void {
+  const { rewind, roster } = sources
+  for (const { shooter, status, time, origin, directions, hits } of rewind.results) {
+    const session = roster.owners.get(shooter)
+    const tape = session ? players.get(session) : bots.get(shooter)?.tape
+    if (!tape || status === 'rejected') continue
+    tape.shots.push({
+      time: rewind.time,
+      judgedTime: Math.min(time, rewind.time),
+      origin: [...origin],
+      directions: directions.slice(0, MAX_DIRECTIONS).map((direction) => [...direction]),
+      hits: hitsKnownTo(sources, tape.connection, hits),
+    })
+  }
+}

@@ -1,0 +1,59 @@
+// A tape holds the last few seconds of one player or bot: its own entity on each tick, and what it could know of the rest.
+import type { ToldEvent } from '../events/outbox.ts'
+import type { Knowledge } from '../replication/archive.ts'
+import type { Connection } from '../server/types.ts'
+import type { WireWatchedShot } from '../wire/watched-shot.ts'
+
+/** The player's own entity, after its inputs of one tick. */
+export interface TapeTick {
+  readonly time: number
+  /** With no entity, the slot is -1. */
+  readonly eid: number | undefined
+  readonly slot: number
+  readonly version: number
+  /** How long before this was the moment that the player was drawing, as a running mean. */
+  readonly lagMs: number
+}
+
+/** What the player could know as of one snapshot. */
+export interface TapeView {
+  readonly time: number
+  readonly serial: number
+  readonly knowledge: Knowledge
+  /** The events since the view before. */
+  readonly events: readonly ToldEvent[]
+  /** The number of that snapshot until the player acknowledges it, and then 0. One that it never had is not replayed. */
+  awaited: number
+}
+
+/** One player's or bot's recent past. Each list is in order of time. */
+export interface Tape {
+  /** The player's connection, or for a bot a stand-in with a negative id. */
+  readonly connection: Connection
+  readonly ticks: TapeTick[]
+  readonly views: TapeView[]
+  readonly shots: WireWatchedShot[]
+}
+
+/** Forgets what happened before `time`, but keeps the last tick and view up to it, which still hold then. */
+export function trimTape({ ticks, views, shots }: Tape, time: number): void {
+  while (ticks.length > 1 && ticks[1].time <= time) ticks.shift()
+  while (views.length > 1 && views[1].time <= time) views.shift()
+  while (shots.length > 0 && shots[0].time < time) shots.shift()
+}
+
+/** Notes that the player has had a snapshot. */
+export function acknowledgeView({ views }: Tape, snapshot: number): void {
+  const view = views.findLast(({ awaited }) => awaited === snapshot)
+  if (view) view.awaited = 0
+}
+
+/** The tape of whoever had the id `eid` at `time`, or else first had it after that; and that moment. */
+export function findTape(tapes: Iterable<Tape>, eid: number, time: number): { tape: Tape; time: number } | undefined {
+  let found: { tape: Tape; time: number } | undefined
+  for (const tape of tapes) {
+    const tick = tape.ticks.find((each) => each.eid === eid && each.time >= time)
+    if (tick && tick.time < (found?.time ?? Infinity)) found = { tape, time: tick.time }
+  }
+  return found
+}
