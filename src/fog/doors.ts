@@ -1,9 +1,10 @@
 // Tracked cover, such as a door, hides what is behind its box hitboxes while it stands still.
-import { quat } from 'gl-matrix'
-import { blankQuat, blankVec3 } from '../geometry/vector.ts'
+import { quat, vec3 } from 'gl-matrix'
+import { blankQuat, blankVec3, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledRig } from '../rig/compile.ts'
 import { placePoint, readRotation } from '../rig/pose.ts'
 import { cornersOfBox } from '../walls/shapes.ts'
+import type { Segment } from '../walls/trace.ts'
 import { buildTriangleTree, type TriangleTree } from '../walls/tree.ts'
 
 /** One entity that is cover. */
@@ -13,7 +14,14 @@ export interface Door {
   readonly pose: Float32Array
   restingSince: number
   /** Its boxes in that pose, once they are needed. */
-  tree: TriangleTree | undefined
+  shape: DoorShape | undefined
+}
+
+/** The triangles of a door at rest, and a ball that holds them. */
+export interface DoorShape {
+  readonly tree: TriangleTree
+  readonly center: Vec3
+  readonly radius: number
 }
 
 /** A physics engine leaves a door trembling by less than this, in world units and in a quaternion's. */
@@ -24,7 +32,7 @@ export const createDoor = (rig: CompiledRig): Door => ({
   rig,
   pose: new Float32Array(rig.pose.length).fill(NaN),
   restingSince: NaN,
-  tree: undefined,
+  shape: undefined,
 })
 
 /** Takes in the door's pose at `time`. */
@@ -35,19 +43,32 @@ export function poseDoor(door: Door, poses: Float32Array, at: number, time: numb
   if (isStill) return
   for (let index = 0; index < pose.length; index++) pose[index] = poses[at + index]
   door.restingSince = time
-  door.tree = undefined
+  door.shape = undefined
 }
 
-/** The triangles of a door's boxes, where it rests. */
-export function treeOf(door: Door): TriangleTree {
-  if (door.tree) return door.tree
-  const boxes = door.rig.hitboxes.filter(({ shape }) => shape.radius === 0)
-  const corners = boxes.flatMap(({ shape, boneOffset }) => {
-    const center = placePoint(blankVec3(), shape.center, door.pose, boneOffset)
-    const rotation = readRotation(blankQuat(), door.pose, boneOffset)
-    quat.multiply(rotation, rotation, shape.rotation)
-    return [...cornersOfBox({ center, halfExtents: shape.half, rotation })]
-  })
-  door.tree = buildTriangleTree(Float64Array.from(corners))
-  return door.tree
+/** A door's boxes, where it rests. */
+export function shapeAtRest({ rig, pose }: Door): DoorShape {
+  const boxes = rig.hitboxes
+    .filter(({ shape }) => shape.radius === 0)
+    .map(({ shape, boneOffset }) => {
+      const rotation = readRotation(blankQuat(), pose, boneOffset)
+      quat.multiply(rotation, rotation, shape.rotation)
+      return { center: placePoint(blankVec3(), shape.center, pose, boneOffset), halfExtents: shape.half, rotation }
+    })
+  const center = boxes[0]?.center ?? blankVec3()
+  return {
+    tree: buildTriangleTree(Float64Array.from(boxes.flatMap((box) => [...cornersOfBox(box)]))),
+    center,
+    radius: Math.max(0, ...boxes.map((box) => vec3.distance(box.center, center) + vec3.length(box.halfExtents))),
+  }
+}
+
+/** Whether a segment passes through a door's ball. A level may have hundreds of crates, and most are far from any one ray. */
+export function passesNear({ center, radius }: DoorShape, { origin, step }: Segment): boolean {
+  const x = center[0] - origin[0]
+  const y = center[1] - origin[1]
+  const z = center[2] - origin[2]
+  const along = (x * step[0] + y * step[1] + z * step[2]) / (step[0] ** 2 + step[1] ** 2 + step[2] ** 2)
+  const share = along > 0 ? Math.min(along, 1) : 0
+  return (x - share * step[0]) ** 2 + (y - share * step[1]) ** 2 + (z - share * step[2]) ** 2 <= radius * radius
 }

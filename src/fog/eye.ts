@@ -2,7 +2,7 @@
 // ahead of where the server has it. The places are two rings, a high one and a low one, which stop at walls.
 import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
 import { createSegment, nearestHit, normalOf } from '../walls/trace.ts'
-import type { TriangleTree } from '../walls/tree.ts'
+import { passesNear } from './doors.ts'
 import type { Obstacles } from './patch.ts'
 import type { Axes, Place } from './trail.ts'
 
@@ -88,7 +88,8 @@ function move(point: Vec3, { level, doors }: Obstacles, legs: number): void {
     }
     let share = 1
     for (let index = -1; index < doors.length; index++) {
-      const tree: TriangleTree = index < 0 ? level : doors[index]
+      if (index >= 0 && !passesNear(doors[index], segment)) continue
+      const tree = index < 0 ? level : doors[index].tree
       const triangle = nearestHit(tree, segment)
       const free = Math.max(segment.share * (1 + overshoot) - overshoot, 0)
       if (triangle < 0 || free >= share) continue

@@ -1,11 +1,13 @@
 // Fog of war. An entity is withheld from a viewer unless a ray is clear between some place that the viewer's eye could
 // reach and some place where the viewer would draw the entity. When the fog cannot tell, it withholds.
 import { hasRecord, rigOf, slotOf } from '../components/BoneHistory.ts'
+import type { Frame } from '../components/Frame.ts'
+import { BOX_STRIDE } from '../geometry/box.ts'
 import { blankVec3, readPoint, type Vec3 } from '../geometry/vector.ts'
 import { presentFrame } from '../query/moment.ts'
 import type { Scene } from '../query/scene.ts'
 import { opaqueTreeOf } from '../walls/walls.ts'
-import { createDoor, type Door, poseDoor, treeOf } from './doors.ts'
+import { createDoor, type Door, poseDoor, shapeAtRest } from './doors.ts'
 import type { FogSettings } from './options.ts'
 import type { Obstacles } from './patch.ts'
 import { type Axes, addPlace, fitPlace, measureTrail, setPlace, type Trail } from './trail.ts'
@@ -146,11 +148,20 @@ function extendTrail({ host, axes, time }: Fog, subject: Subject): boolean {
   const place = addPlace(subject, time, host.viewDelayMs)
   setPlace(place, position, PROJECTILE_RADIUS * (shooter?.tallest ?? 0), axes)
   subject.isBody = isBody(host.scene, eid)
-  if (subject.isBody && hasRecord(history, frame, slot)) {
+  if (subject.isBody && hasRecord(history, frame, slot) && isNearBones(frame, slot)) {
     fitPlace(place, rigOf(history, frame.rigs[slot]), frame.poses, frame.offsets[slot], axes)
     subject.tallest = Math.max(subject.tallest, place.top - place.bottom)
   }
   measureTrail(subject, axes)
+  return true
+}
+
+/** Bones may follow a teleport a tick late. A cylinder round both places would be seen from everywhere. */
+function isNearBones({ bounds }: Frame, slot: number): boolean {
+  const at = slot * BOX_STRIDE
+  const size = Math.max(bounds[at + 3] - bounds[at], bounds[at + 4] - bounds[at + 1], bounds[at + 5] - bounds[at + 2])
+  for (let axis = 0; axis < 3; axis++)
+    if (!(position[axis] > bounds[at + axis] - size && position[axis] < bounds[at + 3 + axis] + size)) return false
   return true
 }
 
@@ -162,7 +173,9 @@ function addDoor({ host, doors, obstacles, time }: Fog, slot: number): void {
   doors[slot] = door
   poseDoor(door, frame.poses, frame.offsets[slot], time)
   // Clients draw it a view delay late, so until then they see it still moving.
-  if (door.restingSince <= time - host.viewDelayMs) obstacles.doors.push(treeOf(door))
+  if (door.restingSince > time - host.viewDelayMs) return
+  door.shape ??= shapeAtRest(door)
+  obstacles.doors.push(door.shape)
 }
 
 function readSmoke({ settings, obstacles: { smoke } }: Fog): void {

@@ -4,12 +4,13 @@
 import type { Vec3 } from '../geometry/vector.ts'
 import { anyHit, createSegment } from '../walls/trace.ts'
 import { TRIANGLE_STRIDE, type TriangleTree } from '../walls/tree.ts'
+import { type DoorShape, passesNear } from './doors.ts'
 import { type Cloud, findSmoke, isInSmoke } from './smoke.ts'
 
 /** All that blocks sight on this tick. */
 export interface Obstacles {
   readonly level: TriangleTree
-  readonly doors: TriangleTree[]
+  readonly doors: DoorShape[]
   readonly smoke: Cloud[]
 }
 
@@ -120,9 +121,9 @@ function castLevelShadow(level: TriangleTree, blockers: Int32Array): boolean {
 /** Casts the shadow of a door or of smoke that blocks the ray. False if there is none. */
 function castPropShadow({ doors, smoke }: Obstacles): boolean {
   for (const door of doors) {
-    const triangle = anyHit(door, ray)
+    const triangle = passesNear(door, ray) ? anyHit(door.tree, ray) : -1
     if (triangle < 0) continue
-    castShadow(door.corners, triangle, true)
+    castShadow(door.tree.corners, triangle, true)
     return true
   }
   const corners = findSmoke(smoke, ray)

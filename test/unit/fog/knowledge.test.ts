@@ -1,5 +1,6 @@
 // The rule Knowledge: a client learns no more than an honest one would in its place, on the slowest link in the window.
 import { addComponent, addEntity, removeEntity } from 'bitecs'
+import { humanoid, poseFromColumns } from 'bitecs-rewind'
 import { defineProtocol, type VirtualClock } from 'bitecs-rewind/net'
 import { expect, test } from 'vitest'
 import { holdWhile, protocol, tap } from '../net/game.ts'
@@ -73,6 +74,18 @@ test('a teleport out of sight does not tell where to, and one into sight does no
     await game.run(600)
   }
   expect([...places]).toEqual([undefined, 30, 40])
+})
+
+test('bones that follow a teleport a tick late do not give away where it went', async () => {
+  const room = await behindWall()
+  const { game, enemy, everDrawn, x, y, z } = room
+  const bones = { x: x.slice(), y, z: z.slice() }
+  game.rewind.track(enemy, game.rewind.defineRig(humanoid({ height: 1.8 }), poseFromColumns(bones)))
+  game.afterHits = () => (bones.z[enemy] = z[enemy])
+  await game.run(200)
+  teleport(room, enemy, 0, 90)
+  await game.run(500)
+  expect(everDrawn).not.toContain(enemy)
 })
 
 /** Spawns a thing with no hitboxes. */
