@@ -4,7 +4,7 @@ import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
 import { createSegment, nearestHit, normalOf } from '../walls/trace.ts'
 import { passesNear } from './doors.ts'
 import type { Obstacles } from './patch.ts'
-import type { Axes, Place } from './trail.ts'
+import type { Axes, TrailPlace } from './trail.ts'
 
 /** The places that an eye could reach. */
 export interface Eye {
@@ -15,7 +15,7 @@ export interface Eye {
 }
 
 /** How far an eye can get from its body's place. */
-export interface Reach {
+export interface EyeLimits {
   sideways: number
   upwards: number
   downwards: number
@@ -41,7 +41,7 @@ const hub = blankVec3()
 const stride = blankVec3()
 
 /** Places an eye that belongs to a body at `place`. */
-export function placeEye(eye: Eye, place: Place, reach: Reach, obstacles: Obstacles, axes: Axes): void {
+export function placeEye(eye: Eye, place: TrailPlace, reach: EyeLimits, obstacles: Obstacles, axes: Axes): void {
   const { east, north, up, skyward } = axes
   const height = place.top - place.bottom
   path.clearance = CLEARANCE * (height || reach.sideways)

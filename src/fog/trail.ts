@@ -13,7 +13,7 @@ export interface Axes {
 }
 
 /** An entity on one tick, as an upright cylinder round its position. */
-export interface Place {
+export interface TrailPlace {
   time: number
   readonly position: Vec3
   radius: number
@@ -27,7 +27,7 @@ export interface Place {
 /** An entity's recent places. */
 export interface Trail {
   /** Oldest first, and never empty. */
-  readonly places: Place[]
+  readonly places: TrailPlace[]
   /** A cylinder of this radius, carried straight from the oldest place to the newest, passes over all of them. */
   radius: number
   bottom: number
@@ -35,7 +35,7 @@ export interface Trail {
 }
 
 /** A point, with no size. */
-export const createPlace = (): Place => ({
+export const createPlace = (): TrailPlace => ({
   time: NaN,
   position: blankVec3(),
   radius: NaN,
@@ -45,7 +45,7 @@ export const createPlace = (): Place => ({
 })
 
 /** Makes a place the ball of `radius` round `position`. */
-export function setPlace(place: Place, position: Vec3, radius: number, { up, skyward }: Axes): Place {
+export function setPlace(place: TrailPlace, position: Vec3, radius: number, { up, skyward }: Axes): TrailPlace {
   copyVec3(place.position, position)
   place.radius = place.headRadius = radius
   place.bottom = position[up] * skyward - radius
@@ -56,7 +56,13 @@ export function setPlace(place: Place, position: Vec3, radius: number, { up, sky
 const corner = blankVec3()
 
 /** Fits a place round the hitboxes of the pose at `at`. */
-export function fitPlace(place: Place, { hitboxes }: CompiledRig, poses: Float32Array, at: number, axes: Axes): void {
+export function fitPlace(
+  place: TrailPlace,
+  { hitboxes }: CompiledRig,
+  poses: Float32Array,
+  at: number,
+  axes: Axes,
+): void {
   const { position } = place
   place.radius = place.headRadius = 0
   place.bottom = Infinity
@@ -78,11 +84,11 @@ export function fitPlace(place: Place, { hitboxes }: CompiledRig, poses: Float32
 }
 
 /** The place that was added last. */
-export const newestOf = ({ places }: Trail): Place => places[places.length - 1]
+export const newestOf = ({ places }: Trail): TrailPlace => places[places.length - 1]
 
 /** Drops the places that no client draws any more, and adds one for the caller to fill in before `measureTrail`. */
-export function addPlace({ places }: Trail, time: number, viewDelayMs: number): Place {
-  let spare: Place | undefined
+export function addPlace({ places }: Trail, time: number, viewDelayMs: number): TrailPlace {
+  let spare: TrailPlace | undefined
   while (places.length > 1 && places[1].time <= time - viewDelayMs) spare = places.shift()
   // A clock that stands still must not make the trail grow.
   if (places.length > 1 && places[places.length - 1].time === time) spare = places.pop()

@@ -1,10 +1,10 @@
 // What one viewer may know. A viewer is an entity or a point, so it needs no connection.
 import { vec3 } from 'gl-matrix'
 import { blankVec3, readPoint, type Vec3Like } from '../geometry/vector.ts'
-import { createEye, type Eye, placeEye, type Reach } from './eye.ts'
+import { createEye, type Eye, type EyeLimits, placeEye } from './eye.ts'
 import { type Fog, type Subject, subjectOf, targetOf } from './fog.ts'
+import { createPairSearch, isInSight, type PairSearch } from './looks.ts'
 import type { Limit } from './options.ts'
-import { createSightSearch, isInSight, type SightSearch } from './sight.ts'
 import { createPlace, newestOf, setPlace } from './trail.ts'
 
 /** One pair of eyes. Its owner keeps the first three fields up to date. */
@@ -35,7 +35,7 @@ interface Memory {
   /** When it was last looked for, and when it was last in sight. */
   soughtAt: number
   seenAt: number
-  readonly search: SightSearch
+  readonly search: PairSearch
 }
 
 /** A subject that was in sight is sent for this long, so that one who passes behind railings does not flicker. */
@@ -88,7 +88,7 @@ export function isWithheld(fog: Fog, viewer: Viewer, eid: number): boolean {
 function memoryOf({ memories }: Viewer, subject: Subject): Memory {
   const known = memories.get(subject)
   if (known?.cuts === subject.cuts) return known
-  const memory = { cuts: subject.cuts, soughtAt: -Infinity, seenAt: -Infinity, search: createSightSearch() }
+  const memory = { cuts: subject.cuts, soughtAt: -Infinity, seenAt: -Infinity, search: createPairSearch() }
   memories.set(subject, memory)
   return memory
 }
@@ -119,7 +119,7 @@ function updateEye(fog: Fog, viewer: Viewer): void {
 
 const camera = createPlace()
 const point = blankVec3()
-const reach: Reach = { sideways: NaN, upwards: NaN, downwards: NaN, drift: blankVec3() }
+const reach: EyeLimits = { sideways: NaN, upwards: NaN, downwards: NaN, drift: blankVec3() }
 
 /** Places a viewer's eye. False if it has neither a viewpoint nor an entity with a position. */
 function lookOut(fog: Fog, { entity, viewpoint, body: own, eye }: Viewer, aheadMs: number): boolean {

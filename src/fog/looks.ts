@@ -47,12 +47,12 @@ const TURNS: Look[][] = [
 ].map((looks) => [...EVERY_TURN, ...looks])
 
 /** What the tests of one eye and one target keep for the next. */
-export interface SightSearch extends Search {
+export interface PairSearch extends Search {
   turn: number
 }
 
 /** A search that has found nothing yet. */
-export const createSightSearch = (): SightSearch => ({ slit: NaN, blockers: createBlockers(), turn: 0 })
+export const createPairSearch = (): PairSearch => ({ slit: NaN, blockers: createBlockers(), turn: 0 })
 
 // Shares of the target's height.
 /** What is drawn may reach this far beyond the hitboxes. */
@@ -66,7 +66,7 @@ const KNEE_HEIGHT = 0.15
 const ahead = { east: NaN, north: NaN }
 
 /** Whether any of this turn's looks between an eye and a trail is clear. */
-export function isInSight(eye: Eye, trail: Trail, search: SightSearch, obstacles: Obstacles, axes: Axes): boolean {
+export function isInSight(eye: Eye, trail: Trail, search: PairSearch, obstacles: Obstacles, axes: Axes): boolean {
   const { position, top, bottom } = newestOf(trail)
   const east = position[axes.east] - eye.likeliest[axes.east]
   const north = position[axes.north] - eye.likeliest[axes.north]
