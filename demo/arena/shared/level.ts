@@ -14,7 +14,7 @@ export const BOUNDS = [-1, 1].flatMap((side) => [
   block(0, side * (HALF_SIZE + 0.5), 2 * HALF_SIZE + 2, 3.6, 1),
 ])
 
-/** The two wings of the gate, and its lintel. They are so wide and tall that fog of war can be sure of what they hide. */
+/** The two wings of the gate, and its lintel. They are wide and tall, to show off the fog of war. */
 export const GATE = [block(-6.3, -5, 9.4, 5, 0.6), block(6.3, -5, 9.4, 5, 0.6), block(0, -4.9, 7, 2.2, 1.1, 2.8)]
 
 /** Tall enough to hide behind. */

@@ -196,7 +196,10 @@ describe('a duel', () => {
   })
 
   test('a pillar stops a shot, on the screen and on the server', async () => {
-    const { shooter, shoot } = await openDuel(100, -5.3, 0.4)
+    const { room, shooter, shoot } = await openDuel(100, -5.3, 0.4)
+    // The fog would keep the target from the screen.
+    shooter.game.send({ type: 'fog', isOn: false })
+    room.play(400)
     const shot = shoot()
     expect(shot).toMatchObject({ hits: [], verdict: { status: 'miss' } })
     expect(shooter.sentenceOf(shot)).toBe('Cover stopped the shot on its way to Player 2’s head.')

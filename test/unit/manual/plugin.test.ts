@@ -41,3 +41,10 @@ test('the wooden wall stops a ray', async () => {
   const { walls } = await run('createWalls', { protocol, components: createComponents() })
   expect(walls.occluder([0, 1, 0], AHEAD, 100)).toMatchObject({ material: 'wood', distance: expect.closeTo(9.86) })
 })
+
+test('a dash that is nearly ready raises the speed, and a grenade makes smoke', async () => {
+  const [Dash, Camera] = [{ readyInMs: [100, 900] }, { isThirdPerson: [0, 1] }]
+  const { fog } = await run('FogOptions', { walls: undefined, Dash, Camera, grenades: [{ x: 1, y: 2, z: 3 }] })
+  expect([0, 1].flatMap((eid) => [fog.maxSpeed(eid, 150), fog.cameraDistance(eid)])).toEqual([16, 0, 6, 3])
+  expect(fog.smoke()).toEqual([{ center: [1, 2, 3], radius: 3 }])
+})
