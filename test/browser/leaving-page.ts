@@ -4,6 +4,8 @@ import { runTicks } from 'bitecs-rewind'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { createNetClient } from 'bitecs-rewind/net'
 import { websocketClient } from 'bitecs-rewind/websocket/client'
+import { createElement, StrictMode, useEffect, useMemo } from 'react'
+import { createRoot } from 'react-dom/client'
 import { createState, protocol } from '../../demo/shooter/rules.ts'
 
 export const player = { client: undefined, heard: 0, reason: undefined }
@@ -25,4 +27,24 @@ export async function join(transport: 'webrtc' | 'websocket') {
 export function sendAndClose(messages: string[]) {
   for (const message of messages) player.client.send(message)
   player.client.close()
+}
+
+export const mounts = { effects: 0, clients: new Set() }
+
+/** Mounts two players in StrictMode, which runs each effect, its clean-up, and the effect again. */
+export function mountInReact() {
+  const createClient = () => createNetClient(createWorld(), { protocol, components: createState() })
+  function play(client) {
+    mounts.effects++
+    mounts.clients.add(client)
+    client.connect(geckosClient())
+    return () => client.close()
+  }
+  function Game() {
+    const kept = useMemo(createClient, [])
+    useEffect(() => play(kept), [kept])
+    useEffect(() => play(createClient()), [])
+    return null
+  }
+  createRoot(document.createElement('div')).render(createElement(StrictMode, null, createElement(Game)))
 }

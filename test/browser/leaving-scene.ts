@@ -69,5 +69,20 @@ export default async function run() {
     await until(() => page.evaluate('!game.player.client.isAway'))
     return page.evaluate('game.player.client.state === "connected" && !game.player.client.isAway')
   })
-  return { ...outcomes, isBackAfterHang }
+
+  const errors = []
+  page.on('pageerror', ({ message }) => errors.push(message))
+  await page.reload()
+  room.logins = 0
+  await page.evaluate('game.mountInReact()')
+  const countJoined = () =>
+    page.evaluate('[...game.mounts.clients].filter(({ state }) => state === "connected").length')
+  await until(async () => (await countJoined()) === 2)
+  const inStrictMode = {
+    effects: await page.evaluate('game.mounts.effects'),
+    joined: await countJoined(),
+    logins: room.logins,
+    errors,
+  }
+  return { ...outcomes, isBackAfterHang, inStrictMode }
 }

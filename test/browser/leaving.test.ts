@@ -4,7 +4,7 @@ import { inNamespace } from './namespace.ts'
 
 const test = testWith('CHROMIUM', 'OPENSSL')
 
-test('over TLS, a close loses no message, a page that goes leaves at once, and a hung socket is given up', async () => {
+test('a close loses no message, a page that goes leaves at once, a hung socket is given up, and StrictMode joins', async () => {
   const onEitherTransport = {
     closes: { heard: 100, players: 0 },
     isKicked: { heard: 100, reason: 'kicked' },
@@ -14,5 +14,6 @@ test('over TLS, a close loses no message, a page that goes leaves at once, and a
     webrtc: onEitherTransport,
     websocket: onEitherTransport,
     isBackAfterHang: true,
+    inStrictMode: { effects: 4, joined: 2, logins: 2, errors: [] },
   })
 })

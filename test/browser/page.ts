@@ -22,6 +22,8 @@ export async function bundlePage(entry: URL, options = {}) {
     configFile: false,
     logLevel: 'error',
     resolve: { alias },
+    // React's StrictMode does its checks only in development.
+    define: { 'process.env.NODE_ENV': '"development"' },
     build: {
       write: false,
       minify: false,

@@ -6,25 +6,26 @@ import type { NetClientOptions } from './types.ts'
 export interface Appearances {
   /** Tells the game of a new entity. Its removal is told too, whoever removes it. */
   announce(eid: number): void
-  /** Stops following the world. */
-  close(): void
+  /** Starts to follow the world's removals, and returns what stops that. */
+  follow(): () => void
 }
 
-/** Starts to follow a world's removals. */
+/** No entity has appeared yet. */
 export function createAppearances(
   world: World,
   { onAppear, onDisappear }: Pick<NetClientOptions, 'onAppear' | 'onDisappear'>,
 ): Appearances {
   const announced = new Set<number>()
   // The set is also the component by which a removal is seen.
-  const close = observe(world, onRemove(announced), (eid) => {
-    if (announced.delete(eid)) onDisappear?.(eid)
-  })
+  const follow = (): (() => void) =>
+    observe(world, onRemove(announced), (eid) => {
+      if (announced.delete(eid)) onDisappear?.(eid)
+    })
   function announce(eid: number): void {
     if (!(onAppear || onDisappear) || !entityExists(world, eid)) return
     announced.add(eid)
     addComponent(world, eid, announced)
     onAppear?.(eid)
   }
-  return { announce, close }
+  return { announce, follow }
 }

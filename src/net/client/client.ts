@@ -12,20 +12,11 @@ import { CLIENT_MESSAGE, writeMessage } from '../wire/message.ts'
 import { writeWeaponCommand } from '../wire/weapons.ts'
 import { deliver, showWatchedShots } from './deliver.ts'
 import { putBack } from './displaced.ts'
-import {
-  type ClientDriver,
-  connectErrorOf,
-  createClientDriver,
-  disconnect,
-  flush,
-  isAway,
-  join,
-  watchChannel,
-} from './driver.ts'
+import { type ClientDriver, connect, createClientDriver, disconnect, flush, isAway, watchChannel } from './driver.ts'
 import { createEffects, effectsOf, showEffects } from './effects.ts'
 import { createEventReceiver } from './event-receiver.ts'
 import { addInput, MAX_PENDING_INPUTS } from './inputs.ts'
-import { clearMirror, createMirror, drawMirror, emptyMirror, finishDraw } from './mirror.ts'
+import { createMirror, drawMirror, emptyMirror, finishDraw, followRemovals } from './mirror.ts'
 import { type ClientSettings, checkClientOptions } from './options.ts'
 import {
   createOutgoing,
@@ -76,11 +67,15 @@ export function createNetClient<Components extends string, Inputs extends string
   let watched: Watched | undefined
   let appliedInput = 0
   let pendingInputs: Input[] = []
+  let joining: Promise<void> | undefined
+  /** The world is observed only from the first draw, so a client that never joins leaves nothing behind in it. */
+  let stopObserving: (() => void)[] | undefined
   let isLeaving = false
   /** While `predict` makes its inputs: the frame that is still on screen. */
   let onScreen: WireFrame | undefined
 
   function draw(session: ClientSession, now: number): void {
+    stopObserving ??= [followRemovals(mirror), effects.appearances.follow()]
     const time = advanceView(session.clock, now)
     const before = driver.drawn
     driver.drawn = frameAt(session, time)
@@ -116,8 +111,8 @@ export function createNetClient<Components extends string, Inputs extends string
   function leave(): void {
     for (const listener of effects.listeners.splice(0)) listener.onClose?.()
     watched = undefined
-    clearMirror(mirror)
-    effects.appearances.close()
+    emptyMirror(mirror)
+    for (const stop of stopObserving?.splice(0) ?? []) stop()
     reportClose(driver)
   }
 
@@ -180,21 +175,9 @@ export function createNetClient<Components extends string, Inputs extends string
         drops: { ...drops },
       }
     },
-    async connect(transport) {
-      if (driver.state !== 'idle') throw rewindError('a client connects once. Make a new one to connect again.')
-      driver.state = 'connecting'
-      driver.transport = transport
-      try {
-        const channel = await transport.connect()
-        if (driver.state === 'connecting') return await join(driver, channel)
-        channel.close()
-        throw connectErrorOf('left', '')
-      } catch (error) {
-        disconnect(driver, 'lost')
-        clearMirror(mirror)
-        effects.appearances.close()
-        throw error
-      }
+    connect(transport) {
+      joining = connect(driver, transport)
+      return joining
     },
     update() {
       if (outgoing.isHeld)
@@ -230,6 +213,11 @@ export function createNetClient<Components extends string, Inputs extends string
     toClient,
     toServer: (eid) => mirror.byEid.get(eid)?.serverEid,
     close() {
+      if (!driver.hasJoined) {
+        // The game asked for this, so it is no unhandled rejection if the game does not await `connect`.
+        joining?.catch(() => {})
+        return disconnect(driver, 'left')
+      }
       if (isLeaving) return
       isLeaving = true
       if (outgoing.packetsDue + outgoing.newInputs > 0) flush(driver)

@@ -1,5 +1,6 @@
 // A client's life: the handshake, each datagram that arrives, coming back on a new channel, and the end.
 
+import { rewindError } from '../../check.ts'
 import { hasPieces, lastPieceOf } from '../channel/lane.ts'
 import { LANE, lastPacketsOf, readLastPacket, receiveSection, resendQueue } from '../channel/queue.ts'
 import { closeChannel, type ReportFault, sendOn } from '../faults.ts'
@@ -20,7 +21,11 @@ export interface ClientDriver {
   readonly snapshotReader: SnapshotReader
   readonly report: ReportFault
   state: NetClient['state']
+  /** Whether it was ever connected. Until then it has put nothing in the world, and so may try again. */
+  hasJoined: boolean
   transport: ClientTransport | undefined
+  /** Aborts when the client is closed, which ends the transport's tries. */
+  dialling: AbortController
   channel: Channel | undefined
   /** A channel is open once a snapshot has come on it, and only then may packets be sent. */
   channelState: 'greeting' | 'open' | 'closed'
@@ -56,7 +61,9 @@ export const createClientDriver = (
 ): ClientDriver => ({
   ...given,
   state: 'idle',
+  hasJoined: false,
   transport: undefined,
+  dialling: new AbortController(),
   channel: undefined,
   channelState: 'closed',
   session: undefined,
@@ -73,8 +80,33 @@ export const createClientDriver = (
   drops: createDrops(),
 })
 
+/** Opens a channel and joins on it. */
+export async function connect(driver: ClientDriver, transport: ClientTransport): Promise<void> {
+  if (driver.hasJoined) throw rewindError('a client joins once. Make a new one to join again.')
+  if (driver.state === 'connecting')
+    throw rewindError('the client is connecting already. Await that, or close it first.')
+  driver.state = 'connecting'
+  driver.transport = transport
+  driver.session = driver.channel = driver.bye = undefined
+  driver.dialling = new AbortController()
+  // Once this has aborted, the driver may belong to a later call, and must be left alone.
+  const { signal } = driver.dialling
+  let channel: Channel | undefined
+  try {
+    channel = await transport.connect(signal)
+  } catch (error) {
+    if (!signal.aborted) {
+      disconnect(driver, 'lost')
+      throw error
+    }
+  }
+  if (channel && !signal.aborted) return join(driver, channel)
+  channel?.close()
+  throw connectErrorOf('left', '')
+}
+
 /** Waits on an open channel for the server's greeting and its first snapshot. */
-export function join(driver: ClientDriver, channel: Channel): Promise<void> {
+function join(driver: ClientDriver, channel: Channel): Promise<void> {
   return new Promise((resolve, reject) => {
     // A game that awaits this is not yet calling `update`, which is where the injected clock is read.
     const timer = setTimeout(() => disconnect(driver, 'timeout'), driver.settings.timeoutMs)
@@ -135,6 +167,7 @@ function readDatagram(driver: ClientDriver, channel: Channel, bytes: Uint8Array)
     driver.channelState = 'open'
     driver.retryAt = now + RETRY_MS
     driver.state = 'connected'
+    driver.hasJoined = true
     driver.settle?.()
   }
   if (now - driver.sender.sentAt >= KEEP_ALIVE_MS && now - driver.updatedAt >= KEEP_ALIVE_MS) flush(driver)
@@ -186,9 +219,9 @@ async function reconnect(driver: ClientDriver): Promise<void> {
   driver.retryAt = driver.settings.now() + ATTEMPT_MS
   let channel: Channel | undefined
   try {
-    channel = await driver.transport?.connect()
+    channel = await driver.transport?.connect(driver.dialling.signal)
   } catch (error) {
-    if (!(error instanceof ConnectError)) driver.report('transport.connect', error)
+    if (!(error instanceof ConnectError) && driver.state !== 'closed') driver.report('transport.connect', error)
   }
   if (!channel) return retrySoon(driver)
   // The old channel is kept until now, since a short outage may have passed.
@@ -215,6 +248,7 @@ export function disconnect(driver: ClientDriver, ownReason: Bye['reason'] | 'los
   const last = driver.channelState === 'open' && !bye ? lastDatagramsOf(driver, reason === 'left') : []
   driver.state = driver.channelState = 'closed'
   if (channel) closeChannel(channel, last, driver.report)
+  driver.dialling.abort()
   if (state !== 'connected') driver.settle?.(connectErrorOf(reason, detail))
   else driver.closing = { reason: reason === 'full' || reason === 'protocol' ? 'kicked' : reason, detail }
 }
@@ -228,7 +262,7 @@ function lastDatagramsOf({ session }: ClientDriver, withMessages: boolean): Uint
 }
 
 /** The error for a handshake that ended for `reason`. */
-export function connectErrorOf(reason: Bye['reason'] | 'lost', detail: string): ConnectError {
+function connectErrorOf(reason: Bye['reason'] | 'lost', detail: string): ConnectError {
   if (reason === 'protocol') return new ConnectError('protocol', detail)
   if (reason === 'full') return new ConnectError('full', 'the server is full. Try again later.')
   if (reason === 'timeout')
@@ -236,7 +270,7 @@ export function connectErrorOf(reason: Bye['reason'] | 'lost', detail: string): 
       'timeout',
       'the server did not finish the handshake. Check that it ticks, with TickDispatch and PostTickDispatch.',
     )
-  if (reason === 'left') return new ConnectError('refused', 'the client was closed before it had joined.')
+  if (reason === 'left') return new ConnectError('closed', 'the client was closed before it had joined.')
   if (reason === 'kicked') return new ConnectError('refused', `the server turned this player away. ${detail}`.trim())
   return new ConnectError('unreachable', 'the server closed the channel during the handshake. Try again.')
 }

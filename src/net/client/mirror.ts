@@ -16,25 +16,23 @@ export interface Mirror {
   /** The entity that is being drawn. */
   readonly between: Between
   readonly tag: object
-  readonly stopObserving: () => void
 }
 
 /** A mirror that shows nothing yet. */
 export function createMirror(world: World, timelines: Timelines): Mirror {
-  const byEid = new Map<number, Timeline>()
-  const gone: Mirror['gone'] = new Map()
-  const tag = {}
-  // The game may remove an entity itself, and must not find its id written to afterwards.
-  const stopObserving = observe(world, onRemove(tag), (eid) => {
+  const nothing = { time: NaN, values: timelines.layout.absent }
+  const between = { from: nothing, to: nothing, time: NaN, progress: NaN }
+  return { world, timelines, byEid: new Map(), entered: new Set(), gone: new Map(), between, tag: {} }
+}
+
+/** The game may remove an entity itself, and must not find its id written to afterwards. Returns what stops this. */
+export const followRemovals = ({ world, tag, byEid, gone }: Mirror): (() => void) =>
+  observe(world, onRemove(tag), (eid) => {
     const timeline = byEid.get(eid)
     if (timeline) timeline.eid = undefined
     byEid.delete(eid)
     gone.delete(eid)
   })
-  const nothing = { time: NaN, values: timelines.layout.absent }
-  const between = { from: nothing, to: nothing, time: NaN, progress: NaN }
-  return { world, timelines, byEid, entered: new Set(), gone, between, tag, stopObserving }
-}
 
 /** Draws every entity that may have changed as of `viewTime`, but the one with the server id `ownId` as of `ownTime`. */
 export function drawMirror(mirror: Mirror, viewTime: number, ownId: number | undefined, ownTime = Infinity): void {
@@ -130,12 +128,6 @@ export function writeNewest(mirror: Mirror, eid: number): void {
 /** Removes every entity that the mirror made. */
 export function emptyMirror({ world, byEid, gone }: Mirror): void {
   for (const eid of [...byEid.keys(), ...gone.keys()]) removeEntity(world, eid)
-}
-
-/** Empties a mirror for good. */
-export function clearMirror(mirror: Mirror): void {
-  emptyMirror(mirror)
-  mirror.stopObserving()
 }
 
 function placeBetween({ between }: Mirror, from: Sample, to: Sample): void {

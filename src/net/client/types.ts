@@ -112,7 +112,7 @@ export interface NetClientOptions<
   onError?: (error: Error) => void
 }
 
-/** The client's side of the net driver. It serves one connection: once that has closed, make another. */
+/** The client's side of the net driver. It joins once: to join again after that, make another. */
 export interface NetClient<Inputs extends string = string> {
   readonly state: 'idle' | 'connecting' | 'connected' | 'closed'
   /** What carries the connection now: `'webrtc'`, `'websocket'`, or the name that a game's own channel gives. */
@@ -149,7 +149,7 @@ export interface NetClient<Inputs extends string = string> {
     isTooSlow: boolean
     drops: Drops
   }
-  /** Joins a server, or rejects with a `ConnectError`. */
+  /** Joins a server, or rejects with a `ConnectError`. Until it has joined, it may be called again after a failure or a `close`. */
   connect(transport: ClientTransport): Promise<void>
   /** Call it once a frame: writes the blended state into the world and runs the callbacks. */
   update(): void

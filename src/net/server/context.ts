@@ -15,6 +15,7 @@ export interface ServerContext {
   readonly settings: ServerSettings
   readonly clock: TickClock
   readonly inputLayout: InputLayout
+  /** On average, and so perhaps with a fraction. */
   readonly ticksPerSnapshot: number
   readonly mostBytesPerSecond: number
   /** A client opens another channel after hearing nothing for this long. */
@@ -45,6 +46,12 @@ const CALLBACKS = {
   onWarning: undefined,
 }
 
+/** The ticks between snapshots. Even gaps are best, so this is a whole number if a slightly higher rate makes it one. */
+function defaultInterval(tickRate: number, viewDelayMs: number): number {
+  const ticks = tickRate / Math.max((1000 * SNAPSHOTS_PER_VIEW_DELAY) / viewDelayMs, LEAST_SEND_RATE)
+  return Math.min(ticks, Math.round(ticks))
+}
+
 /** The context of a server that has yet to tick. */
 export function createContext(rewind: Rewind, given: ServerSettings): ServerContext {
   const plugin = driverApiOf(rewind)
@@ -53,8 +60,10 @@ export function createContext(rewind: Rewind, given: ServerSettings): ServerCont
   const settings = { ...given, ...guardEach(report, given, CALLBACKS) }
   const { tickRate, viewDelayMs, now } = rewind.options
   const clock = createTickClock(1000 / tickRate, now())
-  const wantedRate = settings.sendRate ?? Math.max((1000 * SNAPSHOTS_PER_VIEW_DELAY) / viewDelayMs, LEAST_SEND_RATE)
-  const ticksPerSnapshot = Math.max(Math.round(tickRate / wantedRate), 1)
+  const ticksPerSnapshot = Math.max(
+    settings.sendRate ? tickRate / settings.sendRate : defaultInterval(tickRate, viewDelayMs),
+    1,
+  )
   const warned = new Set<string>()
   return {
     rewind,

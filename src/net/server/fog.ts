@@ -86,7 +86,7 @@ export function createServerFog(
         readRights(rights, replicationOf().entities, connection)
         viewer.entity = connection.entity
         viewer.viewpoint = connection.viewpoint
-        const snapshotMs = context.clock.tickMs * context.ticksPerSnapshot
+        const snapshotMs = context.clock.tickMs * Math.ceil(context.ticksPerSnapshot)
         viewer.leadMs = isBot(connection) ? snapshotMs : leadOf(context, roster.sessions[index])
       }
     },
@@ -113,7 +113,7 @@ function leadOf({ rewind, clock, ticksPerSnapshot }: ServerContext, { timing, li
   const { tickMs, tickAt } = clock
   const { ping, index } = timing.player
   const { viewDelayMs, maxRewindMs } = rewind.options
-  const snapshotMs = tickMs * ticksPerSnapshot
+  const snapshotMs = tickMs * Math.ceil(ticksPerSnapshot)
   const lostInARow = Math.max(Math.log2(link.sent.loss / RAREST_BURST), 0)
   const unappliedMs = tickMs * waitingCountOf(inputs) + (tickAt - link.heardAt)
   const waitMs = (snapshotMs * (1 + lostInARow)) / link.sentShare

@@ -1,6 +1,7 @@
 // How a player joins, comes back and leaves.
 
 import { createTransportBound } from '../../api/driver.ts'
+import { isPublicAddress } from '../address.ts'
 import { lastPieceOf } from '../channel/lane.ts'
 import { LANE, lastPacketsOf, resendQueue } from '../channel/queue.ts'
 import { closeChannel } from '../faults.ts'
@@ -18,6 +19,10 @@ import { receiveDatagram } from './receive.ts'
 import { setSessions, unbind } from './roster.ts'
 import { createSession, endSession, isSilentSince, type Session } from './session.ts'
 
+/** By default one public address may hold this share of the places, but always enough for a small LAN party. */
+const ADDRESS_SHARE = 1 / 4
+const LEAST_PLAYERS_PER_ADDRESS = 8
+
 /** What a transport is given to bring channels in. */
 export const hostOf = (driver: Driver): Host => ({
   // While a player may be trying to come back, any request may be that player's.
@@ -31,6 +36,14 @@ export const hostOf = (driver: Driver): Host => ({
 
 const isFull = ({ roster, settings }: Driver): boolean => roster.sessions.length >= settings.maxPlayers
 
+/** Whether a newcomer's address has all the players that it may. A game with logins has a better way to tell people apart. */
+function hasUsedItsShare({ roster, settings }: Driver, { address, identity }: Channel): boolean {
+  if (address === undefined || !isPublicAddress(address)) return false
+  const share = Math.max(Math.floor(settings.maxPlayers * ADDRESS_SHARE), LEAST_PLAYERS_PER_ADDRESS)
+  const most = settings.maxPlayersPerAddress ?? (identity === undefined ? share : Infinity)
+  return roster.sessions.filter(({ joinedFrom }) => joinedFrom === address).length >= most
+}
+
 /** Gives a channel a session, or returns why not. `token` is a new secret, and the hello may hold an earlier one. */
 export function admit(driver: Driver, channel: Channel, hello: Hello, token: string): Refusal | undefined {
   const { roster, settings } = driver
@@ -40,6 +53,13 @@ export function admit(driver: Driver, channel: Channel, hello: Hello, token: str
     return session ? void resume(driver, session, channel) : 'timeout'
   }
   if (isFull(driver)) return 'full'
+  if (hasUsedItsShare(driver, channel)) {
+    driver.warn(
+      'address',
+      `a player was turned away because ${channel.address} has its share of the places. If that address is a proxy or a large LAN party, raise "maxPlayersPerAddress".`,
+    )
+    return 'full'
+  }
   const id = ++roster.joins
   const session = createSession(driver, { id, token, channel }, (made) => new SessionConnection(driver, made))
   session.events.decided = driver.events.postedCount

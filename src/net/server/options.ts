@@ -11,6 +11,7 @@ const schema = fields({
   protocol: protocolOption,
   components: componentsOption,
   maxPlayers: v.optional(whole(1, 10_000), 64),
+  maxPlayersPerAddress: v.optional(whole(1, 10_000)),
   timeoutMs: v.optional(between(100, 120_000), 5000),
   resumeMs: v.optional(between(0, 120_000), 0),
   maxWatchMs: v.optional(between(0, 60_000), 0),

@@ -24,6 +24,8 @@ export interface Session {
   readonly connection: Connection
   /** The secret with which its player can come back. */
   readonly token: string
+  /** The address whose share of the places it counts against, wherever its player later comes back from. */
+  readonly joinedFrom: string | undefined
   entity: number | undefined
   readonly link: Link
   readonly timing: PlayerTiming
@@ -81,6 +83,7 @@ export function createSession(
     id,
     connection: undefined,
     token,
+    joinedFrom: channel.address,
     entity: undefined,
     link: createLink(context, channel),
     timing: createPlayerTiming(context),

@@ -73,7 +73,7 @@ export function postDispatchTick(driver: Driver): void {
   if (driver.isClosed) return
   driver.replicator.capture?.(time)
   const { sessions } = driver.roster
-  endFlights(driver.flights, driver.replication, driver.events, driver.ticksPerSnapshot)
+  endFlights(driver.flights, driver.replication, driver.events, Math.ceil(driver.ticksPerSnapshot))
   if (driver.settings.syncWeapons) for (const session of sessions) sendWeapons(driver, session)
   postEvents(driver.events, decidedByAll(driver))
   if (driver.recorder.archive || (driver.settings.maxWatchMs > 0 && !driver.settings.replicator))

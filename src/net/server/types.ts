@@ -120,6 +120,8 @@ export interface NetServerOptions<
   components?: Record<NoInfer<Components>, object>
   /** Default 64. */
   maxPlayers?: number
+  /** The most players from one public address. Default: a quarter of `maxPlayers`, at least 8; no limit for those who log in. */
+  maxPlayersPerAddress?: number
   /** A client that is silent for this long is removed. Default 5000. */
   timeoutMs?: number
   /** A player who is cut off for up to this long comes back as the same connection, by itself. Default 0. */
@@ -132,7 +134,7 @@ export interface NetServerOptions<
   maxAllowanceMs?: number
   /** Whether a channel with `rttMs` has its round trip bounded by that, against clients that delay replies. Default true. */
   useTransportRtt?: boolean
-  /** Snapshots a second. Default: three to a view delay, at least 30, at most the tick rate. */
+  /** Snapshots a second, up to the tick rate. Default: three in each view delay, and at least 30. */
   sendRate?: number
   /** The most that one connection is sent. Default: a full packet at the send rate. */
   bytesPerSecond?: number

@@ -130,7 +130,10 @@ function nextView(
   tick: TapeTick,
 ): TapeView {
   const drawnTime = tick.time - tick.lagMs
-  const latest = Math.min(drawnTime + Math.max(rewind.options.viewDelayMs, ticksPerSnapshot * clock.tickMs), tick.time)
+  const latest = Math.min(
+    drawnTime + Math.max(rewind.options.viewDelayMs, Math.ceil(ticksPerSnapshot) * clock.tickMs),
+    tick.time,
+  )
   const ready = views.filter(({ time, awaited }) => awaited === 0 && time > (view?.time ?? -Infinity) && time <= latest)
   const passed = ready.findLastIndex(({ time }) => time <= drawnTime)
   return view ? (ready[Math.max(passed, 0)] ?? view) : (ready[passed + 1] ?? ready[passed] ?? views[0])
