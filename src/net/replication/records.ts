@@ -66,7 +66,21 @@ export function recordOf(
     const isSame = words[last + VERSION] === version && words[last + EARLIER] === earlier
     if (isSame && words[last + AGE] === ageUsed && words[last + GAP] === gap) return last
   }
+  return addRecord(records, holder, version, baseline, ageUsed, earlier, gap)
+}
+
+/** Encodes a record, and notes it in the row `holder`. Kept apart so that the engine can inline `recordOf`. */
+function addRecord(
+  records: Records,
+  holder: number,
+  version: number,
+  baseline: number,
+  age: number,
+  earlier: number,
+  gap: number,
+): number {
   const { forecast, writer } = records
+  const { rows, serial } = records.versions
   setBaseline(forecast, rows, baseline + VALUES)
   if (gap > 0) extrapolate(forecast, rows, earlier + VALUES, age, gap)
   encode(records, version)
@@ -76,7 +90,7 @@ export function recordOf(
   const { words } = records
   words[record + VERSION] = version
   words[record + EARLIER] = earlier
-  words[record + AGE] = ageUsed
+  words[record + AGE] = age
   words[record + GAP] = gap
   rows[holder + ENCODED_ON] = serial
   rows[holder + ENCODED_AT] = record

@@ -36,13 +36,15 @@ export interface Due {
     version: Int32Array
     /** Where it is encoded. */
     record: Int32Array
-    /** How many snapshots ago its baseline was sent, and how many before that the earlier one. 0 if it has none. */
-    age: Int32Array
-    gap: Int32Array
+    /** The ages of its baselines, as `packAges` gives them. */
+    ages: Int32Array
     /** 1 if the record has a back-fill. */
     backFills: Uint8Array
   }
   count: number
+  /** The slot and the ages of the last of them. */
+  lastSlot: number
+  lastAges: number
   /** What they take in a packet, and whether any has a back-fill. */
   bits: number
   hasBackFill: boolean
@@ -59,30 +61,28 @@ export const createDue = (records: Records, backFill: BackFill): Due => ({
     slot: new Int32Array(0),
     version: new Int32Array(0),
     record: new Int32Array(0),
-    age: new Int32Array(0),
-    gap: new Int32Array(0),
+    ages: new Int32Array(0),
     backFills: new Uint8Array(0),
   },
   count: 0,
+  lastSlot: -1,
+  lastAges: 0,
   bits: 0,
   hasBackFill: false,
 })
 
-/** How many slots lie between the items at two places in the list. A `last` of −1 stands for the start of the packet. */
-const skippedBefore = ({ items: { slot } }: Due, place: number, last: number): number =>
-  last < 0 ? slot[place] : slot[place] - slot[last] - 1
+/**
+ * One number for how many snapshots ago a baseline was sent, and how many before that the earlier one. With an earlier
+ * one both are small. Without, the age may need all the bits.
+ */
+const packAges = (age: number, gap: number): number => (gap === 0 ? -age : (age << 4) | gap) | 0
+const ageIn = (ages: number): number => (ages < 0 ? -ages : ages >> 4)
+const gapIn = (ages: number): number => (ages < 0 ? 0 : ages & 15)
 
-const hasSameAges = ({ items: { age, gap } }: Due, place: number, last: number): boolean =>
-  last < 0 ? age[place] === 0 : age[place] === age[last] && gap[place] === gap[last]
-
-/** The bits that the item at `place` takes, if it follows the one at `last`. */
-export function bitsOfItem(due: Due, place: number, last: number): number {
-  const { record, age, gap } = due.items
-  const usual = due.records.words[record[place] + LENGTH]
-  const skipped = skippedBefore(due, place, last)
-  if (!hasSameAges(due, place, last))
-    return usual + 1 + countBits(skipped) + countBits(age[place]) + countBits(gap[place])
-  return skipped === 0 ? usual : usual + 1 + countBits(skipped - 1)
+/** The bits that a record's start takes beyond the usual, `skipped` slots after one whose ages were `lastAges`. */
+export function prefixBitsOf(skipped: number, ages: number, lastAges: number): number {
+  if (ages === lastAges) return skipped === 0 ? 0 : 1 + countBits(skipped - 1)
+  return 1 + countBits(skipped) + countBits(ageIn(ages)) + countBits(gapIn(ages))
 }
 
 /** What a snapshot is written from. */
@@ -98,7 +98,8 @@ export interface Source {
 /** Empties the list for the next snapshot. */
 export function startDue(due: Due, { words, sets }: Capture): void {
   if (due.items.slot.length < 32 * words) growColumns(due.items, 32 * sets.live.length)
-  due.count = due.bits = 0
+  due.count = due.bits = due.lastAges = 0
+  due.lastSlot = -1
   due.hasBackFill = false
 }
 
@@ -156,14 +157,15 @@ function addItem(due: Due, source: Source, client: Baselines, snapshot: number, 
   const earlier = age === 0 || age > MOST_EXTRAPOLATED ? ABSENT : earlierBaselineOf(client, rows, slot)
   const gap = earlier === ABSENT ? 0 : client.slots[at + EARLIER_GAP]
   const backFilled = age === 0 && version !== ABSENT ? tryBackFill(due, source, client, snapshot, slot, version) : -1
+  const record = backFilled < 0 ? recordOf(records, version, baseline, age, earlier, gap) : backFilled
+  const ages = packAges(age, gap)
   const place = due.count++
-  items.slot[place] = slot
+  due.bits += records.words[record + LENGTH] + prefixBitsOf(slot - due.lastSlot - 1, ages, due.lastAges)
+  items.slot[place] = due.lastSlot = slot
   items.version[place] = version
-  items.record[place] = backFilled < 0 ? recordOf(records, version, baseline, age, earlier, gap) : backFilled
-  items.age[place] = age
-  items.gap[place] = gap
+  items.record[place] = record
+  items.ages[place] = due.lastAges = ages
   items.backFills[place] = backFilled < 0 ? 0 : 1
-  due.bits += bitsOfItem(due, place, place - 1)
 }
 
 /** The record with a back-fill, for an entity that existed before the client was shown it; or else −1. */
@@ -200,29 +202,36 @@ const packet = /* @__PURE__ */ createWriter(MAX_PACKET_BYTES)
 
 /** Writes the items, which fit, to `out`, and notes each as sent. Returns the bytes used. */
 export function writeDue(due: Due, client: Baselines, out: Uint8Array): number {
-  const { items, count } = due
-  const { words, versions } = due.records
+  const { count } = due
+  const { slot: slots, version: versions, record: records, ages: allAges, backFills } = due.items
+  const { words } = due.records
+  const { rows } = due.records.versions
   if (count === 0) return 0
   writeCount(restart(packet), count)
-  for (let place = 0; place < count; place++) {
-    const start = items.record[place] + BITS
-    const length = words[items.record[place] + LENGTH]
-    const skipped = skippedBefore(due, place, place - 1)
-    const isSame = hasSameAges(due, place, place - 1)
-    if (skipped === 0 && isSame) writeWords(packet, words, start, length)
-    else {
-      writeBits(packet, isSame ? 0b00 : 0b10, 2)
-      writeCount(packet, isSame ? skipped - 1 : skipped)
-      if (!isSame) {
-        writeCount(packet, items.age[place])
-        writeCount(packet, items.gap[place])
-      }
-      writeBits(packet, words[start] >>> USUAL_PREFIX_BITS, Math.min(length, 32) - USUAL_PREFIX_BITS)
-      if (length > 32) writeWords(packet, words, start + 1, length - 32)
-    }
-    noteItem(client, versions.rows, items.slot[place], items.version[place], items.backFills[place])
+  for (let place = 0, lastSlot = -1, lastAges = 0; place < count; place++) {
+    const slot = slots[place]
+    const ages = allAges[place]
+    const record = records[place]
+    if (slot === lastSlot + 1 && ages === lastAges) writeWords(packet, words, record + BITS, words[record + LENGTH])
+    else writeUnusual(words, record, slot - lastSlot - 1, ages, lastAges)
+    noteItem(client, rows, slot, versions[place], backFills[place])
+    lastSlot = slot
+    lastAges = ages
   }
   const length = finish(packet)
   out.set(packet.bytes.subarray(0, length))
   return length
+}
+
+/** Writes a record with a longer start in place of its usual one. */
+function writeUnusual(words: Int32Array, record: number, skipped: number, ages: number, lastAges: number): void {
+  const length = words[record + LENGTH]
+  writeBits(packet, ages === lastAges ? 0b00 : 0b10, 2)
+  writeCount(packet, ages === lastAges ? skipped - 1 : skipped)
+  if (ages !== lastAges) {
+    writeCount(packet, ageIn(ages))
+    writeCount(packet, gapIn(ages))
+  }
+  writeBits(packet, words[record + BITS] >>> USUAL_PREFIX_BITS, Math.min(length, 32) - USUAL_PREFIX_BITS)
+  if (length > 32) writeWords(packet, words, record + BITS + 1, length - 32)
 }

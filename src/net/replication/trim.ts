@@ -7,7 +7,7 @@ import { hasBit } from './bitset.ts'
 import type { Capture } from './capture.ts'
 import { squaredDistanceTo } from './interest.ts'
 import { LENGTH } from './records.ts'
-import { bitsOfItem, type Due } from './snapshot.ts'
+import { type Due, prefixBitsOf } from './snapshot.ts'
 import { ABSENT } from './versions.ts'
 
 /** Whatever the game says, a waiting entity's urgency grows. */
@@ -85,8 +85,7 @@ export function trimDue(due: Due, client: Baselines, bytes: number): number {
     items.slot[due.count] = slot
     items.version[due.count] = items.version[place]
     items.record[due.count] = items.record[place]
-    items.age[due.count] = items.age[place]
-    items.gap[due.count] = items.gap[place]
+    items.ages[due.count] = items.ages[place]
     items.backFills[due.count++] = items.backFills[place]
   }
   return longestWait
@@ -114,13 +113,15 @@ function rank({ items, count }: Due, { urgency, rights }: Baselines): void {
 }
 
 /** The bits that the `chosen` most urgent items would take. */
-function bitsOfFirst(due: Due, chosen: number): number {
+function bitsOfFirst({ items, count, records }: Due, chosen: number): number {
   const { ranks } = scratch
   let bits = countBits(chosen)
-  for (let place = 0, last = -1; place < due.count; place++) {
+  for (let place = 0, lastSlot = -1, lastAges = 0; place < count; place++) {
     if (ranks[place] >= chosen) continue
-    bits += bitsOfItem(due, place, last)
-    last = place
+    bits += records.words[items.record[place] + LENGTH]
+    bits += prefixBitsOf(items.slot[place] - lastSlot - 1, items.ages[place], lastAges)
+    lastSlot = items.slot[place]
+    lastAges = items.ages[place]
   }
   return bits
 }
