@@ -13,7 +13,7 @@ export function checkShot(combat: Combat, shot: Shot, weapon: WeaponSpec): Rejec
   const records = life?.records ?? recordsOf(combat.history, shooter)
   // A removed body is known by a negative number, and its own last shots must pass through it.
   view.viewer = life?.records && combat.history.slots.entity[records.slot] < 0 ? ~records.slot : shooter
-  if (!fireFromBody(combat, combat.options, shot, weapon, records)) return 'untracked'
+  if (fireFromBody(combat, combat.options, shot, weapon, records) === 'untracked') return 'untracked'
   const { allowShot } = combat.options
   if (allowShot === undefined) return undefined
   return allowShot({ shooter, origin: [...origin], direction: [...direction], time: view.time }) ? undefined : 'vetoed'

@@ -18,6 +18,8 @@ export interface Muzzle {
   time: number
   extent: number
   anchors: Vec3[]
+  /** The middles of its head and trunk in its newest record. */
+  newestAnchors: Vec3[]
 }
 
 /** A client's body may be this far ahead of the newest record, by the inputs that still wait for their tick. */
@@ -61,7 +63,9 @@ export function findMuzzle(
     }
     if (best?.gap === 0 && best.fromOrigin <= tolerance) break
   }
-  return best && { ...best, time: best.frame.time, anchors: anchorsIn(history, best.frame, slot) }
+  if (best === undefined) return undefined
+  const anchors = anchorsIn(history, best.frame, slot)
+  return { ...best, time: best.frame.time, anchors, newestAnchors: anchorsIn(history, frames[0], slot) }
 }
 
 /** The frames that hold a life's records, newest first, back to the one that shows the time `since`. */

@@ -46,21 +46,23 @@ interface PlayerRay {
   direction: Vec3
 }
 
-/** Moves a shot to its shooter's body, in place, unless it starts there. False if `records` hold no such body. */
+/** `blocked`: a camera saw someone whom the body cannot hit there. `untracked`: the records hold no such body. */
+type Outcome = 'clear' | 'blocked' | 'untracked'
+
+/** Moves a shot to its shooter's body, in place, unless it starts there. */
 export function fireFromBody(
   scene: Scene,
   options: ReachOptions,
   shot: PlayerRay,
   weapon: WeaponSpec,
   records: LifeRecords,
-): boolean {
-  if (options.originToleranceExtents === Infinity || startsInBody(scene, shot, records)) return true
+): Outcome {
+  if (options.originToleranceExtents === Infinity || startsInBody(scene, shot, records)) return 'clear'
   const carried = carriedToPresent(scene, shot)
-  if (carried && placesFor(scene, options, carried, records) === 'kept') return true
+  if (carried && placesFor(scene, options, carried, records) === 'kept') return 'clear'
   const places = placesFor(scene, options, shot, records)
-  if (places === undefined) return false
-  if (places !== 'kept') aimFrom(scene, shot, weapon, places)
-  return true
+  if (places === undefined) return 'untracked'
+  return places === 'kept' ? 'clear' : aimFrom(scene, shot, weapon, places)
 }
 
 /** A rider is drawn at its present place on a past carrier. This is its ray as it would be on the present carrier. */
@@ -83,15 +85,17 @@ function placesFor(
   const { view, origin, direction } = shot
   const muzzle = findMuzzle(scene.history, records, view.time, origin, direction, options.cornerToleranceExtents)
   if (muzzle === undefined) return undefined
-  const { point, anchors, time } = muzzle
+  const { point, anchors, newestAnchors, time } = muzzle
+  // After a knock-back or a refused dash, the record nearest to the ray may have no line where the newest has one.
+  const middles = [...anchors, ...newestAnchors]
   // An arm may reach into a wall, or through it.
-  if (!anchors.some((anchor) => isOnSameSide(scene, time, view.viewer, anchor, point))) return anchors
+  if (!anchors.some((anchor) => isOnSameSide(scene, time, view.viewer, anchor, point))) return middles
   const isAtMuzzle = muzzle.gap === 0 && vec3.distance(point, origin) <= options.originToleranceExtents * muzzle.extent
-  return isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin) ? 'kept' : [point, ...anchors]
+  return isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin) ? 'kept' : [point, ...middles]
 }
 
 /** Aims at what a camera's ray meets, from the first of `places` that meets the same entity and zone, or else the first. */
-function aimFrom(scene: Scene, shot: PlayerRay, weapon: WeaponSpec, places: Vec3[]): void {
+function aimFrom(scene: Scene, shot: PlayerRay, weapon: WeaponSpec, places: Vec3[]): Outcome {
   const { view, origin, direction } = shot
   // Whatever stands between a camera and the body in front of it is not being shot at.
   const behind = Math.max(vec3.dot(vec3.subtract(blankVec3(), places[0], origin), direction), 0)
@@ -114,9 +118,11 @@ function aimFrom(scene: Scene, shot: PlayerRay, weapon: WeaponSpec, places: Vec3
     const { hit } = follow(scene, ray, weapon)
     return hit?.entity === seen.hit?.entity && hit?.zone === seen.hit?.zone
   }
-  const chosen = rays.find(agrees) ?? rays[0]
+  const agreeing = rays.find(agrees)
+  const chosen = agreeing ?? rays[0]
   copyVec3(origin, chosen.origin)
   copyVec3(direction, chosen.direction)
+  return seen.hit && !agreeing ? 'blocked' : 'clear'
 }
 
 /** Where a ray first meets a body, a wall or cover that stops the weapon, or the end of its range. */

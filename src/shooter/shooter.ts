@@ -107,13 +107,13 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   }
 
   /** Moves a camera's ray to the player's body as the server would, so that both scatter the same pellets from it. */
-  function moveToBody(aim: Aim): Ray {
+  function moveToBody(aim: Aim): MovedRay {
     const given = readAim(aim)
     if (reach.originToleranceExtents === Infinity) return given
-    const moveIn = (view: View): Ray => {
+    const moveIn = (view: View): MovedRay => {
       const ray = readAim(aim)
-      fireFromBody(room, reach, { ...ray, view }, arsenal.weapon, recordsOf(room.history, view.viewer))
-      return ray
+      const outcome = fireFromBody(room, reach, { ...ray, view }, arsenal.weapon, recordsOf(room.history, view.viewer))
+      return { ...ray, isBlocked: outcome === 'blocked' }
     }
     // Most origins stay where they are, and then nobody else needs posing.
     const movedBy = vec3.distance(moveIn(viewAlong()).origin, given.origin)
@@ -178,7 +178,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
         const bloomDegrees = arsenal.bloomAt(client.viewTime)
         if (!arsenal.fire(pulledAt, heldSince, client.viewTime)) break
         const ray = moveToBody(aim)
-        lastShot = client.fire(ray)
+        // The real body may have a line that the predicted one lacks, so the server gets to try the camera's ray itself.
+        lastShot = client.fire(ray.isBlocked ? aim : ray)
         noteShot(lastShot)
         shots.push(predict(lastShot, ray, bloomDegrees))
         show(shots[shots.length - 1])
@@ -188,6 +189,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     preview: (aim) => predict(lastShot + 1, moveToBody(aim), arsenal.bloomAt(client.viewTime)),
   }
 }
+
+type MovedRay = Ray & { isBlocked?: boolean }
 
 /** A checked aim, with its direction at length 1. */
 interface Ray {
