@@ -3,7 +3,8 @@ import { addComponent, addEntity, removeEntity } from 'bitecs'
 import { humanoid, poseFromColumns } from 'bitecs-rewind'
 import { defineProtocol, type VirtualClock } from 'bitecs-rewind/net'
 import { expect, test } from 'vitest'
-import { holdWhile, protocol, tap } from '../net/game.ts'
+import { MAX_HOLD_MS, writeClientPacket } from '../../../src/net/wire/client-packet.ts'
+import { holdWhile, protocol, readPacket, tap } from '../net/game.ts'
 import { behindWall, FLOOR, WALL } from './wall.ts'
 
 const teleport = ({ game, x, z }, eid, toX, toZ) => {
@@ -61,6 +62,25 @@ test.each([
   const since = game.clock.now()
   uplink = makeUplink(game, () => since)
   await game.run(4000)
+  expect([enemy, far, open].map((eid) => everDrawn.has(eid))).toEqual([false, false, true])
+})
+
+test.each([
+  ['gives no round trip', (packet) => (packet.holdMs = MAX_HOLD_MS)],
+  ['says that it lost nearly every snapshot', (packet) => (packet.acks.mask = 0)],
+])('a client that %s from the start gains no more than the window', async (_, forge) => {
+  let forged = 0
+  const up = (bytes, pass) => {
+    const packet = readPacket(bytes)
+    if (!packet) return pass(bytes)
+    forge(packet)
+    forged++
+    pass(writeClientPacket(packet).slice())
+  }
+  const { game, enemy, everDrawn } = await behindWall({ more: { wrap: tap({ up }) }, maxRewindMs: 300 })
+  const [far, open] = [game.spawn(7, 3, 20), game.spawn(12, 3, 20)]
+  await game.run(4000)
+  expect(forged).toBeGreaterThan(50)
   expect([enemy, far, open].map((eid) => everDrawn.has(eid))).toEqual([false, false, true])
 })
 
