@@ -68,7 +68,7 @@ export function createFog(host: FogHost, settings: FogSettings): Fog {
     obstacles: { level: opaqueTreeOf(settings.walls), doors: [], smoke: [] },
     subjects: new Map(),
     doors: [],
-    time: NaN,
+    time: 0,
     bodyCount: 0,
   }
 }

@@ -77,10 +77,11 @@ export function seesPatch(obstacles: Obstacles, look: Look, { slit, blockers }: 
   lengths[0] = outline.length
   pieceCount = 1
 
-  const { level } = obstacles
   for (let rays = 0; pieceCount > 0 && rays < MOST_RAYS; rays++) {
     aimAtPiece()
-    if (!castLevelShadow(level, blockers) && !castPropShadow(obstacles)) return true
+    // Nothing blocks a ray from a position that is not a number, and that must not show its player everyone.
+    if (!castLevelShadow(obstacles.level, blockers) && !castPropShadow(obstacles))
+      return Number.isFinite(step[0] + step[1] + step[2])
     cutOutShadow()
   }
   return false

@@ -34,7 +34,7 @@ export interface Trail {
   top: number
 }
 
-/** A point, with no size. */
+/** A place yet to be set. */
 export const createPlace = (): TrailPlace => ({
   time: NaN,
   position: blankVec3(),
@@ -90,8 +90,6 @@ export const newestOf = ({ places }: Trail): TrailPlace => places[places.length 
 export function addPlace({ places }: Trail, time: number, viewDelayMs: number): TrailPlace {
   let spare: TrailPlace | undefined
   while (places.length > 1 && places[1].time <= time - viewDelayMs) spare = places.shift()
-  // A clock that stands still must not make the trail grow.
-  if (places.length > 1 && places[places.length - 1].time === time) spare = places.pop()
   const place = spare ?? createPlace()
   place.time = time
   places.push(place)

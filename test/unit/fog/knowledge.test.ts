@@ -23,6 +23,8 @@ test.each([
   ['is given a new body', ({ game, player }) => player.connection.bind(game.spawn(0, 3, 1))],
   ['is pushed into the wall', ({ z, own }) => (z[own] = 10)],
   ['runs ten times too fast', ({ game, z, own }) => (game.move = () => (z[own] = Math.max(z[own] - 1, -60)))],
+  ['has a position that is not a number', ({ x, own }) => (x[own] = NaN)],
+  ['has an enemy whose position is not a number', ({ x, enemy }) => (x[enemy] = NaN)],
   ['kills the enemy', ({ game, enemy }) => game.rewind.kill(enemy)],
   ['has an enemy who teleports', (room) => teleport(room, room.enemy, 2, 30)],
   [
