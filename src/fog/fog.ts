@@ -73,20 +73,27 @@ export function createFog(host: FogHost, settings: FogSettings): Fog {
   }
 }
 
+/** Cover that a player rides in hides nobody. Its boxes may hold that player, who sees out of its windows. */
+const carriers = /* @__PURE__ */ new Set<number | undefined>()
+
 /** Takes in the newest frame. It runs once a tick, before any viewer looks. */
 export function updateFog(fog: Fog): void {
   const { host, subjects, obstacles } = fog
   const { history, hitbox } = host.scene
   const frame = presentFrame(history)
   fog.time = frame.time
-  for (const subject of subjects.values()) if (!extendTrail(fog, subject)) subjects.delete(subject.eid)
+  carriers.clear()
+  for (const subject of subjects.values()) {
+    if (!extendTrail(fog, subject)) subjects.delete(subject.eid)
+    carriers.add(host.carrierOf(subject.eid))
+  }
 
   fog.bodyCount = obstacles.doors.length = 0
   for (let slot = 1; slot < history.slotCount; slot++) {
     const eid = history.slots.entity[slot]
     if (eid < 0 || !hasRecord(history, frame, slot) || host.lifeOf(eid) === 0) continue
     if (hitbox.cover[eid] === 0 && subjectOf(fog, eid)) fog.bodyCount++
-    if (hitbox.cover[eid] === 1 && hitbox.dead[eid] === 0) addDoor(fog, slot)
+    if (hitbox.cover[eid] === 1 && hitbox.dead[eid] === 0 && !carriers.has(eid)) addDoor(fog, slot)
   }
   readSmoke(fog)
 }

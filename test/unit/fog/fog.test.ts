@@ -219,6 +219,17 @@ test('a door in a doorway hides together with its wall, even from a player who s
   expect(await isSent(enemy)).toBe(true)
 })
 
+test('the driver of a parked truck that is cover sees out of it', async () => {
+  const { game, own, isSent } = await behindWall({ boxes: [FLOOR] })
+  const truck = game.spawn(0, 3, 0)
+  const hitboxes = [{ bone: 'cab', zone: 'cab', shape: 'box', center: [0, 0, 0], halfExtents: [2, 2, 2] }]
+  const rig = game.rewind.defineRig({ version: 1, bones: ['cab'], hitboxes }, poseFromColumns(game.components.Position))
+  game.rewind.track(truck, rig, { cover: true })
+  expect(await isSent()).toBe(false)
+  game.server.attach(own, truck)
+  expect(await isSent()).toBe(true)
+})
+
 test('every hit on one who runs into the fog is reported, to the last frame in which it is drawn', async () => {
   const { game, enemy, player, isSent, x } = await behindWall({ link: { upMs: 80, downMs: 80 } })
   x[enemy] = 14
