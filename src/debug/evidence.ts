@@ -1,4 +1,5 @@
 // Copies out of the room what judging a shot again needs: the entities that its rays came near, and no others.
+import { vec3 } from 'gl-matrix'
 import { CONTINUES, DEAD, type Frame, hasRecord, INVULNERABLE, recordsOf, rigOf, slotOf } from '../api/watch.ts'
 import type { Rig } from '../rig/format.ts'
 import type { Judged } from './notes.ts'
@@ -26,7 +27,12 @@ export function gatherEvidence(
   // These keep all their records, so that the shot can be judged at another time. The rest keep those that it looked at.
   const followed = [...result.hits, ...result.denied, nearest ?? [], cause ?? []].flat()
   const whole = new Set(followed.map(({ entity }) => slotOf(history, entity)))
-  const slots = new Set([own.slot, ...candidates.map(({ entity }) => slotOf(history, entity)), ...notes.met.keys()])
+  const slots = new Set([
+    own.slot,
+    ...whole,
+    ...candidates.map(({ entity }) => slotOf(history, entity)),
+    ...notes.met.keys(),
+  ])
   slots.delete(0)
   const bodies = (isRejected ? [] : [...slots]).map((slot) => {
     const isNeeded = (frame: Frame): boolean =>
@@ -45,6 +51,7 @@ export function gatherEvidence(
     maxShift: view.maxShift,
     originToleranceExtents: options.originToleranceExtents,
     cornerToleranceExtents: options.cornerToleranceExtents,
+    isRiderOrigin: (view.sight.carryToPresent && vec3.exactEquals(notes.aim.origin, shot.origin)) || undefined,
     fairness: combat.fairness,
     frames: frames.map(({ time }) => time),
     walls: combat.occluder && [...notes.walls.values()],

@@ -60,7 +60,7 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
     viewDelayMs: timing.viewDelayMs,
     fudgeMs: timing.fudgeMs,
     maxRewindMs: timing.maxRewindMs,
-    originToleranceExtents: Number(evidence.originToleranceExtents),
+    originToleranceExtents: evidence.isRiderOrigin ? Infinity : Number(evidence.originToleranceExtents),
     cornerToleranceExtents: Number(evidence.cornerToleranceExtents ?? Infinity),
     random: () => evidence.serial / PATTERNS,
     fairness: evidence.fairness,

@@ -169,6 +169,8 @@ export interface Evidence {
   maxShift: JsonNumber
   originToleranceExtents: JsonNumber
   cornerToleranceExtents?: JsonNumber
+  /** Set if the shooter rode on a carrier and its origin was kept. The report lacks the carrier, so any origin is then kept. */
+  isRiderOrigin?: true
   fairness: Fairness
   /** The times of the frames, up to the present. For a shot that was judged, the first is not after its time. */
   frames: number[]

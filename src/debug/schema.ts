@@ -101,6 +101,7 @@ function evidenceSchema(): v.GenericSchema {
     maxShift: number,
     originToleranceExtents: number,
     cornerToleranceExtents: maybe,
+    isRiderOrigin: v.optional(v.literal(true, 'true')),
     fairness: fairnessSchema,
     ...retired('allowShot'),
     frames: v.pipe(

@@ -1,9 +1,7 @@
 import type { World } from 'bitecs'
-import type { ShotResult } from '../../combat/shot.ts'
+import type { ShotResult, Sight, View } from '../../api/driver.ts'
 import type { FogOptions } from '../../fog/options.ts'
 import type { Vec3Like } from '../../geometry/vector.ts'
-import type { Sight } from '../../timing/sight.ts'
-import type { View } from '../../timing/view.ts'
 import type { Events, EventValues } from '../events/declaration.ts'
 import type { Input, Protocol } from '../protocol.ts'
 import type { ServerTransport } from '../transport.ts'
@@ -19,7 +17,7 @@ export type LeaveReason = 'left' | 'timeout' | 'flood' | 'backlog' | 'kicked' | 
 export interface ConnectionStats {
   rttMs: number
   jitterMs: number
-  /** How late this link's packets are on average, which is the credit that each shot earns. */
+  /** How far from the ping rule's time this player's recent hits were judged, on average. */
   latenessMs: number
   /** How far the next shot's echo may be from the expected time. */
   allowanceMs: number

@@ -68,3 +68,17 @@ test('numbers that are not finite are spelt out, and read back', () => {
   expect(report.timing.allowanceMs).toBe('Infinity')
   expect(judgeAgain(report)).toEqual(report)
 })
+
+test("a rider's shot from its place on the carrier as drawn is judged again from there", () => {
+  const range = openRange({ options: { cornerToleranceExtents: 0.1 } })
+  const report = range.shoot([-3, 0, 10], { origin: [3, 0, 0], carryToPresent: ([x, y, z]) => [x - 3, y, z] })
+  expect([report.verdict.origin, judgeAgain(report).verdict]).toEqual([[3, 0, 0], report.verdict])
+})
+
+test('a target that the shooter saw, and that had no record yet at the moment judged, is still the cause', () => {
+  const range = openRange()
+  range.run(900)
+  range.spawn(3, () => [3, 0, 0])
+  const report = range.shoot([1, 0, 0], { echo: 950, allowanceMs: 0 })
+  expect([report.cause, judgeAgain(report).cause]).toMatchObject(Array(2).fill({ kind: 'time', entity: 3 }))
+})
