@@ -1,7 +1,7 @@
 // The match must know the moment at which the server turns to each shot. Shot reports have a hook for that, which is
 // not published, and a whole report for each shot would cost more than the rest of the match.
 import type { Aim, Rewind, View } from 'bitecs-rewind'
-import { watchShots } from '../../src/api/watch.ts'
+import { watchShots } from '../../src/api/reports.ts'
 
 /** A shot that the server is about to judge. */
 export interface Turn {

@@ -1,5 +1,5 @@
 // What the game, or the net driver, reports of a player's link.
-import { clearRow } from '../components/columns.ts'
+import { clearRow } from '../columns.ts'
 import { movePingRow, type PingRow } from '../components/PingStat.ts'
 import { clamp } from '../geometry/vector.ts'
 import type { Room } from '../room.ts'

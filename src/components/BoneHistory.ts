@@ -1,6 +1,6 @@
+import { clearRow, growColumns } from '../columns.ts'
 import { type BoxTree, createTree } from '../geometry/tree.ts'
 import type { CompiledRig } from '../rig/compile.ts'
-import { clearRow, growColumns } from './columns.ts'
 import { createFrame, type Frame } from './Frame.ts'
 
 /** What is known of the entity in each slot. Slots are dense, and slot 0 is never used. */

@@ -1,4 +1,4 @@
-import { clearRow, growColumns } from './columns.ts'
+import { clearRow, growColumns } from '../columns.ts'
 
 /** Each player's link, by entity id. The arrays are replaced as the game grows, so do not keep one. */
 export interface PingStat {

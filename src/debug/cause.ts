@@ -1,7 +1,7 @@
 // Why a shot that was aimed at someone missed: each suspect is left out in turn, and the line is tested again.
 
 import { vec3 } from 'gl-matrix'
-import type { View } from '../api/watch.ts'
+import type { View } from '../api/reports.ts'
 import {
   ALL_LAYERS,
   aimRay,
@@ -14,7 +14,7 @@ import {
   momentAt,
   openCast,
   slotOf,
-} from '../api/watch.ts'
+} from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Judged } from './notes.ts'
 import type { MissCause, ReportTiming } from './report.ts'

@@ -1,4 +1,4 @@
-import type { ShotHit } from '../api/watch.ts'
+import type { ShotHit } from '../api/reports.ts'
 import {
   type Body,
   bodyAt,
@@ -8,7 +8,7 @@ import {
   presentFrame,
   slotOf,
   type WeaponSpec,
-} from '../api/watch.ts'
+} from '../api/reports.ts'
 import type { Rig } from '../rig/format.ts'
 import { findCause } from './cause.ts'
 import { gatherEvidence } from './evidence.ts'

@@ -1,5 +1,5 @@
 import { vec3 } from 'gl-matrix'
-import type { ShotHit } from '../api/watch.ts'
+import type { ShotHit } from '../api/reports.ts'
 import { printable } from '../check.ts'
 import type { JsonNumber } from './plain.ts'
 import type { MissCause, ReportRay, ShotSummary } from './report.ts'

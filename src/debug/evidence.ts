@@ -1,6 +1,6 @@
 // Copies out of the room what judging a shot again needs: the entities that its rays came near, and no others.
 import { vec3 } from 'gl-matrix'
-import { CONTINUES, DEAD, type Frame, hasRecord, INVULNERABLE, recordsOf, rigOf, slotOf } from '../api/watch.ts'
+import { CONTINUES, DEAD, type Frame, hasRecord, INVULNERABLE, recordsOf, rigOf, slotOf } from '../api/reports.ts'
 import type { Rig } from '../rig/format.ts'
 import type { Judged } from './notes.ts'
 import { indexIn, shortFloat } from './plain.ts'

@@ -1,5 +1,5 @@
 // What a shot finds on its way to the verdict that would be gone by then.
-import type { Aim, Combat, Frame, Picture, Shift, Shot, ShotResult } from '../api/watch.ts'
+import type { Aim, Combat, Frame, Picture, Shift, Shot, ShotResult } from '../api/reports.ts'
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Rig } from '../rig/format.ts'
 import type { WallAnswer } from './report.ts'

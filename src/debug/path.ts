@@ -1,6 +1,6 @@
 import { vec3 } from 'gl-matrix'
-import type { Cast, Shot, ShotResult, WeaponSpec } from '../api/watch.ts'
-import { type Flight, STRETCH_MS } from '../api/watch.ts'
+import type { Cast, Shot, ShotResult, WeaponSpec } from '../api/reports.ts'
+import { type Flight, STRETCH_MS } from '../api/reports.ts'
 import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
 import type { ReportRay } from './report.ts'
 

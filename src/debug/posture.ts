@@ -1,4 +1,4 @@
-import { type Body, boneOf } from '../api/watch.ts'
+import { type Body, boneOf } from '../api/reports.ts'
 import { BONE_STRIDE, type Rig } from '../rig/format.ts'
 import { indexIn, shortFloat } from './plain.ts'
 import type { Posture } from './report.ts'

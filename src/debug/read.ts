@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { checkWeapon } from '../api/watch.ts'
+import { checkWeapon } from '../api/reports.ts'
 import { check, clauseOf, rewindError } from '../check.ts'
 import { parseJson } from '../json.ts'
 import { BONE_STRIDE, checkRig } from '../rig/format.ts'

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import type { Frame, RewindCore, Shot, ShotResult } from '../api/watch.ts'
-import { watchShots } from '../api/watch.ts'
+import type { Frame, RewindCore, Shot, ShotResult } from '../api/reports.ts'
+import { watchShots } from '../api/reports.ts'
 import { callback, check, fields, whole } from '../check.ts'
 import { compileReport } from './compile.ts'
 import { type Notes, noteArrival } from './notes.ts'

@@ -1,6 +1,6 @@
 // Judging again builds a small room from a report, and fires the shot in it. The library's own systems do the rest.
 import * as v from 'valibot'
-import type { Occluder, RewindCore } from '../api/watch.ts'
+import type { Occluder, RewindCore } from '../api/reports.ts'
 import {
   createRewindCore,
   MAX_TICK_RATE,
@@ -9,7 +9,7 @@ import {
   recordFrameAt,
   rigOf,
   showPose,
-} from '../api/watch.ts'
+} from '../api/reports.ts'
 import { callback, check, fields } from '../check.ts'
 import { toPlain } from './plain.ts'
 import { readReport } from './read.ts'

@@ -1,5 +1,5 @@
 // The shot report, a stored format. A change to its meaning needs a new `version`.
-import type { Clamp, Fairness, ShotResult, WeaponOptions } from '../api/watch.ts'
+import type { Clamp, Fairness, ShotResult, WeaponOptions } from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { Rig } from '../rig/format.ts'
 import type { JsonNumber, JsonVec3 } from './plain.ts'

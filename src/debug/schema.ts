@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { DENIALS, fairnessSchema, REJECTIONS } from '../api/watch.ts'
+import { DENIALS, fairnessSchema, REJECTIONS } from '../api/reports.ts'
 import {
   between,
   fields,

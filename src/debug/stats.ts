@@ -1,4 +1,4 @@
-import type { Counters, RewindCore } from '../api/watch.ts'
+import type { Counters, RewindCore } from '../api/reports.ts'
 import { rewindError } from '../check.ts'
 import type { ConnectionStats, NetServer } from '../net/server/types.ts'
 import { toPlain } from './plain.ts'

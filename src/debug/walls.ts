@@ -1,6 +1,6 @@
 // The game's fixed walls are a function, which JSON cannot hold. A report holds that function's answers.
 
-import type { Occluder } from '../api/watch.ts'
+import type { Occluder } from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { WallAnswer } from './report.ts'
 

@@ -12,7 +12,7 @@ import { CLIENT_MESSAGE, writeMessage } from '../wire/message.ts'
 import { writeWeaponCommand } from '../wire/weapons.ts'
 import { deliver, showWatchedShots } from './deliver.ts'
 import { putBack } from './displaced.ts'
-import { type ClientDriver, connect, createClientDriver, disconnect, flush, isAway, watchChannel } from './driver.ts'
+import { type ClientDriver, checkChannel, connect, createClientDriver, disconnect, flush, isAway } from './driver.ts'
 import { createEffects, effectsOf, showEffects } from './effects.ts'
 import { createEventReceiver } from './event-receiver.ts'
 import { addInput, MAX_PENDING_INPUTS } from './inputs.ts'
@@ -123,7 +123,7 @@ export function createNetClient<Components extends string, Inputs extends string
     // The page's own stall is no silence of the server's.
     if (now - driver.updatedAt > PAGE_STALL_MS) driver.heardAt = now
     driver.updatedAt = now
-    watchChannel(driver)
+    checkChannel(driver)
     if (session && driver.state === 'connected') {
       draw(session, now)
       sendIfIdle(outgoing, session, now)

@@ -140,7 +140,7 @@ function listenTo(driver: ClientDriver, channel: Channel): void {
     const wasOpen = driver.channelState === 'open'
     driver.channelState = 'closed'
     if (!mayResume(driver)) disconnect(driver, 'lost')
-    else if (wasOpen) watchChannel(driver)
+    else if (wasOpen) checkChannel(driver)
     else retrySoon(driver)
   }
 }
@@ -207,7 +207,7 @@ export const isAway = (driver: ClientDriver): boolean =>
   (driver.channelState !== 'open' || driver.settings.now() - driver.heardAt > (driver.session?.greeting.silenceMs ?? 0))
 
 /** Gives up on a server that has been silent for too long, and until then tries to get back to it. */
-export function watchChannel(driver: ClientDriver): void {
+export function checkChannel(driver: ClientDriver): void {
   const { settings, session } = driver
   const now = settings.now()
   if (driver.channel && now - driver.heardAt > settings.timeoutMs + (session?.greeting.resumeMs ?? 0))
@@ -236,7 +236,7 @@ function retrySoon(driver: ClientDriver): void {
   if (!isAway(driver)) return
   driver.retryAt = Math.min(driver.retryAt, driver.settings.now() + RETRY_MS)
   // For a hidden tab, which calls no `update`.
-  setTimeout(() => watchChannel(driver), 2 * RETRY_MS)
+  setTimeout(() => checkChannel(driver), 2 * RETRY_MS)
 }
 
 /** Closes the channel, and either fails `connect` or leaves the reason for the next `update`. The server's own comes first. */

@@ -1,6 +1,7 @@
 // Where the client stands on the server's timeline. It follows the snapshots by changing speed, never direction.
+
+import { CREDIT_PER_HIT_MS } from '../../api/driver.ts'
 import { clamp } from '../../geometry/vector.ts'
-import { CREDIT_PER_HIT_MS } from '../../timing/credit.ts'
 import { STEPS_PER_MS } from '../wire/serial.ts'
 
 /** The client's estimate of the server's timeline, as it arrives here. */

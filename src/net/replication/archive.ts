@@ -1,6 +1,6 @@
 // The replicated state of the last few seconds, from which a watcher's snapshots are written. It names versions, which
 // the capture keeps for that much longer.
-import { resized } from '../../components/columns.ts'
+import { resized } from '../../columns.ts'
 import { ACCESS_OF } from '../state/layout.ts'
 import type { Channel } from '../transport.ts'
 import { LEVELS } from './access.ts'

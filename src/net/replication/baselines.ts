@@ -1,7 +1,7 @@
 // What one client has been sent, and what it is known to have. It is numbers in flat arrays, because a server wakes
 // with cold caches and walks it for every entity in every packet.
 
-import { resized } from '../../components/columns.ts'
+import { resized } from '../../columns.ts'
 import { LIFE } from '../state/layout.ts'
 import type { Channel } from '../transport.ts'
 import { MAX_BASELINE_GAP, SNAPSHOT_WINDOW } from '../wire/record.ts'

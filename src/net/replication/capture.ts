@@ -1,8 +1,7 @@
 // The replicated half of each tick's record. It runs inside SnapshotCommit, so it describes the same moment as the bones.
 import { hasComponent } from 'bitecs'
-import type { BoneHistory } from '../../components/BoneHistory.ts'
-import { growColumns, resized } from '../../components/columns.ts'
-import { CUT, type Frame } from '../../components/Frame.ts'
+import { type BoneHistory, CUT, type Frame } from '../../api/driver.ts'
+import { growColumns, resized } from '../../columns.ts'
 import { CARRIER, CUT_AT, EID, type Layout, LIFE, MEMBERS, refreshColumns } from '../state/layout.ts'
 import { packTime } from '../wire/serial.ts'
 import { addVersions, EVERY_LEVEL, endVersions, LEVELS } from './access.ts'

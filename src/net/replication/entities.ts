@@ -2,7 +2,7 @@
 import { addComponent, observe, onAdd, onRemove, removeComponent, type World } from 'bitecs'
 import * as v from 'valibot'
 import { check, fields, flag, rewindError, whole } from '../../check.ts'
-import { growColumns, resized } from '../../components/columns.ts'
+import { growColumns, resized } from '../../columns.ts'
 import { checkEntity } from '../../plugin.ts'
 import type { Connection, ReplicateOptions } from '../server/types.ts'
 import { ACCESS_OF, type Layout } from '../state/layout.ts'

@@ -1,6 +1,6 @@
+import type { DriverHooks } from '../../api/driver.ts'
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
-import type { DriverHooks } from '../../room.ts'
 import type { Audience } from '../protocol.ts'
 import type { ServerSettings } from '../server/options.ts'
 import type { Connection, Replicator } from '../server/types.ts'

@@ -1,6 +1,6 @@
 // Finds the entities near a point. The cells of a hashed grid are as wide as the radius, on all three axes, so it
 // needs no units, no bounds and no up axis. An entity is moved in it only when it changes cell.
-import { growColumns, resized } from '../../components/columns.ts'
+import { growColumns, resized } from '../../columns.ts'
 import type { Layout } from '../state/layout.ts'
 import { hasBit, setBit } from './bitset.ts'
 

@@ -1,6 +1,6 @@
 // The records that were encoded for the newest frame. Most clients have the same few baselines, so a record is encoded
 // once and copied into many packets.
-import { resized } from '../../components/columns.ts'
+import { resized } from '../../columns.ts'
 import { type BitWriter, createWriter, finish, restart, writeBits, writeCount } from '../wire/bits.ts'
 import {
   createForecast,

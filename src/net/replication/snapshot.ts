@@ -1,5 +1,5 @@
 // Lists what a client is behind on, and writes it into a packet.
-import { growColumns } from '../../components/columns.ts'
+import { growColumns } from '../../columns.ts'
 import { snapTime } from '../state/draw.ts'
 import { ACCESS_OF, LIFE } from '../state/layout.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'

@@ -1,5 +1,5 @@
 // Chooses what goes in a packet that cannot hold every change.
-import { growColumns, resized } from '../../components/columns.ts'
+import { growColumns, resized } from '../../columns.ts'
 import type { Connection, NetServerOptions } from '../server/types.ts'
 import { countBits } from '../wire/bits.ts'
 import type { Baselines } from './baselines.ts'

@@ -1,6 +1,6 @@
 // The history of the replicated fields. A version is an entity's quantised state from one change until the next. All
 // are rows of one array, and each is named by where it starts.
-import { resized } from '../../components/columns.ts'
+import { resized } from '../../columns.ts'
 
 /** The serial of the frame on which it began, which also tells a row's present version from its earlier ones. */
 export const BEGAN = 0
