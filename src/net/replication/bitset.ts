@@ -10,3 +10,14 @@ export function setBit(set: Int32Array, slot: number, isIn: boolean): void {
 
 /** The lowest slot in `bits`, which are some of a set's word number `word`. */
 export const lowestSlot = (word: number, bits: number): number => 32 * word + 31 - Math.clz32(bits & -bits)
+
+/** The first slot of a set's `words` words that comes after `slot`, going round from the last to the first; −1 if it has none. */
+export function nextSlotIn(set: Int32Array, words: number, slot: number): number {
+  const start = (slot + 1) >> 5
+  for (let step = 0; step <= words && words > 0; step++) {
+    const word = (start + step) % words
+    const bits = step === 0 ? set[word] & (-1 << (slot + 1)) : set[word]
+    if (bits !== 0) return lowestSlot(word, bits)
+  }
+  return -1
+}

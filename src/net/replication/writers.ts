@@ -3,7 +3,7 @@
 import { DEAD, type Frame, findMismatch, rigOf, slotOf, tryPose } from '../../api/driver.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { loadFields, MEMBERS, saveFields } from '../state/layout.ts'
-import { hasBit } from './bitset.ts'
+import { nextSlotIn } from './bitset.ts'
 import { rawValuesOf } from './bodies.ts'
 import type { Capture } from './capture.ts'
 
@@ -11,7 +11,7 @@ import type { Capture } from './capture.ts'
 export interface WriterCheck {
   /** The rigs whose writers were found to read something else. Shots meet their recorded bones from then on. */
   readonly unreplicated: Set<CompiledRig>
-  /** The slot that was looked at last. */
+  /** The slot that was looked at last, or −1. */
   slot: number
   /** The game's own values, while a row holds older ones. */
   readonly saved: Float64Array
@@ -32,10 +32,9 @@ export const createWriterCheck = (valueCount: number, onMismatch: WriterCheck['o
 /** Checks the writer of the next entity whose pose has changed. One that kept still would pass whatever it reads. */
 export function checkNextWriter(check: WriterCheck, capture: Capture, frame: Frame): void {
   const { history, entities, sets } = capture
-  for (let left = entities.slotCount, tried = 0; left > 0 && tried < MOST_TRIED; left--) {
-    check.slot = (check.slot + 1) % entities.slotCount
-    if (!hasBit(sets.tracked, check.slot)) continue
-    tried++
+  for (let tried = 0; tried < MOST_TRIED; tried++) {
+    check.slot = nextSlotIn(sets.tracked, capture.words, check.slot)
+    if (check.slot < 0) return
     const body = slotOf(history, entities.slots.eid[check.slot])
     const rig = rigOf(history, frame.rigs[body])
     const older = history.frames[Math.max(history.slots.bornAt[body] - history.frames[0].serial, 0)]
