@@ -1,4 +1,4 @@
-// npm run bench -- fog [--level FILE.glb] [--scale 1] [--minutes 5] [--only TEXT]
+// npm run bench -- fog [--level FILE.glb] [--scale 1] [--minutes 2] [--only TEXT]
 import { parseArgs } from 'node:util'
 import * as v from 'valibot'
 import { parseLink } from '../../demo/match/links.ts'
@@ -11,7 +11,7 @@ const { values } = parseArgs({
   options: {
     level: { type: 'string' },
     scale: { type: 'string', default: '1' },
-    minutes: { type: 'string', default: '5' },
+    minutes: { type: 'string', default: '2' },
     // Runs only the rows whose names hold this text. "cost" is the table of times.
     only: { type: 'string', default: '' },
   },

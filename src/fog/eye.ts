@@ -1,6 +1,6 @@
 // Where a viewer's eye could be by the time that it draws a snapshot. A client predicts its own movement, so its eye is
 // ahead of where the server has it. The places are two rings, a high one and a low one, which stop at walls.
-import { blankVec3, copyVec3, type Vec3 } from '../geometry/vector.ts'
+import { blankVec3, clamp, copyVec3, type Vec3 } from '../geometry/vector.ts'
 import { createSegment, nearestHit, normalOf } from '../walls/trace.ts'
 import { passesNear } from './doors.ts'
 import type { Obstacles } from './patch.ts'
@@ -68,7 +68,7 @@ export function placeEye(eye: Eye, place: TrailPlace, reach: EyeLimits, obstacle
 
   copyVec3(eye.likeliest, middle)
   copyVec3(stride, reach.drift)
-  stride[up] = skyward * toEye
+  stride[up] = skyward * (toEye + clamp(skyward * stride[up], -reach.downwards, reach.upwards))
   move(eye.likeliest, obstacles, 2)
 }
 

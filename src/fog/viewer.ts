@@ -146,12 +146,9 @@ function lookOut(fog: Fog, { entity, viewpoint, body: own, eye }: Viewer, aheadM
   const [oldest] = own.places
   reach.upwards += own.tallest - (place.top - place.bottom)
   vec3.subtract(reach.drift, place.position, oldest.position)
-  reach.drift[axes.up] = 0
-  const travelled = vec3.length(reach.drift)
-  if (travelled > 0) {
-    const expected = Math.min((travelled * aheadMs) / (place.time - oldest.time), (speed * aheadMs) / 1000)
-    vec3.scale(reach.drift, reach.drift, expected / travelled)
-  }
+  const travelled = Math.hypot(reach.drift[axes.east], reach.drift[axes.north])
+  const spans = Math.min(aheadMs / (place.time - oldest.time), (speed * aheadMs) / 1000 / travelled)
+  vec3.scale(reach.drift, reach.drift, spans < Infinity ? spans : 0)
   // A rider is drawn on its carrier, and its carrier a view delay late. So its eye may be back along the carrier's trail.
   const carrier = subjectOf(fog, fog.host.carrierOf(own.eid))
   if (carrier) {
