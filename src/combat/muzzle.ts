@@ -14,7 +14,7 @@ export interface Muzzle {
   point: Vec3
   /** How far it is from the line. */
   gap: number
-  /** The time of the record that it is on, the body's extent then, and the middles of its head and trunk. */
+  /** The time of the record that it is on, the body's present extent, and the middles of its head and trunk then. */
   time: number
   extent: number
   anchors: Vec3[]
@@ -42,13 +42,15 @@ export function findMuzzle(
 ): Muzzle | undefined {
   const { slot } = records
   const frames = framesSince(history, records, since)
+  if (frames.length === 0) return undefined
+  const [newest] = frames
+  const extent = measureExtent(rigOf(history, newest.rigs[slot]), newest.poses, newest.offsets[slot])
   const trunks = frames.map((frame) => anchorsIn(history, frame, slot).at(-1) as Vec3)
   const travel = trunks.reduce((most, trunk) => Math.max(most, vec3.distance(trunk, trunks[0])), 0)
-  let best: { point: Vec3; gap: number; fromOrigin: number; frame: Frame; extent: number } | undefined
+  const tolerance = toleranceExtents * Math.min(extent + travel / DOUBLING_TRAVEL, 2 * extent)
+  let best: { point: Vec3; gap: number; fromOrigin: number; frame: Frame } | undefined
   for (const [index, frame] of frames.entries()) {
     const rig = rigOf(history, frame.rigs[slot])
-    const extent = measureExtent(rig, frame.poses, frame.offsets[slot])
-    const tolerance = toleranceExtents * Math.min(extent + travel / DOUBLING_TRAVEL, 2 * extent)
     const slide = slideTowards(history, frame, slot, index === 0, index === frames.length - 1, origin, direction)
     // Moving the line back is the same as moving the body on.
     const start = vec3.subtract(blankVec3(), origin, slide) as Vec3
@@ -59,13 +61,20 @@ export function findMuzzle(
       if (!Number.isFinite(gap + fromOrigin)) continue
       // Of the places that the line runs through, the one nearest to its origin is the likeliest.
       if (best && (gap > best.gap || (gap === best.gap && fromOrigin >= best.fromOrigin))) continue
-      best = { point: vec3.add(blankVec3(), nearest, slide) as Vec3, gap, fromOrigin, frame, extent }
+      best = { point: vec3.add(blankVec3(), nearest, slide) as Vec3, gap, fromOrigin, frame }
     }
     if (best?.gap === 0 && best.fromOrigin <= tolerance) break
   }
   if (best === undefined) return undefined
   const anchors = anchorsIn(history, best.frame, slot)
-  return { ...best, time: best.frame.time, anchors, newestAnchors: anchorsIn(history, frames[0], slot) }
+  return {
+    point: best.point,
+    gap: best.gap,
+    time: best.frame.time,
+    extent,
+    anchors,
+    newestAnchors: anchorsIn(history, newest, slot),
+  }
 }
 
 /** The frames that hold a life's records, newest first, back to the one that shows the time `since`. */

@@ -36,8 +36,8 @@ export interface PlayerTiming {
 // that every input can have one at no cost, and it becomes the plugin's `Sight` only if it is used.
 /** When its packet arrived. */
 const ARRIVAL = 0
-/** The moment drawn, or NaN if that cannot be told. */
-const ECHO = 1
+/** How far its moment lies before its newest snapshot's, as in a `WireFrame`. NaN stands for the moment of the floor. */
+const BEHIND = 1
 /** The latest echo of the packets before. */
 const FLOOR = 2
 /** The snapshots that it was drawn from. */
@@ -75,9 +75,9 @@ export function reportRoundTrip(context: ServerContext, timing: PlayerTiming, li
  * The moment of a frame, or NaN if the snapshot that it counts from is forgotten. A client that holds a snapshot means
  * that very moment, and the wire's rounding must not put it just before a respawn in that snapshot.
  */
-function echoOf(sent: SentLog, { had, behind }: WireFrame): number {
-  const steps = Math.round(timeOfSnapshot(sent, had.newest) * STEPS_PER_MS) - behind
-  let snapshot = had.newest
+function echoOf(sent: SentLog, newest: number, behind: number): number {
+  const steps = Math.round(timeOfSnapshot(sent, newest) * STEPS_PER_MS) - behind
+  let snapshot = newest
   while (Math.round(timeOfSnapshot(sent, snapshot) * STEPS_PER_MS) > steps) snapshot--
   const time = timeOfSnapshot(sent, snapshot)
   return Math.round(time * STEPS_PER_MS) === steps ? time : steps / STEPS_PER_MS
@@ -92,7 +92,7 @@ export function reportEcho(
   arrival: number,
 ): void {
   const { ping, index } = player
-  const echo = echoOf(sent, frame)
+  const echo = echoOf(sent, frame.had.newest, frame.behind)
   if (Number.isNaN(echo)) return
   raiseFloor(ping, index, echo, arrival)
   // After the server's own stall every client has held a frame, through no fault of its link.
@@ -111,7 +111,7 @@ export function noteFrame(
   at: number,
 ): void {
   out[at + ARRIVAL] = arrival
-  out[at + ECHO] = echoOf(link.sent, frame)
+  out[at + BEHIND] = frame.behind
   out[at + FLOOR] = floorOf(ping, index)
   out[at + HAD_NEWEST] = frame.had.newest
   out[at + HAD_MASK] = frame.had.mask
@@ -121,8 +121,7 @@ export function noteFrame(
 /** The note of the latest packet's frame, as if that arrived `now`. */
 export function latestNote(timing: PlayerTiming, link: Link, now: number): number[] {
   const note: number[] = []
-  noteFrame(timing, link, { had: { newest: link.sent.newestAcked, mask: 0 }, behind: 0 }, now, note, 0)
-  note[ECHO] = note[FLOOR] > -Infinity ? note[FLOOR] : NaN
+  noteFrame(timing, link, { had: { newest: link.sent.newestAcked, mask: 0 }, behind: NaN }, now, note, 0)
   return note
 }
 
@@ -135,7 +134,7 @@ export function sightOf(
   at: number,
   drawn: (wasDrawnFrom: (snapshot: number) => boolean) => Sight | undefined,
 ): Sight {
-  const packet = { arrival: rows[at + ARRIVAL], echo: rows[at + ECHO], floor: rows[at + FLOOR] }
+  const packet = { arrival: rows[at + ARRIVAL], echo: momentOf(sent, rows, at), floor: rows[at + FLOOR] }
   const sight = sightUnder(rule, packet, maxAllowanceMs)
   if (rule === 'off' || sight.echo === undefined) return sight
   const had: Receipts = { newest: rows[at + HAD_NEWEST], mask: rows[at + HAD_MASK] }
@@ -147,8 +146,8 @@ export function sightOf(
   return Object.assign(sight, drawn(wasDrawnFrom))
 }
 
-/** The moment of the frame whose note is in `rows` from `at` on, or with no note that of the latest packet. NaN if it is unknown. */
-export function drawnTimeOf({ player }: PlayerTiming, rows?: ArrayLike<number>, at = 0): number {
-  const time = rows ? rows[at + ECHO] : floorOf(player.ping, player.index)
-  return time > -Infinity ? time : NaN
+/** The moment of the frame whose note is in `rows` from `at` on, or NaN if that cannot be told. */
+export function momentOf(sent: SentLog, rows: ArrayLike<number>, at: number): number {
+  if (!Number.isNaN(rows[at + BEHIND])) return echoOf(sent, rows[at + HAD_NEWEST], rows[at + BEHIND])
+  return rows[at + FLOOR] > -Infinity ? rows[at + FLOOR] : NaN
 }

@@ -15,7 +15,7 @@ import { hitsKnownTo } from '../server/hits.ts'
 import { notesOf } from '../server/inputs.ts'
 import { type Roster, setBots } from '../server/roster.ts'
 import type { Session } from '../server/session.ts'
-import { drawnTimeOf } from '../server/timing.ts'
+import { latestNote, momentOf } from '../server/timing.ts'
 import type { Connection } from '../server/types.ts'
 import { MAX_DIRECTIONS } from '../wire/watched-shot.ts'
 import { type Tape, trimTape } from './tape.ts'
@@ -155,11 +155,11 @@ function tapeEveryone(sources: Sources, recorder: Recorder): void {
 }
 
 /** The moment that a player was drawing as it made this tick's last input, or NaN. A game with no inputs goes by its packets. */
-function drawnBy({ inputs, timing, watch }: Session): number {
+function drawnBy({ inputs, timing, link, watch }: Session): number {
   if (watch) return NaN
-  if (inputs.received === 0) return drawnTimeOf(timing)
+  if (inputs.received === 0) return momentOf(link.sent, latestNote(timing, link, 0), 0)
   const at = inputs.current.length > 0 ? notesOf(inputs, inputs.current.length - 1) : -1
-  return at < 0 ? NaN : drawnTimeOf(timing, inputs.rows, at)
+  return at < 0 ? NaN : momentOf(link.sent, inputs.rows, at)
 }
 
 function addTick({ replication, rewind }: Sources, { ticks, connection }: Tape, drawnTime: number): void {
