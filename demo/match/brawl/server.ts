@@ -103,7 +103,7 @@ export function createBrawl(options: Partial<RewindOptions>, netOptions: GameOpt
       const life = lives[state.Life.number[entity]]
       if (life.health <= 0) continue
       life.health -= damage
-      life.knockTicks = KNOCK.ticks * Math.sign(random(-1, 1))
+      life.knockTicks = life.health > 0 ? KNOCK.ticks * Math.sign(random(-1, 1)) : 0
       if (life.health > 0) continue
       life.endedAtMs = rewind.time
       state.Life.isDead[entity] = 1
