@@ -1,14 +1,15 @@
-// Runs every sample of the pages on networking, replication and prediction.
+// Runs every sample of the pages on networking, replication, prediction and gear.
 import { addEntity, createWorld } from 'bitecs'
 import { createRewind, poseFromColumns } from 'bitecs-rewind'
 import * as net from 'bitecs-rewind/net'
 import { expect, test } from 'vitest'
-import { createGame as createFigures, rig } from '../client/game.ts'
+import { createGame as createFigures, film, rig, stepsOf } from '../client/game.ts'
 import { createComponents, createGame, protocol } from '../net/game.ts'
 import { samplesOf } from './samples.ts'
 
-const run = samplesOf('networking', 'replication', 'prediction')
+const run = samplesOf('networking', 'replication', 'prediction', 'gear')
 
+const RIFLE = { damage: 10, range: 100, cooldownMs: 100 }
 const columns = (...names) => Object.fromEntries(names.map((name) => [name, new Float32Array(8)]))
 const settle = () => new Promise(setImmediate)
 
@@ -138,15 +139,14 @@ test('a predicting client moves before the server has', async () => {
   expect(Position.z[room.client.entity]).toBeGreaterThan(2)
 })
 
-test('a shooter shows blood at once, and the server launches a rocket', async () => {
-  const rifle = { damage: 10, range: 100, cooldownMs: 100 }
-  const game = await createFigures({ weapons: { ...rifle, projectile: { speed: 5 } } })
+test('a shooter shows blood at once', async () => {
+  const game = await createFigures({ weapons: RIFLE })
   const target = game.spawn(0, 0, 10)
   const { client, components } = await game.join()
-  const [bled, rockets] = [[], []]
+  const bled = []
   const { whileTriggerIsHeld } = await run('createShooter(', {
     client,
-    weapons: [rifle],
+    weapons: [RIFLE],
     rig,
     write: poseFromColumns(components.Position),
     occluder: () => undefined,
@@ -155,12 +155,90 @@ test('a shooter shows blood at once, and the server launches a rocket', async ()
   })
   whileTriggerIsHeld({ origin: [0, 1.2, 0], direction: [0, 0, 1] })
   expect(bled).toEqual([target])
+})
 
-  while (game.rewind.results.length === 0) await game.run(4)
-  const spawnRocket = () => rockets[rockets.push(addEntity(game.world, game.components.Position)) - 1]
-  await run('server.launch(', { rewind: game.rewind, server: game.server, spawnRocket })
+test('a step through a portal is drawn as one jump, by its player and by another', async () => {
+  let portal = null
+  const move = (components, eid, input) => {
+    const moveHere = components === game.components ? portal?.moveOnServer : portal?.moveOnClient
+    moveHere?.(eid, { ...input, Position: components.Position })
+  }
+  const game = await createFigures({ move })
+  const [player, onlooker] = [await game.join(), await game.join()]
+  function stepThrough(eid, { x, Position }) {
+    const isThrough = x === 1 && Position.x[eid] < 1
+    if (isThrough) Position.x[eid] = 3
+    return isThrough
+  }
+  portal = await run('moveOnServer', { rewind: game.rewind, client: player.client, move: stepThrough })
   await game.run(500)
-  expect(rockets.map(client.toClient)).toEqual([expect.any(Number)])
+  const films = [player, onlooker].map((viewer) =>
+    film(viewer, () => viewer.components.Position.x[viewer.client.toClient(player.eid)]),
+  )
+  await game.run(100)
+  player.controls.x = 1
+  await game.run(1000)
+  for (const places of films)
+    expect(stepsOf(places).filter((step) => Math.abs(step) > 0.01)).toEqual([expect.closeTo(3)])
+})
+
+test('a rider is drawn on its lift, and not ahead of it', async () => {
+  const game = await createFigures()
+  const lift = game.spawn(0, 0, 0)
+  const { client, components, eid } = await game.join()
+  await run('server.attach(', { server: game.server, player: eid, lift, isStandingOn: () => true })
+  game.damage = () => {
+    for (const each of [lift, eid]) game.components.Position.y[each] += 0.05
+  }
+  await game.run(2000)
+  const { y } = components.Position
+  expect(y[client.entity]).toBeGreaterThan(4)
+  expect(y[client.entity]).toBeCloseTo(y[client.toClient(lift)])
+})
+
+test('the weapon on the ground is swapped for the one in hand', async () => {
+  const game = await createFigures({ weapons: { ...RIFLE, name: 'rifle' } })
+  const { eid } = await game.join()
+  const { swap, onTheGround } = await run('rewind.pickUp(', { rewind: game.rewind })
+  onTheGround.set(7, { ...RIFLE, name: 'pistol' })
+  swap(eid, 7)
+  expect([game.rewind.weaponsOf(eid)[0].name, onTheGround.get(7).name]).toEqual(['pistol', 'rifle'])
+})
+
+test('a reload gets only the spare rounds, and a key changes the weapon on the server', async () => {
+  let rules = null
+  const weapons = [{ ...RIFLE, magazine: 10, ammo: 0 }, RIFLE]
+  const game = await createFigures({ weapons, syncWeapons: true, onReload: (...asked) => rules.onReload(...asked) })
+  const { client, eid } = await game.join()
+  const createNetServer = (_, options) => (rules = options)
+  const declared = { rewind: game.rewind, protocol, client, targets: [], performance: game.clock }
+  const { onKey, spareRounds } = await run('onReload(', declared, { 'bitecs-rewind/net': { createNetServer } })
+  spareRounds.set(game.server.connections[0].id, 4)
+  for (const key of ['KeyR', 'Digit2']) {
+    await game.run(500)
+    onKey(key)
+  }
+  await game.run(500)
+  expect([game.rewind.weaponsOf(eid)[0].ammo, game.rewind.components.Weapon.held[eid]]).toEqual([4, 1])
+})
+
+test('a rocket reaches the client, and hurts its target directly and by its blast', async () => {
+  const game = await createFigures()
+  const target = game.spawn(0, 0, 20)
+  const { client, eid, events } = await game.join()
+  const wounds = []
+  const { launcher, afterHitscanConfirm } = await run('server.launch(', {
+    rewind: game.rewind,
+    server: game.server,
+    addRocketEntity: () => addEntity(game.world, game.components.Position),
+    hurt: (...wound) => wounds.push(wound),
+  })
+  game.rewind.equip(eid, launcher)
+  game.damage = afterHitscanConfirm
+  client.fire({ origin: [0, 1.2, 0], direction: [0, 0, 1] })
+  await game.run(1500)
+  expect(events).toMatchObject([{ name: 'launch', entity: expect.any(Number) }])
+  expect(wounds).toEqual([80, expect.closeTo(60, 0)].map((damage) => [target, damage, eid]))
 })
 
 test("another player's tracer is drawn", async () => {
