@@ -1,34 +1,6 @@
-import { median, printTable, youngBytes } from '../harness.ts'
-import { type Census, openTown, type Town } from './town.ts'
-
-const WARM_TICKS = 300
-const TICKS = 300
-
-function costOf(work: () => void): { us: number; garbage: number } {
-  const start = process.cpuUsage()
-  const before = youngBytes()
-  work()
-  const garbage = youngBytes() - before
-  const { user, system } = process.cpuUsage(start)
-  return { us: user + system, garbage }
-}
-
-/** The towns take turns, tick by tick, so that each meets the same noise and wakes to cold caches. */
-async function measure(censuses: Census[]): Promise<{ us: number; garbage: number }[]> {
-  const towns: Town[] = []
-  for (const census of censuses) towns.push(await openTown(census))
-  const samples = towns.map(() => ({ us: [] as number[], garbage: [] as number[] }))
-  for (let tick = -WARM_TICKS; tick < TICKS; tick++) {
-    for (const [index, town] of towns.entries()) {
-      const idle = costOf(() => {})
-      const { us, garbage } = costOf(town.serve)
-      if (tick >= 0) samples[index].us.push(us)
-      if (tick >= 0 && garbage >= idle.garbage) samples[index].garbage.push(garbage - idle.garbage)
-    }
-    for (const town of towns) town.play()
-  }
-  return samples.map(({ us, garbage }) => ({ us: median(us), garbage: median(garbage) }))
-}
+import { printTable } from '../harness.ts'
+import { measure, WARM_TICKS } from './cost.ts'
+import { type Census, openTown } from './town.ts'
 
 async function settledBytes(): Promise<number> {
   for (let round = 0; round < 3; round++) {

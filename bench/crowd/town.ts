@@ -14,7 +14,7 @@ import {
 import { createPilot } from '../../demo/shooter/pilot.ts'
 import { createRandom } from '../../demo/shooter/random.ts'
 import { createState, eyeOf, protocol } from '../../demo/shooter/rules.ts'
-import { createGame } from '../../demo/shooter/server.ts'
+import { createGame, type Game, type GameOptions } from '../../demo/shooter/server.ts'
 
 /** Who is in a town. */
 export interface Census {
@@ -23,6 +23,17 @@ export interface Census {
   props: number
   /** Whether the props are among the players, or far from all of them. */
   arePropsSeen?: boolean
+  feature?: Feature
+}
+
+/** Something that a town's game uses beyond the shooter's own rules. */
+export interface Feature {
+  net?: GameOptions['net']
+  /** Runs once everyone has joined, and after each tick. */
+  start?(game: Game): void
+  afterTick?(game: Game): void
+  /** How far behind and above the eye each shot starts. */
+  cameraDistance?: number
 }
 
 /** A running town. */
@@ -37,6 +48,8 @@ const TICK_MS = 1000 / 60
 const AREA_PER_PLAYER = 260
 const RADIUS = 50
 const PROP_STEP = 0.1
+/** Leaves room for what a feature adds. */
+const ENTITIES_PER_PLAYER = 8
 const JOIN_TICKS = 30
 /** Each player fires twice a second, and all who know of it are sent a tracer. */
 const FIRE_TICKS = 30
@@ -80,16 +93,17 @@ function holdDatagrams(inner: ServerTransport, capacity: number): ServerTranspor
 }
 
 /** Opens a town, and plays until everyone has joined. */
-export async function openTown({ players, props, arePropsSeen }: Census): Promise<Town> {
+export async function openTown({ players, props, arePropsSeen, feature = {} }: Census): Promise<Town> {
   const random = createRandom(players)
   const clock = createVirtualClock()
   const network = createSimulatedNetwork(clock)
   const transport = holdDatagrams(network.server, 4 * players)
-  const { rewind, net, state, tick } = createGame({
+  const game = createGame({
     rewind: { now: clock.now },
-    net: { maxPlayers: players, interest: { radius: RADIUS } },
-    lastEid: players + props,
+    net: { maxPlayers: players, interest: { radius: RADIUS }, ...feature.net },
+    lastEid: ENTITIES_PER_PLAYER * players + props,
   })
+  const { rewind, net, state, tick } = game
   await net.listen(transport)
   const edge = Math.sqrt((players * AREA_PER_PLAYER) / Math.PI)
   function scatter(eid: number, offset: number): void {
@@ -118,6 +132,7 @@ export async function openTown({ players, props, arePropsSeen }: Census): Promis
       transport.deliver()
       tick()
       for (const { shooter } of rewind.results) net.emit('tracer', shooter, { x: 0, y: 0, z: 0, shot: 0 })
+      feature.afterTick?.(game)
     },
     play() {
       ticks++
@@ -128,8 +143,13 @@ export async function openTown({ players, props, arePropsSeen }: Census): Promis
         client.update()
         if (client.entity === undefined) continue
         client.input(pilot(state, client.entity, TICK_MS))
-        if ((ticks + index) % FIRE_TICKS === 0)
-          client.fire({ origin: eyeOf(state, client.entity), direction: [random(-1, 1), 0, random(-1, 1)] })
+        if ((ticks + index) % FIRE_TICKS !== 0) continue
+        const direction = [random(-1, 1), 0, random(-1, 1)]
+        const back = feature.cameraDistance ?? 0
+        const origin = eyeOf(state, client.entity).map(
+          (part, axis) => part + back * (axis === 1 ? 0.2 : -direction[axis]),
+        )
+        client.fire({ origin, direction })
       }
     },
   }
@@ -148,5 +168,6 @@ export async function openTown({ players, props, arePropsSeen }: Census): Promis
     net.replicate(eid)
     propIds.push(eid)
   }
+  feature.start?.(game)
   return town
 }
