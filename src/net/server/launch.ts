@@ -1,7 +1,6 @@
 // Makes an entity the projectile of a shot.
 
-import type { ShotResult } from '../../api/driver.ts'
-import { flownToImpact } from '../../api/driver.ts'
+import { flownToImpact, type ShotResult } from '../../api/driver.ts'
 import { check, rewindError, whole } from '../../check.ts'
 import { clamp } from '../../geometry/vector.ts'
 import { LEAVE_MUZZLE, MAX_AHEAD_MS, pointFields, TAKE_OVER } from '../events/launch.ts'
@@ -22,10 +21,18 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   driver.fog?.launch(eid, shooter)
   const owner = shot === undefined ? undefined : driver.roster.owners.get(shooter)?.connection
   const aheadMs = clamp(flight.time - result.time, 0, MAX_AHEAD_MS)
-  if (flownToImpact.has(flight)) {
-    const fired = { shooter: holderOf(entities, shooter), owner, shot: shot ?? 0, pellet }
-    driver.flights.add({ ...holderOf(entities, eid), ...fired, flight, target: undefined, recordsAtEnd: 0 })
-  }
+  if (flownToImpact.has(flight))
+    driver.flights.add({
+      eid,
+      birth: holderOf(entities, eid).birth,
+      shooter: holderOf(entities, shooter),
+      owner,
+      shot: shot ?? 0,
+      pellet,
+      flight,
+      target: undefined,
+      recordsAtEnd: 0,
+    })
   // The muzzle would give away a shooter who is hidden.
   emitEvent(
     driver.events,
