@@ -30,7 +30,7 @@ export { ALL_LAYERS, aimRay, type Cast, closeCast, type Hit, openCast } from '..
 export { type Flight, STRETCH_MS } from '../query/flight.ts'
 export { frameAhead, type Moment, momentAt, presentFrame } from '../query/moment.ts'
 export { hitPerEntity } from '../query/queries.ts'
-export type { Occluder, Scene } from '../query/scene.ts'
+export type { Occluder, Scene, Wall } from '../query/scene.ts'
 export type { Clamp, View } from '../timing/view.ts'
 export { createRewindCore } from './create.ts'
 export type { RewindCore } from './types.ts'

@@ -1,7 +1,6 @@
 import type { Counters } from '../combat/counters.ts'
 import type { Fairness } from '../combat/fairness.ts'
-import type { Impact } from '../combat/projectiles.ts'
-import type { Aim, ShotResult } from '../combat/shot.ts'
+import type { Aim, Impact, ShotResult } from '../combat/shot.ts'
 import type { WeaponOptions } from '../combat/weapon.ts'
 import type { BoneHistory } from '../components/BoneHistory.ts'
 import type { Hitbox } from '../components/Hitbox.ts'

@@ -2,34 +2,10 @@
 // reach a client, so an ended life keeps its body and its weapons for the shots that are still on their way.
 import type { BoneHistory } from '../components/BoneHistory.ts'
 import type { View } from '../timing/view.ts'
-import { createPlayer, type Player } from './player.ts'
+import { createPlayer, type Life, type LifeRecords, type Player } from './player.ts'
 import type { Rejection, Shot } from './shot.ts'
 import type { Combat } from './state.ts'
-import { copyWeapons, type WeaponTable } from './weapon-table.ts'
-
-/** Where the records of one life are in the history. */
-export interface LifeRecords {
-  slot: number
-  /** The serial of its first frame, and of the first frame after its end. */
-  firstFrame: number
-  endFrame: number
-}
-
-/** One life of an entity. It ends when the entity is killed or respawned, or loses its body or its weapons. */
-export interface Life {
-  /** Stands for the entity through all its lives, and fires the shots of `rewind.fire`. */
-  readonly self: Player
-  readonly startedAt: number
-  /** Infinity while it lasts. */
-  endedAt: number
-  /** Noted when it ends. */
-  records: LifeRecords | undefined
-  /** Its weapons are in this row of this table: the room's, until the next life takes that row. */
-  table: WeaponTable
-  row: number
-  /** The life that a respawn replaced with this one. */
-  previous: Life | undefined
-}
+import { copyWeapons } from './weapon-table.ts'
 
 const isInRoom = ({ hitbox, specs }: Combat, eid: number): boolean => hitbox.rig[eid] > 0 || specs[eid] !== undefined
 
@@ -40,6 +16,7 @@ const createLife = (combat: Combat, self: Player, startedAt: number): Life => ({
   records: undefined,
   table: combat,
   row: self.index,
+  swappedAt: -Infinity,
   previous: undefined,
 })
 

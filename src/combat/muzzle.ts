@@ -7,7 +7,7 @@ import { offsetFromCore } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, clamp, turn, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledHitbox } from '../rig/compile.ts'
 import { measureExtent, placePoint, readRotation } from '../rig/pose.ts'
-import type { LifeRecords } from './lives.ts'
+import type { LifeRecords } from './player.ts'
 
 /** The place from which a body could best have fired along a line. */
 export interface Muzzle {

@@ -59,12 +59,14 @@ export function wallsAlong(
   range: number,
   weapon: WeaponSpec,
 ): MetWall[] {
+  let adjoining: Wall[] = []
   const wallAfter = (flown: number): Wall => {
     vec3.scaleAndAdd(start, origin, direction, flown)
     const answer = flown < range ? occluder(start, direction, range - flown) : undefined
     const distance = flown + distanceIn(answer, range - flown)
     const wall = typeof answer === 'object' ? answer : undefined
     const material = typeof wall?.material === 'string' ? wall.material : ''
+    adjoining = wall?.adjoining?.map((next) => ({ ...next, distance: flown + next.distance })) ?? []
     return { distance, thickness: wall?.thickness ?? NaN, material, normal: wall?.normal }
   }
   const met: MetWall[] = []
@@ -74,6 +76,10 @@ export function wallsAlong(
     const keep = isThin && met.length < MAX_PIERCED_WALLS ? (lookUp(weapon.penetration, material) ?? 0) : 0
     met.push({ distance, material, normal, keep })
     if (keep === 0) break
+    if (adjoining.length > 0) {
+      wall = adjoining.shift() as Wall
+      continue
+    }
     const exit = distance + thickness
     for (const step of STEPS_FROM_EXIT) {
       wall = wallAfter(exit * (1 + step))

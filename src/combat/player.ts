@@ -1,6 +1,33 @@
-// Whoever fires shots. A connection's player outlives its entities, and so do its credit and the order of its shots.
+// Whoever fires shots, and their lives.
+// A connection's player outlives its entities, and so do its credit and the order of its shots.
 import type { PingRow } from '../components/PingStat.ts'
-import type { Life } from './lives.ts'
+import type { WeaponTable } from './weapon-table.ts'
+
+/** Where the records of one life are in the history. */
+export interface LifeRecords {
+  slot: number
+  /** The serial of its first frame, and of the first frame after its end. */
+  firstFrame: number
+  endFrame: number
+}
+
+/** One life of an entity. It ends when the entity is killed or respawned, or loses its body or its weapons. */
+export interface Life {
+  /** Stands for the entity through all its lives, and fires the shots of `rewind.fire`. */
+  readonly self: Player
+  readonly startedAt: number
+  /** Infinity while it lasts. */
+  endedAt: number
+  /** Noted when it ends. */
+  records: LifeRecords | undefined
+  /** Its weapons are in this row of this table: the room's, until the next life takes that row. */
+  table: WeaponTable
+  row: number
+  /** When `pickUp` or `drop` last took the weapon out of its hand. */
+  swappedAt: number
+  /** The life that a respawn replaced with this one. */
+  previous: Life | undefined
+}
 
 /** A stretch of time in which a player's snapshots showed it one life, or none. */
 export interface ShownLife {

@@ -1,40 +1,8 @@
 // Flies the projectiles of weapons with `untilImpact`, from their shot's result until they hit something.
-import type { Vec3 } from '../geometry/vector.ts'
 import { type Flight, flyToPresent } from '../query/flight.ts'
 import { priceHit } from './damage.ts'
-import { type DeniedHit, NONE, type Shot, type ShotHit, type ShotResult } from './shot.ts'
-import type { Combat } from './state.ts'
-import type { WeaponSpec } from './weapon.ts'
-
-/** The end of one projectile's flight. It is not a verdict: its shot had one when it was fired. */
-export interface Impact {
-  /** −1 if the shooter has been removed since. */
-  shooter: number
-  /** The result of its shot, and which of that shot's pellets it was. */
-  result: ShotResult
-  pellet: number
-  /** The `name` of the weapon that fired it, which the shooter may no longer have. */
-  name: string | undefined
-  /** It ended on an entity, on a wall, or at the end of its range. */
-  status: 'hit' | 'wall' | 'spent'
-  /** Where and when its centre stopped, which is the middle of a blast. At a wall that is just on the near side. */
-  point: Vec3
-  time: number
-  /** The entity that it struck. */
-  entity: number | undefined
-  /** The direct hit, for the game to apply. Empty if it struck while catching up, since `result.hits` has it then. */
-  hits: readonly ShotHit[]
-  denied: readonly DeniedHit[]
-}
-
-/** A projectile that the library is flying. */
-export interface Airborne {
-  readonly shot: Shot
-  readonly weapon: WeaponSpec
-  readonly gravity: Vec3
-  readonly result: ShotResult
-  readonly pellet: number
-}
+import { type Impact, NONE, type Shot, type ShotResult } from './shot.ts'
+import type { Airborne, Combat } from './state.ts'
 
 /** The flights that the library keeps up to date, or that it would have, had they not ended while catching up. */
 export const flownToImpact = /* @__PURE__ */ new WeakSet<Flight>()

@@ -4,7 +4,8 @@
 import { slotOf } from '../components/BoneHistory.ts'
 import { clamp } from '../geometry/vector.ts'
 import type { Hit } from '../query/cast.ts'
-import { checkLife, type Life } from './lives.ts'
+import { checkLife } from './lives.ts'
+import type { Life } from './player.ts'
 import type { Rejection, Shot, ShotResult } from './shot.ts'
 import type { Combat, HeldResult } from './state.ts'
 import { openResult } from './verdict.ts'
@@ -25,14 +26,13 @@ export function takeTurn(combat: Combat, shot: Shot, life: Life, spec: WeaponSpe
   // Counted from within the tick, so that a weapon faster than the tick keeps its rate.
   const earliest = Math.max(clamp(view.arrival, time - 1000 / tickRate, time), player.dueAt)
   const turn = Math.max(earliest, weapon.readyAt[life.row], weapon.reloadedAt[life.row])
-  const aheadMs = aheadOfWeapon(shot)
-  const reason =
-    aheadMs > BURST_MS + ROUNDING_MS
-      ? 'too-fast'
-      : pullTrigger(weapon, life.row, spec, earliest, time + Math.max(maxRewindMs, BURST_MS))
+  const aheadMs = aheadOfWeapon(shot, life, spec)
+  let reason: Rejection | undefined
+  if (aheadMs > BURST_MS + ROUNDING_MS) reason = weapon.reloadedAt[life.row] > time ? 'reloading' : 'too-fast'
+  else reason = pullTrigger(weapon, life.row, spec, earliest, time + Math.max(maxRewindMs, BURST_MS))
   if (reason === undefined) {
     if (turn > time) shot.dueAt = player.dueAt = turn
-    noteShot(shot, aheadMs + spec.cooldownMs)
+    if (aheadMs + spec.cooldownMs + spec.reloadMs > 0) noteShot(shot, aheadMs + spec.cooldownMs)
   } else if (isFromClient(shot) && weapon.ammo[life.row] >= 1) weapon.ammo[life.row]--
   return reason
 }
@@ -41,18 +41,24 @@ export function takeTurn(combat: Combat, shot: Shot, life: Life, spec: WeaponSpe
 const isFromClient = ({ shownLife, view }: Shot): boolean => shownLife !== undefined || view.sight.echo !== undefined
 
 /**
- * How far a shot runs ahead of its weapon, by the shooter's own time. A link can squeeze the gaps between arrivals, and
- * a held picture those between moments, so the longest gap since the last shot is believed, that of the inputs included.
+ * How long before its weapon was ready a shot was fired, by the shooter's own time. Three clocks measure the gap since
+ * the last shot: the arrivals, the moments on screen, and the inputs. A bad link can shorten the first, and a frozen
+ * picture the second, so the longest gap is believed.
  */
-function aheadOfWeapon({ player: { lastShot }, life, view, inputMs }: Shot): number {
-  if (lastShot.aheadMs === 0 || lastShot.life !== life) return 0
+function aheadOfWeapon({ player: { lastShot }, view, inputMs }: Shot, life: Life, spec: WeaponSpec): number {
+  if (lastShot.life !== life) return 0
   const gapMs = Math.max(view.time - lastShot.time, view.arrival - lastShot.arrival, inputMs - lastShot.inputMs, 0)
-  return Math.max(lastShot.aheadMs - gapMs, 0)
+  return Math.max(lastShot.aheadMs + reloadPastCooldown(life, spec) - gapMs, 0)
+}
+
+/** How much longer than the last shot's cooldown a reload has kept the weapon, had that reload begun at once. */
+function reloadPastCooldown({ table: { weapon }, row }: Life, { reloadMs, cooldownMs }: WeaponSpec): number {
+  if (!(weapon.reloadedAt[row] > weapon.readyAt[row])) return 0
+  return clamp(reloadMs - cooldownMs, 0, weapon.reloadedAt[row] - weapon.readyAt[row])
 }
 
 /** Each clock is kept at its latest, so that going back and forth gains nothing. */
 function noteShot({ player: { lastShot }, life, view, inputMs }: Shot, aheadMs: number): void {
-  if (aheadMs + lastShot.aheadMs === 0) return
   lastShot.time = Math.max(lastShot.time, view.time)
   lastShot.arrival = Math.max(lastShot.arrival, view.arrival)
   lastShot.inputMs = Math.max(lastShot.inputMs, inputMs)

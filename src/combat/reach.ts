@@ -10,9 +10,9 @@ import { presentFrame } from '../query/moment.ts'
 import { hitPerEntity, isOutOfSight } from '../query/queries.ts'
 import type { Scene } from '../query/scene.ts'
 import type { View } from '../timing/view.ts'
-import type { LifeRecords } from './lives.ts'
 import { findMuzzle, middleOf } from './muzzle.ts'
 import { wallsAlong } from './pellets.ts'
+import type { LifeRecords } from './player.ts'
 import { lookUp, type WeaponSpec } from './weapon.ts'
 
 /** How near to its shooter's body a shot must start to be left as it is. */

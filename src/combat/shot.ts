@@ -2,8 +2,7 @@ import type { Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Cast, Hit } from '../query/cast.ts'
 import type { Flight } from '../query/flight.ts'
 import type { View } from '../timing/view.ts'
-import type { Life } from './lives.ts'
-import type { Player, ShownLife } from './player.ts'
+import type { Life, Player, ShownLife } from './player.ts'
 import type { WeaponSpec } from './weapon.ts'
 
 /** All that a client says about a shot. It carries no clock reading. */
@@ -89,6 +88,27 @@ export interface ShotResult {
   denied: readonly DeniedHit[]
   /** For a projectile weapon, each pellet's flight. */
   projectiles: readonly Flight[]
+}
+
+/** The end of one projectile's flight. It is not a verdict: its shot had one when it was fired. */
+export interface Impact {
+  /** −1 if the shooter has been removed since. */
+  shooter: number
+  /** The result of its shot, and which of that shot's pellets it was. */
+  result: ShotResult
+  pellet: number
+  /** The `name` of the weapon that fired it, which the shooter may no longer have. */
+  name: string | undefined
+  /** It ended on an entity, on a wall, or at the end of its range. */
+  status: 'hit' | 'wall' | 'spent'
+  /** Where and when its centre stopped, which is the middle of a blast. At a wall that is just on the near side. */
+  point: Vec3
+  time: number
+  /** The entity that it struck. */
+  entity: number | undefined
+  /** The direct hit, for the game to apply. Empty if it struck while catching up, since `result.hits` has it then. */
+  hits: readonly ShotHit[]
+  denied: readonly DeniedHit[]
 }
 
 /** A wall on a pellet's line. */

@@ -5,11 +5,9 @@ import type { Scene } from '../query/scene.ts'
 import type { Timing } from '../timing/view.ts'
 import { type Counters, createCounters } from './counters.ts'
 import type { Fairness } from './fairness.ts'
-import type { Life } from './lives.ts'
-import { createPlayer, type Player } from './player.ts'
-import type { Airborne, Impact } from './projectiles.ts'
+import { createPlayer, type Life, type Player } from './player.ts'
 import type { ReachOptions } from './reach.ts'
-import type { Aim, Shot, ShotResult } from './shot.ts'
+import type { Aim, Impact, Shot, ShotResult } from './shot.ts'
 import type { WeaponSpec } from './weapon.ts'
 import type { WeaponTable } from './weapon-table.ts'
 
@@ -39,6 +37,15 @@ export interface HeldResult {
   result: ShotResult
   /** The serial of the newest frame when it was judged. */
   judgedIn: number
+}
+
+/** A projectile that the library is flying. */
+export interface Airborne {
+  readonly shot: Shot
+  readonly weapon: WeaponSpec
+  readonly gravity: Vec3
+  readonly result: ShotResult
+  readonly pellet: number
 }
 
 /** A room's weapons, and its shots on their way to a verdict. */

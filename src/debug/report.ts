@@ -148,10 +148,16 @@ export interface RecordedEntity {
 }
 
 /** One call of the game's `occluder`. With no `distance` it found no wall. */
-export interface WallAnswer {
+export interface WallAnswer extends FoundWall {
   origin: Vec3
   direction: Vec3
   range: JsonNumber
+  /** The walls of a level that follow that one with no gap. */
+  adjoining?: FoundWall[]
+}
+
+/** A wall, as far as the `occluder` described it. */
+export interface FoundWall {
   distance?: JsonNumber
   thickness?: JsonNumber
   material?: string

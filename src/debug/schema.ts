@@ -32,6 +32,13 @@ const postureFields = (): v.ObjectEntries => ({
   pose: listOf(numberWhere((value) => Number.isFinite(Math.fround(value)), 'a number that fits a float32')),
 })
 
+const wallFields = (): v.ObjectEntries => ({
+  distance: v.optional(anyNumber()),
+  thickness: v.optional(anyNumber()),
+  material: v.optional(v.string('a name in quotes')),
+  normal: v.optional(anyVector()),
+})
+
 /** Fields that versions 1 and 2 had. They are kept as they were written, and nothing reads them. */
 const retired = (...names: string[]): v.ObjectEntries =>
   Object.fromEntries(names.map((key) => [key, v.optional(v.unknown())]))
@@ -117,10 +124,8 @@ function evidenceSchema(): v.GenericSchema {
           origin: anyVector(),
           direction: anyVector(),
           range: number,
-          distance: maybe,
-          thickness: maybe,
-          material: v.optional(v.string('a name in quotes')),
-          normal: v.optional(anyVector()),
+          ...wallFields(),
+          adjoining: v.optional(listOf(fields(wallFields()))),
           ...retired('threw'),
         }),
       ),

@@ -1,8 +1,8 @@
 // The game's fixed walls are a function, which JSON cannot hold. A report holds that function's answers.
 
-import type { Occluder } from '../api/reports.ts'
+import type { Occluder, Wall } from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
-import type { WallAnswer } from './report.ts'
+import type { FoundWall, WallAnswer } from './report.ts'
 
 /** Names a ray exactly, and then rounded, so that an engine whose sine differs in the last digit finds it too. */
 function namesOf(origin: Readonly<Vec3>, direction: Readonly<Vec3>): string[] {
@@ -17,15 +17,24 @@ export function noteWall(
   answer: ReturnType<Occluder>,
 ): void {
   const asked: WallAnswer = { origin: [...origin], direction: [...direction], range }
-  const wall: Partial<WallAnswer> = typeof answer === 'number' ? { distance: answer } : (answer ?? {})
-  const found = {
-    distance: Number(wall.distance ?? Infinity),
-    thickness: wall.thickness === undefined ? undefined : Number(wall.thickness),
-    material: typeof wall.material === 'string' ? wall.material : undefined,
-    normal: wall.normal && ([...wall.normal] as Vec3),
-  }
-  walls.set(JSON.stringify(asked), found.distance < range ? { ...asked, ...found } : asked)
+  const wall: Partial<Wall> = typeof answer === 'number' ? { distance: answer } : (answer ?? {})
+  const found = { ...storeWall(wall), adjoining: wall.adjoining?.map(storeWall) }
+  walls.set(JSON.stringify(asked), Number(found.distance) < range ? { ...asked, ...found } : asked)
 }
+
+const storeWall = ({ distance, thickness, material, normal }: Partial<Wall>): FoundWall => ({
+  distance: Number(distance ?? Infinity),
+  thickness: thickness === undefined ? undefined : Number(thickness),
+  material: typeof material === 'string' ? material : undefined,
+  normal: normal && ([...normal] as Vec3),
+})
+
+const restoreWall = ({ distance, thickness, material = '', normal }: FoundWall): Wall => ({
+  distance: Number(distance),
+  thickness: Number(thickness),
+  material,
+  normal,
+})
 
 /** An occluder that repeats a report's answers, and asks `otherwise` about any ray that they do not settle. */
 export function recallWalls(walls: WallAnswer[], otherwise: Occluder): Occluder {
@@ -38,13 +47,7 @@ export function recallWalls(walls: WallAnswer[], otherwise: Occluder): Occluder 
   return (origin, direction, range) => {
     const [exact, rounded] = namesOf(origin, direction)
     const wall = byRay.get(exact) ?? byRay.get(rounded)
-    if (wall?.distance !== undefined)
-      return {
-        distance: Number(wall.distance),
-        thickness: Number(wall.thickness),
-        material: wall.material ?? '',
-        normal: wall.normal,
-      }
+    if (wall?.distance !== undefined) return { ...restoreWall(wall), adjoining: wall.adjoining?.map(restoreWall) }
     return Number(wall?.range) >= range * (1 - 1e-6) ? null : otherwise(origin, direction, range)
   }
 }

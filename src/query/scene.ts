@@ -14,6 +14,8 @@ export interface Wall {
   material: string
   /** Out of the face that the ray meets, at length 1. It is passed on to the shot's result, so make a new one each time. */
   normal?: Vec3
+  /** @internal The walls that follow it with no gap, in order. A ray that started anew among them could miss one. */
+  adjoining?: Wall[]
 }
 
 /**

@@ -38,19 +38,42 @@ export function firstWall(parts: Parts, origin: Vec3Like, direction: Vec3Like, r
   const distance = first.isBack ? Math.max(0, Math.min(start, range - ahead.seam)) : start
   if (!(distance < range)) return undefined
 
-  const wall = ownerAt(parts, from, start + first.part.margin) ?? first
-  const { material } = wall.part
-  const normal = facingOf(wall, parts, ahead.trace)
+  const wall = followMaterial(parts, from, ownerAt(parts, from, start + first.part.margin) ?? first, start)
+  wall.distance = distance
+  // A bullet that goes on from inside a mesh would not know that it was there, so all that adjoins is listed now.
+  if (!(successor && hasMetMesh(from))) return wall
+  for (let end = start + wall.thickness; successor && end < range; ) {
+    const next = followMaterial(parts, from, successor, end)
+    wall.adjoining ??= []
+    wall.adjoining.push(next)
+    end += next.thickness
+  }
+  return wall
+}
+
+const hasMetMesh = (from: number): boolean => ahead.found.slice(from, reached).some(({ part }) => !part.box)
+
+/** Left by `followMaterial`: the solid of another material that the ray is in where that wall ends. */
+let successor: Crossing | undefined
+
+/** The wall that begins at the distance `start` in the solid `first`, and lasts for as long as its material does. */
+function followMaterial(parts: Parts, from: number, first: Crossing, start: number): LevelWall {
+  const { material } = first.part
+  const normal = facingOf(first, parts, ahead.trace)
   let end = start
-  let owner: Crossing | undefined = wall
+  let owner: Crossing | undefined = first
   while (owner?.part.material === material) {
-    if (owner.exit === Infinity || reached >= MAX_CROSSINGS) return { distance, thickness: Infinity, material, normal }
+    if (owner.exit === Infinity || reached >= MAX_CROSSINGS) {
+      end = Infinity
+      break
+    }
     // The owner can only change where it ends, or where something else begins.
     const next = crossingAt(ahead, parts, reached, owner.exit)
     end = Math.max(end, Math.min(owner.exit, next?.distance ?? Infinity))
     owner = ownerAt(parts, from, end + owner.part.margin)
   }
-  return { distance, thickness: end - start, material, normal }
+  successor = owner
+  return { distance: start, thickness: end - start, material, normal }
 }
 
 /** A ray that starts on a triangle meets it only if it goes in by the front, as with the face of a box. */
@@ -74,8 +97,7 @@ function ownerAt(parts: Parts, from: number, distance: number): Crossing | undef
 
 /**
  * Whether a solid counts in place of an earlier one that it overlaps. Of two boxes, or of two solids that start
- * together, the thinner counts, so that a plate inside a crate is met. Otherwise the later one counts, because a ray
- * that went on from inside a mesh would not know that it was there.
+ * together, the thinner counts, so that a plate inside a crate is met. Otherwise the later one counts.
  */
 function takesOver(later: Crossing, earlier: Crossing): boolean {
   const startTogether = later.distance - earlier.distance <= later.part.margin + earlier.part.margin

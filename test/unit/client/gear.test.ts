@@ -8,6 +8,8 @@ const SLOW = { upMs: 100, downMs: 100 }
 const AHEAD = { origin: [0, 1.3, 0], direction: [0, 0, -1] }
 const RIFLE = { name: 'rifle', damage: 10, range: 100, cooldownMs: 100, magazine: 10, reloadMs: 500 }
 const PISTOL = { ...RIFLE, name: 'pistol', magazine: 4 }
+const SINGLE = { damage: 1, range: 100, cooldownMs: 0 }
+const DOUBLE = { ...SINGLE, pellets: 2 }
 const LAUNCHER = { damage: 80, range: 60, cooldownMs: 500, projectile: { speed: 30, untilImpact: true } }
 
 function arm({ client, world, components: { Position, Rotation, State, Rocket } }, options) {
@@ -198,6 +200,24 @@ describe('syncWeapons', () => {
       expectInStep(rounds)
     }
     expect(arsenal.weapon.name).toBe('rifle')
+  })
+
+  test.each([
+    ['a pick-up', (rewind, eid) => rewind.pickUp(eid, DOUBLE, 0)],
+    ['a drop', (rewind, eid) => rewind.drop(eid)],
+  ])('a shot that is on its way during %s does not fire the next weapon', async (_, change) => {
+    const { game, player, shooter } = await createRange(SLOW, { weapons: [SINGLE, DOUBLE] })
+    const pellets = []
+    player.shoot = () => pellets.push(...shooter.fire(AHEAD).map(({ directions }) => directions.length))
+    await game.run(1000)
+    change(game.rewind, player.eid)
+    await game.run(400)
+    player.shoot = () => {}
+    await game.run(500)
+    const fates = game.results.map(({ reason, directions }, at) => `${pellets[at]} ${reason ?? directions.length}`)
+    expect([...new Set(fates)]).toEqual(['1 1', '1 unarmed', '2 unarmed', '2 2'])
+    // Frames are 7 ms apart, so the new weapon loses no more than its first 28 ms.
+    expect(fates.filter((fate) => fate === '2 unarmed').length).toBeLessThanOrEqual(4)
   })
 
   test('a refused reload or select is taken back, and a short reload is cut', async () => {

@@ -80,6 +80,22 @@ test('a hit that comes early in a reload waits for its end', () => {
   expect(hitTimes()).toEqual([2000])
 })
 
+test.each([
+  ['of one instant', 100, 400, 0, ['hit', 'reloading']],
+  ['of one instant, with no cooldown', 0, 300, 0, ['hit', 'reloading']],
+  ['of one instant, with a reload that is within the limit', 100, 240, 0, ['hit', 'hit']],
+  ['that an outage bunched', 100, 400, 400, ['hit', 'hit']],
+])('a reload counts between two shots %s', (_, cooldownMs, reloadMs, apartMs, fates) => {
+  const { rewind, shooter, run, fire, log } = createDuel({ cooldownMs, magazine: 1, reloadMs })
+  run(1000)
+  run(2000, true)
+  fire(apartMs)
+  rewind.reload(shooter)
+  fire()
+  run(3000)
+  expect(log.map(({ fate }) => fate)).toEqual(fates)
+})
+
 test('a weapon faster than the tick keeps its rate, and no hit of it waits over a tick', () => {
   const { run, fire, clock, hitTimes } = createDuel({ cooldownMs: 2 })
   run(1000)

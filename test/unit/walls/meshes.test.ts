@@ -1,4 +1,5 @@
 import { createWalls } from 'bitecs-rewind'
+import { judgeAgain, recordShots } from 'bitecs-rewind/debug'
 import { BoxGeometry, IcosahedronGeometry, Matrix4, PlaneGeometry, Ray, Triangle, Vector3 } from 'three'
 import { expect, test } from 'vitest'
 import { anyHit, createSegment, nearestHit } from '../../../src/walls/trace.ts'
@@ -348,4 +349,25 @@ test('empty meshes, triangles with no area and piles of copies do no harm', () =
   const pile = { positions: TRIANGLE, indices: new Uint8Array(30_000).map((_, at) => at % 3) }
   const { occluder } = createWalls([{ positions: [] }, { positions: [0, 0, 1, 0, 0, 1, 5, 5, 1] }, pile])
   expect(occluder([0.2, 0.2, 3], BACK, 9)).toEqual(wall(3, Infinity, 'wall', AHEAD))
+})
+
+test.each([
+  ['a plate inside it', [slab(5.1, 5.2, 'tin')]],
+  ['a plate sunk into each face', [slab(5, 5.1, 'tin'), slab(7.9, 8, 'tin')]],
+  ['a box through each face', [box(4.9, 5.1, 'tin'), box(7.9, 8.1, 'tin')]],
+])('a thick mesh with %s is as thick as ever, in a report too', (_, plates) => {
+  const damageWith = (weapon) => {
+    const { rewind, spawn, spawnShooter, shoot } = createGame({
+      occluder: createWalls([slab(5, 8, 'wood'), ...plates]).occluder,
+    })
+    const { reports } = recordShots(rewind)
+    spawn([0, 0, 20])
+    const damage = shoot(spawnShooter({ damage: 100, ...weapon }, 0, [0, 0, -0.3])).hits[0]?.damage ?? 0
+    expect(judgeAgain(JSON.stringify(reports[0])).verdict).toEqual(reports[0].verdict)
+    return damage
+  }
+  const penetration = { wood: 1, tin: 1 }
+  expect(damageWith({ penetration, maxWallThickness: 3 })).toBe(100)
+  expect(damageWith({ penetration, maxWallThickness: 1 })).toBe(0)
+  expect(damageWith({ penetration: { tin: 1 } })).toBe(0)
 })
