@@ -1,8 +1,9 @@
 // Checks on a pose that a rig's writer made from replicated fields.
-import { vec3 } from 'gl-matrix'
+import { quat, vec3 } from 'gl-matrix'
 import { type BoneHistory, writePose } from '../components/BoneHistory.ts'
 import { blankQuat, blankVec3 } from '../geometry/vector.ts'
 import type { CompiledRig } from '../rig/compile.ts'
+import { BONE_STRIDE } from '../rig/format.ts'
 import { placePoint } from '../rig/pose.ts'
 import { type Body, bonePosition, boneRotation } from './body.ts'
 
@@ -48,12 +49,23 @@ export function findMismatch(
 const position = /* @__PURE__ */ blankVec3()
 const rotation = /* @__PURE__ */ blankQuat()
 
-/** Whether the pose in the body's rig puts every hitbox within `limit` of its records, leaving the body's shift aside. */
-export function isWithin(body: Body, limit: number): boolean {
-  const { pose, hitboxes } = body.rig
-  return hitboxes.every(({ shape: { center }, boneOffset }) => {
-    vec3.subtract(position, bonePosition(position, body, boneOffset), body.shift)
-    vec3.add(recorded, vec3.transformQuat(recorded, center, boneRotation(rotation, body, boneOffset)), position)
-    return vec3.distance(placePoint(posed, center, pose, boneOffset), recorded) <= limit
-  })
+/**
+ * Brings back each bone of `rig.pose` that has a hitbox further than `limit` from where the body has it. The other bones
+ * stay as they were drawn, so a foot that swung far costs no shot at the head.
+ */
+export function limitPose(body: Body, limit: number): void {
+  const { pose, hitboxesOn } = body.rig
+  for (let bone = 0, at = 0; bone < hitboxesOn.length; bone++, at += BONE_STRIDE) {
+    bonePosition(position, body, at)
+    boneRotation(rotation, body, at)
+    const isTooFar = hitboxesOn[bone].some(({ shape: { center } }) => {
+      vec3.add(recorded, vec3.transformQuat(recorded, center, rotation), position)
+      return vec3.distance(placePoint(posed, center, pose, at), recorded) > limit
+    })
+    if (!isTooFar) continue
+    vec3.subtract(posed, pose.subarray(at), position)
+    vec3.scaleAndAdd(position, position, posed, Math.min(1, limit / vec3.length(posed)))
+    pose.set(position, at)
+    quat.copy(pose.subarray(at + 3), rotation)
+  }
 }

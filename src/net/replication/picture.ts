@@ -6,7 +6,7 @@ import {
   type Body,
   blendBounds,
   frameAhead,
-  isWithin,
+  limitPose,
   limitShift,
   type Moment,
   rigOf,
@@ -113,7 +113,7 @@ function redraw(
 
   const rig = drawnRig(capture, body, moment, shown)
   if (pictures.writers.unreplicated.has(rig) || !poseAsDrawn(pictures, body.entity, rig)) return
-  if (limit === Infinity || isNearRecords(body, rig, moment, limit)) showPose(body, rig, rig.pose)
+  if (limit === Infinity || keepNearRecords(body, rig, moment, limit)) showPose(body, rig, rig.pose)
 }
 
 /** Writes the pose of the drawn fields to `rig.pose`. False if the writer fails on them. */
@@ -172,9 +172,16 @@ function drawnRig(
 
 const drawnBounds = /* @__PURE__ */ new Float32Array(BOX_STRIDE)
 
-/** Whether `rig.pose` is within `limit` of the records. Another rig has other hitboxes, so its bounds are compared. */
-function isNearRecords(body: Body, rig: CompiledRig, moment: Moment, limit: number): boolean {
-  if (rig === body.rig) return isWithin(body, limit)
+/**
+ * Brings `rig.pose` within `limit` of the records. Another rig has other hitboxes, so only its bounds can be compared,
+ * and this returns false if they are too far.
+ */
+function keepNearRecords(body: Body, rig: CompiledRig, moment: Moment, limit: number): boolean {
+  if (rig === body.rig) {
+    body.shift.fill(0)
+    limitPose(body, limit)
+    return true
+  }
   const bounds = blendBounds(moment, body.slot)
   boundPose(drawnBounds, 0, rig)
   const most = Math.max(limit, SHIFT_PER_EXTENT * measureExtent(rig, rig.pose, 0))
