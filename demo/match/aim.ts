@@ -64,5 +64,6 @@ export function wallDistance(walls: Box3[], ray: Ray): number {
   return Math.min(...walls.map((wall) => ray.intersectBox(wall, meeting)?.distanceTo(ray.origin) ?? Infinity))
 }
 
-const headOf = (figure: Figure): Solid[] => figure.solids().filter(({ zone }) => zone === 'head')
+/** The solids of a figure's head. */
+export const headOf = (figure: Figure): Solid[] => figure.solids().filter(({ zone }) => zone === 'head')
 const firstEntry = (solids: Solid[], ray: Ray): number => Math.min(...solids.map((solid) => entryDistance(solid, ray)))

@@ -4,6 +4,7 @@ import { measureClient } from './modes/client.ts'
 import { measureCover } from './modes/cover.ts'
 import { measureJumps } from './modes/jump.ts'
 import { compareRules } from './modes/rules.ts'
+import { measureWatching } from './modes/watch.ts'
 import { parseOptions, USAGE } from './options.ts'
 import { formatTable } from './report.ts'
 import { VENUES } from './venue.ts'
@@ -15,6 +16,7 @@ const MODES = {
   cover: measureCover,
   brawl: measureBrawl,
   client: measureClient,
+  watch: measureWatching,
 }
 
 async function main(args: string[]): Promise<string> {

@@ -26,12 +26,14 @@ In place of the four rules, one of:
   --brawl             How many hits count amid deaths, reloads, dashes and cameras. Default links: broadband, and 200 ms.
   --cheats            What cheating clients gain.
   --client            How often a predicted hit is right, and how late tracers are. Default: 10 players, all links.
-  --cover             What cover protection takes away. Default link: 250 ms there and back.`
+  --cover             What cover protection takes away. Default link: 250 ms there and back.
+  --watch             How truly spectators and kill-cams show a headshot. Default: 4 players, each with one of both.`
 
-const MODES = ['jump', 'brawl', 'cheats', 'cover', 'client'] as const
+const MODES = ['jump', 'brawl', 'cheats', 'cover', 'client', 'watch'] as const
 const USUAL_LINKS = {
   rules: ALL_LINKS,
   client: ALL_LINKS,
+  watch: ALL_LINKS,
   jump: LINKS,
   cheats: LINKS,
   cover: [parseLink('up=125,down=125,jitter=3,loss=0.005,view=100')],
@@ -65,6 +67,7 @@ const OPTIONS = {
   cheats: flag,
   cover: flag,
   client: flag,
+  watch: flag,
   help: { ...flag, short: 'h' },
 } as const
 
@@ -83,9 +86,9 @@ export function parseOptions(args: string[]): Options {
     throw new Error(`--${mode} needs the virtual clock of the simulated transport: leave out --transport.`)
   const players = parseWhole(
     '--players',
-    values.players ?? (values.cheats ? '2' : values.client ? '10' : '16'),
+    values.players ?? (values.cheats ? '2' : values.client ? '10' : values.watch ? '4' : '16'),
     2,
-    MAX_PLAYERS / 2,
+    values.watch ? MAX_PLAYERS / 8 : MAX_PLAYERS / 2,
   )
   const usualShots = transport !== 'simulated' ? 200 : values.jump || values.brawl ? 10_000 : 2000
   return {

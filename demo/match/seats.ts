@@ -21,11 +21,14 @@ export async function seat(
   link: MatchLink,
   peer: SimulatedPeer,
   random: Random,
+  afterFrame?: () => void,
 ): Promise<void> {
   const { clock } = venue
   const { isHitching, receive } = createHitches(clock, link.hitchMs, createRandom(drawSeed(random)))
   function frame(): void {
-    if (!isHitching()) client.update()
+    if (isHitching()) return
+    client.update()
+    afterFrame?.()
   }
   clock.at(random(0, 1000 / FRAME_RATE), () => runTicks(FRAME_RATE, frame, { clock }))
   const channel: SimulatedPeer = link.isStream ? { ...peer, transport: 'websocket' } : peer

@@ -102,6 +102,10 @@ export function passesWithin(solid: Solid, ray: Ray, gap: number): boolean {
   return gapAt(solid, nearestAlong(solid, ray)) <= gap + PRECISION
 }
 
+/** How far from a solid's surface a ray passes; 0 if it enters it. */
+export const gapBetween = (solid: Solid, ray: Ray): number =>
+  passesWithin(solid, ray, 0) ? 0 : gapAt(solid, nearestAlong(solid, ray))
+
 /** How far a ray travels before it enters a solid; Infinity if it never does. */
 export function entryDistance(solid: Solid, ray: Ray): number {
   if (!passesWithin(solid, ray, 0)) return Infinity

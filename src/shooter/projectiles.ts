@@ -55,6 +55,10 @@ const TAKE_OVER_MS = 1000
 /** The server's impact is the one that was predicted if it is within this much flying time of it. */
 const SAME_IMPACT_MS = 50
 
+/** The moment on screen, and whose stand-ins they are. A watcher flies those of the player that it watches. */
+const timeOf = ({ watching, viewTime }: NetClient): number => watching?.time ?? viewTime
+const ownOf = ({ watching, entity }: NetClient): number | undefined => watching?.entity ?? entity
+
 /** Flies the entity `eid` as a projectile that leaves now. */
 export function addStandIn(standIns: StandIns, eid: number, projectile: Projectile, spec: WeaponSpec): void {
   const { world, layout } = standIns.drawn
@@ -65,11 +69,12 @@ export function addStandIn(standIns: StandIns, eid: number, projectile: Projecti
     ...projectile,
     eid,
     spec,
-    startTime: standIns.client.viewTime,
+    startTime: timeOf(standIns.client),
     place: [...projectile.origin],
     stretch: { ...createBeam(), axis: [...projectile.direction], range: 0, padding: spec.radius, slope: 0 },
     distance: 0,
-    endTime: Infinity,
+    // A watched shot was accepted already, and has no verdict to wait for.
+    endTime: standIns.client.watching ? timeOf(standIns.client) + 2 * TAKE_OVER_MS : Infinity,
   })
   setPlace(layout, eid, projectile.origin)
   standIns.effects.appearances.announce(eid)
@@ -85,12 +90,13 @@ export function listenerOf(standIns: StandIns): ClientListener {
   return {
     onDraw() {
       if (standIns.exploded.length > 0)
-        standIns.exploded = standIns.exploded.filter(({ endTime }) => client.viewTime < endTime)
+        standIns.exploded = standIns.exploded.filter(({ endTime }) => timeOf(client) < endTime)
       if (flying.size > 0) fly(standIns)
     },
     onVerdict({ shot, status }) {
+      if (client.watching) return
       for (const standIn of [...flying.values(), ...standIns.exploded])
-        if (standIn.shot === shot) standIn.endTime = client.viewTime + TAKE_OVER_MS
+        if (standIn.shot === shot) standIn.endTime = timeOf(client) + TAKE_OVER_MS
       if (status === 'rejected') removeStandIns(standIns, (standIn) => standIn.shot === shot)
     },
     onLaunch(launch) {
@@ -101,7 +107,10 @@ export function listenerOf(standIns: StandIns): ClientListener {
       launch.entity = undefined
     },
     wasPredicted,
-    onClose: () => removeStandIns(standIns, () => true),
+    onEmpty() {
+      removeStandIns(standIns, () => true)
+      standIns.exploded = []
+    },
   }
 }
 
@@ -124,14 +133,14 @@ function removeStandIns({ drawn: { world }, flying }: StandIns, test: (standIn: 
 /** Flies each on to the view's time, and removes those that have ended. */
 function flyStandIns(standIns: StandIns): void {
   const { client, effects, drawn } = standIns
-  removeStandIns(standIns, ({ endTime }) => client.viewTime >= endTime)
+  removeStandIns(standIns, ({ endTime }) => timeOf(client) >= endTime)
   const flying = [...standIns.flying.values()]
-  for (const standIn of flying) fly(standIn, client.viewTime)
+  for (const standIn of flying) fly(standIn, timeOf(client))
   const recordTime = recordTargets(
     drawn,
     flying.map(({ stretch }) => stretch),
   )
-  const ends = flying.map((standIn) => findEnd(standIn, drawn.room, recordTime, client.entity ?? -1))
+  const ends = flying.map((standIn) => findEnd(standIn, drawn.room, recordTime, ownOf(client) ?? -1))
   for (const { eid, place } of flying) setPlace(drawn.layout, eid, place)
   for (const [index, standIn] of flying.entries()) {
     const end = ends[index]
@@ -139,7 +148,7 @@ function flyStandIns(standIns: StandIns): void {
     if (standIn.spec.projectile?.untilImpact) {
       standIns.exploded.push(standIn)
       const point: Vec3 = [...standIn.place]
-      effects.settings.onImpact?.({ ...end, entity: standIn.eid, shooter: client.entity, point, isPredicted: true })
+      effects.settings.onImpact?.({ ...end, entity: standIn.eid, shooter: ownOf(client), point, isPredicted: true })
     }
     removeStandIns(standIns, (each) => each === standIn)
   }

@@ -10,12 +10,13 @@ import { aimPellets } from '../combat/pellets.ts'
 import { fireFromBody, type ReachOptions, reachEntries } from '../combat/reach.ts'
 import { type Aim, createShot, type ShotResult } from '../combat/shot.ts'
 import { judgeShot, openResult } from '../combat/verdict.ts'
-import { slopeOf, type WeaponOptions } from '../combat/weapon.ts'
+import { checkWeapon, slopeOf, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
 import type { Beam } from '../geometry/box.ts'
 import { blankVec3, readDirection, readPoint, type Vec3 } from '../geometry/vector.ts'
 import { effectsOf } from '../net/client/effects.ts'
 import type { NetClient, Verdict } from '../net/client/types.ts'
 import { guard } from '../net/faults.ts'
+import type { WireWatchedShot } from '../net/wire/watched-shot.ts'
 import { gatherCandidates } from '../query/broad.ts'
 import { closeCast } from '../query/cast.ts'
 import type { Occluder } from '../query/scene.ts'
@@ -137,18 +138,23 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     return { shot: id, weapon: held, origin: ray.origin, directions, hits, walls }
   }
 
-  function show({ shot, weapon, origin, directions, hits }: PredictedShot): void {
-    const { spawnProjectile } = options
-    if (!arsenal.weapon.projectile)
+  function show(predicted: PredictedShot): void {
+    const { shot, hits } = predicted
+    if (arsenal.weapon.projectile) launch(predicted, arsenal.weapon)
+    else
       awaited.set(
         shot,
         hits.map(({ entity, zone, damage }) => ({ entity, zone, damage, serverEid: client.toServer(entity) })),
       )
-    else if (spawnProjectile)
-      for (const [pellet, direction] of directions.entries()) {
-        const projectile = { shot, pellet, weapon, origin, direction }
-        addStandIn(standIns, spawnProjectile(projectile), projectile, arsenal.weapon)
-      }
+  }
+
+  function launch({ shot, weapon, origin, directions }: Omit<PredictedShot, 'hits' | 'walls'>, spec: WeaponSpec): void {
+    const { spawnProjectile } = options
+    if (!spawnProjectile) return
+    for (const [pellet, direction] of directions.entries()) {
+      const projectile = { shot, pellet, weapon, origin, direction }
+      addStandIn(standIns, spawnProjectile(projectile), projectile, spec)
+    }
   }
 
   effects.listeners.push(listenerOf(standIns), {
@@ -157,6 +163,10 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       pulledAt = undefined
       followServer()
     },
+    onWatchedShot: guard(effects.report, 'spawnProjectile', (watched: WireWatchedShot) => {
+      const weapon = watched.launch > 0 ? arsenal.weapons.at(watched.weapon) : undefined
+      if (weapon?.projectile) launch({ ...watched, shot: watched.launch }, checkWeapon(weapon))
+    }),
     onVerdict(verdict) {
       const wounds = awaited.get(verdict.shot)
       awaited.delete(verdict.shot)

@@ -83,16 +83,16 @@ export function createNetClient<Components extends string, Inputs extends string
     appliedInput = session.inputs.applied
     pendingInputs = session.inputs.unapplied.filter(({ isPredicted }) => isPredicted).map(({ input }) => input)
     putBack(effects.displaced)
-    if (effects.isCutDue) emptyMirror(mirror)
+    if (effects.isCutDue) emptyWorld()
     effects.isCutDue = false
     const { watching } = effects
-    const watchedShots = watching && drawWatching(watching, effects.displaced, time)
+    const watchedShots = watching && drawWatching(watching, time)
     if (replica) replica.draw(time)
     else if (!watching) drawMirror(mirror, time, inputLayout.length > 0 ? own : undefined)
     const drawnTime = watching?.restTime ?? time
     watched = watching && {
-      entity: toClient(watching.newest.entity ?? -1),
-      agoMs: watching.newest.agoMs,
+      entity: toClient(watching.pasts[0].entity ?? -1),
+      agoMs: watching.pasts[0].agoMs,
       time: drawnTime,
     }
     if (prediction) {
@@ -108,10 +108,15 @@ export function createNetClient<Components extends string, Inputs extends string
     }
   }
 
-  function leave(): void {
-    for (const listener of effects.listeners.splice(0)) listener.onClose?.()
-    watched = undefined
+  function emptyWorld(): void {
+    for (const listener of effects.listeners) listener.onEmpty?.()
     emptyMirror(mirror)
+  }
+
+  function leave(): void {
+    watched = undefined
+    emptyWorld()
+    effects.listeners.length = 0
     for (const stop of stopObserving?.splice(0) ?? []) stop()
     reportClose(driver)
   }

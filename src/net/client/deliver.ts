@@ -1,5 +1,5 @@
 // Hands the game the verdicts and messages that have arrived.
-import { takeItem } from '../channel/lane.ts'
+import { type Item, takeItem } from '../channel/lane.ts'
 import { ITEM, LANE } from '../channel/queue.ts'
 import type { Drops } from '../wire/drops.ts'
 import { readMessage, SERVER_MESSAGE } from '../wire/message.ts'
@@ -12,25 +12,13 @@ import type { Verdict } from './types.ts'
 import { addWatchedShot } from './watching.ts'
 
 /** Runs `onVerdict` and then `onMessage` for all that waits, until one of them closes the client and `isLeaving` says so. */
-export function deliver(
-  { queue, verdicts, serverTime }: ClientSession,
-  effects: Effects,
-  drops: Drops,
-  isLeaving: () => boolean,
-): void {
-  const { settings, listeners, weapons } = effects
+export function deliver(session: ClientSession, effects: Effects, drops: Drops, isLeaving: () => boolean): void {
+  const { queue, verdicts } = session
+  const { settings, listeners } = effects
   const [verdictLane, messageLane] = [queue.receiving[LANE.verdicts], queue.receiving[LANE.messages]]
   for (let item = takeItem(verdictLane); item && !isLeaving(); item = takeItem(verdictLane)) {
-    if (item.kind === ITEM.weapons) {
-      const state = readWeaponsUpdate(item.bytes, weapons.state)
-      if (state) weapons.state = state
-      else drops.message++
-      continue
-    }
-    if (item.kind === ITEM.watchedShot) {
-      const shot = readWatchedShot(verdicts, item.bytes, serverTime)
-      if (!shot) drops.message++
-      else if (effects.watching && shot.watch === effects.receiver.watch) addWatchedShot(effects.watching, shot)
+    if (item.kind !== ITEM.verdict) {
+      readUpdate(session, effects, drops, item)
       continue
     }
     const told = readVerdict(verdicts, item.bytes)
@@ -49,10 +37,34 @@ export function deliver(
   }
 }
 
+/** Reads the items that the game is not handed, up to the first verdict. So they do not pile up in a hidden tab either. */
+export function takeWatched(session: ClientSession, effects: Effects, drops: Drops): void {
+  const lane = session.queue.receiving[LANE.verdicts]
+  while (lane.items.length > 0 && lane.items[0].kind !== ITEM.verdict)
+    readUpdate(session, effects, drops, takeItem(lane) as Item)
+}
+
+/** Reads a change of weapons, or a watched player's shot. */
+function readUpdate(session: ClientSession, effects: Effects, drops: Drops, { kind, bytes }: Item): void {
+  const { weapons, watching, receiver } = effects
+  if (kind === ITEM.weapons) {
+    const state = readWeaponsUpdate(bytes, weapons.state)
+    if (state) weapons.state = state
+    else drops.message++
+    return
+  }
+  const shot = readWatchedShot(session.verdicts, bytes, session.serverTime)
+  if (!shot) drops.message++
+  else if (watching && shot.watch === receiver.watch) addWatchedShot(watching, shot)
+}
+
 /** Hands the game the watched player's shots that this frame shows. */
 export function showWatchedShots(effects: Effects, shots: WireWatchedShot[]): void {
-  for (const { origin, directions, hits } of shots)
-    effects.settings.onWatchedShot?.({ origin, directions, hits: hitsOf(effects, hits) })
+  for (const shot of shots) {
+    const { weapon, origin, directions, hits } = shot
+    for (const listener of effects.listeners) listener.onWatchedShot?.(shot)
+    effects.settings.onWatchedShot?.({ weapon, origin, directions, hits: hitsOf(effects, hits) })
+  }
 }
 
 function verdictOf(effects: Effects, { shot, reason, hits }: WireVerdict): Verdict {

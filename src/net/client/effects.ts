@@ -3,6 +3,7 @@ import type { Vec3 } from '../../geometry/vector.ts'
 import { IMPACT, LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
 import type { ReportFault } from '../faults.ts'
 import { snapTime } from '../state/draw.ts'
+import type { WireWatchedShot } from '../wire/watched-shot.ts'
 import type { WeaponCommand, WeaponsState } from '../wire/weapons.ts'
 import { type Appearances, createAppearances } from './appearances.ts'
 import type { Displaced } from './displaced.ts'
@@ -22,8 +23,9 @@ export interface ClientListener {
   onLaunch?(launch: Launch): void
   /** Whether the player has already been shown this projectile of theirs exploding at about this point. */
   wasPredicted?(launch: Launch, point: Vec3): boolean
-  /** Called by `close`, which empties the world of what the library put there. */
-  onClose?(): void
+  onWatchedShot?(shot: WireWatchedShot): void
+  /** Called by `close` and at a cut, which empty the world of what the library put there. */
+  onEmpty?(): void
 }
 
 /** One client's effects. */
@@ -97,8 +99,10 @@ function handleEvent(effects: Effects, name: string, event: Delivery, time: numb
     if (drawLeaving(displaced, projectile, time)) leaving.push(projectile)
   } else if (name === TAKE_OVER) {
     const launch = launchOf(event)
-    for (const listener of listeners) listener.onLaunch?.(launch)
-    settings.onLaunch?.(launch)
+    // A watched player's launches come as repeats, and the watcher's own may still arrive among them.
+    const isOwn = !event.isRepeat
+    if (isOwn === !effects.watching) for (const listener of listeners) listener.onLaunch?.(launch)
+    if (isOwn) settings.onLaunch?.(launch)
   } else if (name === IMPACT) {
     const { entity, shooter, target, x = 0, y = 0, z = 0, isSpent } = event
     const point: Vec3 = [x, y, z]

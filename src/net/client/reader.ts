@@ -1,5 +1,6 @@
 // Takes in the contents of each snapshot as it arrives. Nothing reaches the game's world until the next `update`.
 import { createEventKinds, readReliableEvent } from '../events/wire.ts'
+import { takeWatched } from './deliver.ts'
 import { type ClientDriver, disconnect } from './driver.ts'
 import type { Effects } from './effects.ts'
 import { cutEvents, receiveEvents, receiveReliableEvent } from './event-receiver.ts'
@@ -27,7 +28,7 @@ export function createSnapshotReader(effects: Effects, driverOf: () => ClientDri
     cut(cuts, past) {
       resetTimelines(timelines)
       cutEvents(receiver, past ? cuts : 0)
-      effects.watching = past && createWatching(past)
+      effects.watching = past && createWatching(effects.displaced, past)
       effects.isCutDue = true
     },
     readState(bytes, snapshot, time, past) {
@@ -36,6 +37,7 @@ export function createSnapshotReader(effects: Effects, driverOf: () => ClientDri
       if (!refusal && past && effects.watching) noteWatchedSnapshot(effects.watching, timelines, snapshot, past)
       return refusal
     },
+    takeWatched: (session) => effects.watching && takeWatched(session, effects, driverOf().drops),
     takeEvents: (events, time) => receiveEvents(receiver, events, oldestDrawn(time)),
     takeReliableEvent(bytes, newestTime) {
       const event = readReliableEvent(bytes, eventKinds, newestTime)

@@ -37,6 +37,8 @@ export interface SnapshotReader {
   cut(cuts: number, past: Past | undefined): void
   /** Reads the state, or says why it could not. The snapshot is then dropped whole. */
   readState(bytes: Uint8Array, snapshot: number, time: number, past: Past | undefined): DropReason | undefined
+  /** Reads what has come of a watched player's shots and weapons, which the next frame needs before it draws. */
+  takeWatched(session: ClientSession): void
   takeEvents(events: NumberedEvent[], time: number): void
   takeReliableEvent(bytes: Uint8Array, newestTime: number): void
 }
@@ -96,6 +98,7 @@ export function receiveSnapshot(
     acknowledgeInputs(inputs, receivedInput, receivedInput - header.waitingInputs)
   }
   receiveSection(queue, header.queue)
+  contents.takeWatched(session)
   contents.takeEvents(events, stateTime)
   const lane = queue.receiving[LANE.events]
   for (let item = takeItem(lane); item; item = takeItem(lane))

@@ -35,6 +35,8 @@ export interface Watched {
 
 /** A shot of the watched player. */
 export interface WatchedShot {
+  /** Which of that player's weapons fired it, from 0. */
+  weapon: number
   origin: Vec3
   /** Each pellet's, for up to 32 of them. */
   directions: readonly Vec3[]

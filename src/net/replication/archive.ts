@@ -99,8 +99,8 @@ export function seek({ oldest, frames }: Archive, state: WorldState, serial: num
   for (const frame of frames) if (frame.serial > state.serial && frame.serial <= serial) applyFrame(state, frame)
 }
 
-/** What a client may know of on the newest frame, once that has been looked for. */
-export function knowledgeOf(capture: Capture, client: Baselines): Knowledge {
+/** What a client may know of on the newest frame, once that has been looked for. It is `last` itself if that still holds. */
+export function knowledgeOf(capture: Capture, client: Baselines, last: Knowledge | undefined): Knowledge {
   const { words, sets, layout } = capture
   const known = client.wanted.slice(0, words)
   const knowledge = [known]
@@ -113,7 +113,8 @@ export function knowledgeOf(capture: Capture, client: Baselines): Knowledge {
         setBit(knowledge[level], slot, true)
     }
   }
-  return knowledge
+  const isSame = (set: Int32Array, level: number): boolean => set.every((bits, word) => bits === last?.[level][word])
+  return last && knowledge.every(isSame) ? last : knowledge
 }
 
 /** Writes the state of a watcher's snapshot to `out`, against its own baselines. Returns the bytes used. */

@@ -59,6 +59,8 @@ export interface Shots {
   readonly waiting: ClientShot[]
   /** How many have yet to get a verdict. */
   undecided: number
+  /** Those up to this number were fired before the inputs of this tick. */
+  beforeInputs: number
   /** The player's life in the newest record, and its latest lives with the first snapshot that showed each. */
   life: number
   readonly lives: { life: number; snapshot: number }[]
@@ -89,7 +91,15 @@ export function createSession(
     timing: createPlayerTiming(context),
     inputs: createInputQueue(context.inputLayout, context.clock, NOTE_LENGTH),
     queue: createQueue(1),
-    shots: { received: 0, waiting: [], undecided: 0, life: 0, lives: [], verdicts: createVerdictCodec() },
+    shots: {
+      received: 0,
+      waiting: [],
+      undecided: 0,
+      beforeInputs: 0,
+      life: 0,
+      lives: [],
+      verdicts: createVerdictCodec(),
+    },
     weapons: { commands: 0, head: [], specs: undefined, rows: [] },
     events: createEventOutbox(context.rewind.time),
     relayLimit: { tokens: 0, refilledAt: context.clock.tickAt },

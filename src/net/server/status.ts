@@ -15,17 +15,15 @@ export function updateStatus(driver: Driver, session: Session, watch: Watch | un
   const viewDelayCutMs = timing.adaptiveDelay ? ping.viewDelayCut[index] | 0 : 0
   const isAway = isSilentSince(driver, link, link.heardAt)
   const cuts = watch?.id ?? session.cuts
-  const lagMs = Math.round(watch?.tick?.lagMs ?? 0)
   const isSame =
     entity === status.entity &&
     viewDelayCutMs === status.viewDelayCutMs &&
     isAway === status.isAway &&
     cuts === status.cuts &&
     watch?.tick?.eid === status.watch?.entity &&
-    Math.abs(rttMs - status.rttMs) < LEAST_CHANGE_MS &&
-    Math.abs(lagMs - (status.watch?.lagMs ?? 0)) < LEAST_CHANGE_MS
+    Math.abs(rttMs - status.rttMs) < LEAST_CHANGE_MS
   if (isSame) return
-  const watched = watch && { entity: watch.tick?.eid, agoMs: watch.agoMs, lagMs }
+  const watched = watch && { entity: watch.tick?.eid, agoMs: watch.agoMs }
   session.status = { entity, rttMs, viewDelayCutMs, isAway, cuts, watch: watched }
   session.statusSince = link.sent.newest
 }

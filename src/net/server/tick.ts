@@ -2,6 +2,7 @@
 import { rewindError } from '../../check.ts'
 import { stallMsOf } from '../../clock.ts'
 import { postEvents } from '../events/log.ts'
+import { watchedLoadout } from '../watch/playback.ts'
 import { recordTick } from '../watch/recorder.ts'
 import type { Driver } from './driver.ts'
 import { endFlights } from './flights.ts'
@@ -15,7 +16,7 @@ import { carryPingRow } from './roster.ts'
 import { sendTick } from './send.ts'
 import { noticeStall } from './tick-clock.ts'
 import { reportRoundTrip } from './timing.ts'
-import { sendWeapons } from './weapons.ts'
+import { loadoutOf, sendWeapons } from './weapons.ts'
 
 const HITCH_MS = 5000
 
@@ -38,6 +39,7 @@ export function dispatchTick(driver: Driver): void {
     reportRoundTrip(driver, session.timing, session.link)
     if (session.watch) skipInputs(session.inputs)
     actInOrder(driver, session, true)
+    session.shots.beforeInputs = session.shots.received - session.shots.waiting.length
     releaseInputs(session.inputs, clock, nextShotInput(session), session.drops)
   }
 }
@@ -74,10 +76,15 @@ export function postDispatchTick(driver: Driver): void {
   driver.replicator.capture?.(time)
   const { sessions } = driver.roster
   endFlights(driver.flights, driver.replication, driver.events, Math.ceil(driver.ticksPerSnapshot))
-  if (driver.settings.syncWeapons) for (const session of sessions) sendWeapons(driver, session)
   postEvents(driver.events, decidedByAll(driver))
   if (driver.recorder.archive || (driver.settings.maxWatchMs > 0 && !driver.settings.replicator))
     recordTick(driver, driver.recorder, (tape) => sessions.some(({ watch }) => watch?.tape === tape))
+  if (driver.settings.syncWeapons)
+    for (const session of sessions)
+      sendWeapons(
+        session,
+        (session.watch && watchedLoadout(driver, session.watch)) ?? loadoutOf(driver, session.entity),
+      )
   for (let index = 0; index < sessions.length; index++)
     if (!sessions[index].ending) sendTick(driver, sessions[index], index)
 }

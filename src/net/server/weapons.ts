@@ -5,6 +5,14 @@ import { readWeaponCommand, type WeaponRow, writeWeaponsUpdate } from '../wire/w
 import type { ServerContext } from './context.ts'
 import { type Session, sendItem } from './session.ts'
 
+/** An entity's weapons, in the form in which they are sent. */
+export interface Loadout {
+  readonly held: number
+  readonly isFresh: 0 | 1
+  readonly specs: WeaponSpec[]
+  readonly rows: WeaponRow[]
+}
+
 /** Acts on one command, unless the game refuses it. Either way the client is told the outcome on this tick. */
 export function obeyWeaponCommand(context: ServerContext, session: Session, bytes: Uint8Array): void {
   const { settings, rewind, plugin } = context
@@ -12,7 +20,8 @@ export function obeyWeaponCommand(context: ServerContext, session: Session, byte
   const command = settings.syncWeapons ? readWeaponCommand(bytes) : undefined
   weapons.commands++
   if (command === undefined) return void session.drops.message++
-  if (entity === undefined) return
+  // A watcher's arsenal shows the watched player's weapons, so its commands are not meant for its own.
+  if (entity === undefined || session.watch) return
   if (command === 'reload') reload(context, session, entity)
   else if (command < plugin.carriedBy(entity).length && (settings.onSelect?.(connection, command) ?? true))
     rewind.select(entity, command)
@@ -41,16 +50,37 @@ const rowOf = ({ ammo, reloadedAt, bloomDegrees, bloomTime }: Carried): WeaponRo
 const isSame = (list: readonly unknown[], other: readonly unknown[] | undefined): boolean =>
   list.length === other?.length && list.every((item, index) => item === other[index])
 
-/** Sends a client what has changed in its weapons, and how many of its shots and commands that covers. */
-export function sendWeapons({ plugin, rewind }: ServerContext, session: Session): void {
-  const { entity = -1, shots, weapons: told } = session
+/** What an entity carries now. It is `last` itself if nothing has changed since that. */
+export function loadoutOf({ plugin, rewind }: ServerContext, entity: number | undefined, last?: Loadout): Loadout {
   const { Weapon } = rewind.components
-  const carried = plugin.carriedBy(entity)
-  const held = carried.length > 0 ? Weapon.held[entity] : 0
-  const isFresh = Weapon.readyAt[entity] === -Infinity ? 1 : 0
-  const head = [shots.received - shots.waiting.length, told.commands, held, isFresh] as const
-  const specs: WeaponSpec[] = carried.map(({ spec }) => spec)
+  const carried = plugin.carriedBy(entity ?? -1)
+  const held = carried.length > 0 ? Weapon.held[entity ?? -1] : 0
+  const isFresh = Weapon.readyAt[entity ?? -1] === -Infinity ? 1 : 0
+  const specs = carried.map(({ spec }) => spec)
   const rows = carried.map(rowOf)
+  const isUnchanged =
+    held === last?.held &&
+    isFresh === last.isFresh &&
+    isSame(specs, last.specs) &&
+    rows.every((row, index) => isSame(row, last.rows[index]))
+  return isUnchanged ? last : { held, isFresh, specs, rows }
+}
+
+/** The same weapons, with their timers later by `delayMs`. */
+export const delayed = (loadout: Loadout, delayMs: number): Loadout => ({
+  ...loadout,
+  rows: loadout.rows.map(([ammo, reloadedAt, bloomDegrees, bloomTime]) => [
+    ammo,
+    rounded((reloadedAt ?? -Infinity) + delayMs),
+    bloomDegrees,
+    rounded(bloomTime + delayMs) ?? 0,
+  ]),
+})
+
+/** Sends a client what has changed in the weapons that it is shown, and how many of its shots and commands that covers. */
+export function sendWeapons(session: Session, { held, isFresh, specs, rows }: Loadout): void {
+  const { shots, weapons: told } = session
+  const head = [shots.received - shots.waiting.length, told.commands, held, isFresh] as const
   const changed = rows.map((row, index) => (isSame(row, told.rows[index]) ? 0 : row))
   const hasSameWeapons = isSame(specs, told.specs)
   if (hasSameWeapons && isSame(head, told.head) && !changed.some(Boolean)) return

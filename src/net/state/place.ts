@@ -22,6 +22,9 @@ export interface Pose {
   rotation: Quat
 }
 
+/** At the origin, and not turned. To carry a point to this pose gives its place in the carrier's own frame. */
+export const UNMOVED: Pose = { place: [0, 0, 0], rotation: [0, 0, 0, 1] }
+
 /** The pose that an entity's columns hold. It is turned by its first quaternion, or else by its first angle. */
 export function poseOf(world: World, layout: Layout, eid: number): Pose {
   const first = (blend: string): number[] | undefined =>

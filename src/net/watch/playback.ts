@@ -7,15 +7,17 @@ import { TAKE_OVER } from '../events/launch.ts'
 import { queueEvent, type ToldEvent } from '../events/outbox.ts'
 import { type Archive, createWorldState, seek, writePast } from '../replication/archive.ts'
 import { createBaselines } from '../replication/baselines.ts'
+import { hasBit } from '../replication/bitset.ts'
 import { liveSlotOf } from '../replication/entities.ts'
 import { VALUES } from '../replication/versions.ts'
 import { isBot } from '../server/roster.ts'
 import { endSession, type Session, sendItem } from '../server/session.ts'
-import { EID, LIFE } from '../state/layout.ts'
+import { delayed, type Loadout } from '../server/weapons.ts'
+import { ACCESS_OF, EID, LIFE } from '../state/layout.ts'
 import type { PastTimes } from '../wire/server-packet.ts'
 import { writeWatchedShot } from '../wire/watched-shot.ts'
 import { type Recorder, type Sources, tapeEntity } from './recorder.ts'
-import { findTape, type TapeTick, type TapeView } from './tape.ts'
+import { findTape, type TapeTick, type TapeView, tickAt } from './tape.ts'
 import type { Watch } from './watch.ts'
 
 /** A shot is sent this long before it is due where the tape allows, so that a lost packet does not make it late. */
@@ -103,7 +105,7 @@ export function advanceWatch(sources: Sources, session: Session, watch: Watch): 
     if (each.time > shownTime && each.time <= view.time)
       for (const event of each.events) replayEvent(sources, session, watch, event)
   for (const shot of tape.shots) {
-    if (shot.time <= watch.shotsUntil || shot.time > time + SHOT_LEAD_MS) continue
+    if (shot.countedAt <= watch.shotsUntil || shot.countedAt > time + SHOT_LEAD_MS) continue
     const hits = shot.hits.filter(({ serverEid, life }) => !isHidden(sources, session, watch, serverEid, life))
     sendItem(session, {
       kind: ITEM.watchedShot,
@@ -111,13 +113,19 @@ export function advanceWatch(sources: Sources, session: Session, watch: Watch): 
     })
   }
   watch.shotsUntil = Math.min(time + SHOT_LEAD_MS, sources.rewind.time)
-  return { ownTime: tick.time, restTime: view.time }
+  return { ownTime: tick.time, restTime: view.time, lagMs: tick.lagMs, seat: tick.seat }
+}
+
+/** The watched player's weapons as of the moment that the watcher is drawing, with their timers on the live clock. */
+export function watchedLoadout({ rewind }: Sources, { tape, agoMs }: Watch): Loadout | undefined {
+  const { loadout } = tickAt(tape, rewind.time - agoMs - rewind.options.viewDelayMs)
+  return loadout && delayed(loadout, agoMs)
 }
 
 /** The last tick up to `time`. If the player has fired since the tick before, it is that one, so that the aim is exact. */
-function nextTick({ tape: { ticks, shots }, tick }: Watch, time: number): TapeTick {
-  const shot = tick && shots.findLast((each) => each.time > tick.time && each.time <= time)
-  return ticks.findLast((each) => each.time <= (shot?.time ?? time)) ?? ticks[0]
+function nextTick({ tape, tick }: Watch, time: number): TapeTick {
+  const shot = tick && tape.shots.findLast((each) => each.time > tick.time && each.time <= time)
+  return tickAt(tape, shot?.time ?? time)
 }
 
 /**
@@ -144,25 +152,30 @@ function replayEvent(sources: Sources, session: Session, watch: Watch, event: To
   const entities = event.entities.map((each) =>
     each && isHidden(sources, session, watch, each.serverEid, each.life) ? undefined : each,
   )
-  // That event names one of the client's own shots, which a watcher does not have.
-  if (kind.name === TAKE_OVER || entities[0] !== event.entities[0]) return
-  const isRepeat = !watch.held.delete(number) && number <= watch.sentUntil
+  if (entities[0] !== event.entities[0]) return
+  // A launch is marked as a repeat, so that the client does not take it for one of its own shots.
+  const isRepeat = kind.name === TAKE_OVER || (!watch.held.delete(number) && number <= watch.sentUntil)
   if (kind.reliable) watch.sentUntil = Math.max(watch.sentUntil, number)
   if (!queueEvent(session, { ...event, entities }, { watch: watch.id, isRepeat })) endSession(session, 'backlog')
 }
 
-/** The game's `relevant` cannot be asked about a bot, so it is asked about the watcher. One that has gone stays hidden. */
+/**
+ * The game's `relevant` cannot be asked about a bot, so it is asked about the watcher. Nor can it be asked about an entity
+ * that has gone, which is shown only if the watcher itself knew of it then.
+ */
 function isHidden(
-  { settings, replication }: Sources,
+  { settings, replication, recorder }: Sources,
   session: Session,
-  { tape }: Watch,
+  { tape, view }: Watch,
   eid: number,
   life: number,
 ): boolean {
   if (!isBot(tape.connection) || !settings.relevant || eid === tape.connection.entity) return false
   const { entities } = replication
-  if (entities.slots.life[liveSlotOf(entities, eid)] !== life) return true
-  return eid !== session.entity && !settings.relevant(session.connection, eid)
+  if (entities.slots.life[liveSlotOf(entities, eid)] === life)
+    return eid !== session.entity && !settings.relevant(session.connection, eid)
+  const known = recorder.players.get(session)?.views.findLast(({ time }) => time <= (view?.time ?? -Infinity))
+  return !known || !hasBit(known.knowledge[ACCESS_OF.all], entities.slotByEid.get(eid) ?? -1)
 }
 
 /** Writes the state that `advanceWatch` chose, and returns the bytes used. */

@@ -1,6 +1,7 @@
 // Records the tapes. With `maxWatchMs` every player and every armed bot has one. Without it, only those who are being
 // watched do, so a game that never watches records nothing.
 import { hasComponent } from 'bitecs'
+import { clamp, type Vec3 } from '../../geometry/vector.ts'
 import type { EventLog } from '../events/log.ts'
 import { createEventOutbox, decideEvents, type EventOutbox, type ToldEvent } from '../events/outbox.ts'
 import { LEVELS } from '../replication/access.ts'
@@ -17,6 +18,8 @@ import { type Roster, setBots } from '../server/roster.ts'
 import type { Session } from '../server/session.ts'
 import { latestNote, momentOf } from '../server/timing.ts'
 import type { Connection } from '../server/types.ts'
+import { loadoutOf } from '../server/weapons.ts'
+import { carry, placeOf, poseOf, UNMOVED } from '../state/place.ts'
 import { MAX_DIRECTIONS } from '../wire/watched-shot.ts'
 import { type Tape, trimTape } from './tape.ts'
 
@@ -25,6 +28,7 @@ export interface Sources extends ServerContext {
   readonly roster: Roster
   readonly replication: Replication
   readonly events: EventLog
+  readonly recorder: Recorder
 }
 
 /** A bot that is being recorded. */
@@ -51,8 +55,6 @@ export interface Recorder {
 const SPARE_MS = 500
 /** How often to look for bots that have no tape. */
 const SEARCH_MS = 250
-/** The share of a player's lag that its latest input makes up. */
-const LAG_WEIGHT = 1 / 8
 
 const rights = /* @__PURE__ */ createRights()
 
@@ -154,31 +156,39 @@ function tapeEveryone(sources: Sources, recorder: Recorder): void {
     if (hasComponent(rewind.world, eid, rewind.components.Weapon)) tapeEntity(sources, recorder, eid)
 }
 
-/** The moment that a player was drawing as it made this tick's last input, or NaN. A game with no inputs goes by its packets. */
-function drawnBy({ inputs, timing, link, watch }: Session): number {
-  if (watch) return NaN
-  if (inputs.received === 0) return momentOf(link.sent, latestNote(timing, link, 0), 0)
+/** The moment that a player was drawing as it made this tick's last input, or with none its latest packet. NaN if unknown. */
+function drawnBy({ inputs, timing, link }: Session): number {
   const at = inputs.current.length > 0 ? notesOf(inputs, inputs.current.length - 1) : -1
-  return at < 0 ? NaN : momentOf(link.sent, inputs.rows, at)
+  return at < 0 ? momentOf(link.sent, latestNote(timing, link, 0), 0) : momentOf(link.sent, inputs.rows, at)
 }
 
-function addTick({ replication, rewind }: Sources, { ticks, connection }: Tape, drawnTime: number): void {
+function addTick(sources: Sources, { ticks, connection }: Tape, drawnTime: number): void {
+  const { replication, rewind, settings } = sources
   const { captured: capture, entities } = replication
   const { time, options } = rewind
   if (ticks.at(-1)?.time === time) ticks.pop()
-  const isRecorded = connection.entity !== undefined && replication.isRecorded(connection.entity)
-  const slot = isRecorded ? readRights(rights, entities, connection).slot : -1
+  const last = ticks.at(-1)
+  const eid = replication.isRecorded(connection.entity ?? -1) ? connection.entity : undefined
+  const slot = eid === undefined ? -1 : readRights(rights, entities, connection).slot
   const level = slot >= 0 && hasBit(capture.sets.withPrivate, slot) ? levelFor(capture, rights, slot) : 0
-  const lastMs = ticks.at(-1)?.lagMs ?? 0
-  // A client can claim any moment, so this is held to what a shot of its could reach.
-  const latestMs = Number.isNaN(drawnTime) ? lastMs : Math.min(Math.max(time - drawnTime, 0), options.maxRewindMs)
+  const lagMs = Number.isNaN(drawnTime) ? (last?.lagMs ?? 0) : time - drawnTime
   ticks.push({
     time,
-    eid: isRecorded ? connection.entity : undefined,
+    eid,
     slot,
     version: slot < 0 ? ABSENT : capture.current[slot * LEVELS + level],
-    lagMs: lastMs === 0 ? latestMs : lastMs + (latestMs - lastMs) * LAG_WEIGHT,
+    // A client can claim any moment, so this is held to what a shot of its could reach.
+    lagMs: Math.ceil(clamp(lagMs, 0, options.maxRewindMs)),
+    seat: eid === undefined ? undefined : seatOf(replication, connection, eid),
+    loadout: settings.syncWeapons ? loadoutOf(sources, eid, last?.loadout) : undefined,
   })
+}
+
+function seatOf(replication: Replication, connection: Connection, eid: number): Vec3 | undefined {
+  const { entities, layout } = replication
+  const carrier = entities.carriers.get(eid)
+  if (carrier === undefined || replication.lifeSentTo(connection, carrier) === 0) return undefined
+  return carry(placeOf(layout, eid), poseOf(entities.world, layout, carrier), UNMOVED)
 }
 
 /** Adds what a tape's player may know of now. `snapshot` is the one that will tell it so, or 0 if none will. */
@@ -189,19 +199,25 @@ export function addView(
   snapshot: number,
 ): void {
   const { captured: capture } = replication
-  const knowledge = knowledgeOf(capture, replication.look(tape.connection))
+  const knowledge = knowledgeOf(capture, replication.look(tape.connection), tape.views.at(-1)?.knowledge)
   tape.views.push({ time: rewind.time, serial: capture.versions.serial, knowledge, events, awaited: snapshot })
 }
 
 function addShots(sources: Sources, { players, bots }: Recorder): void {
   const { rewind, roster } = sources
-  for (const { shooter, status, time, origin, directions, hits } of rewind.results) {
+  for (const { shooter, id = 0, status, time, weapon, origin, directions, hits, projectiles } of rewind.results) {
     const session = roster.owners.get(shooter)
     const tape = session ? players.get(session) : bots.get(shooter)?.tape
     if (!tape || status === 'rejected') continue
+    // The shooter stood and looked as the input before the shot had left it.
+    const isEarly = session !== undefined && id > 0 && id <= session.shots.beforeInputs
+    const aimedAt = tape.ticks.at(isEarly ? -2 : -1)?.time ?? rewind.time
     tape.shots.push({
-      time: rewind.time,
-      judgedTime: Math.min(time, rewind.time),
+      countedAt: rewind.time,
+      time: aimedAt,
+      judgedTime: Math.min(time, aimedAt),
+      weapon,
+      launch: session && projectiles.length > 0 ? id : 0,
       origin: [...origin],
       directions: directions.slice(0, MAX_DIRECTIONS).map((direction) => [...direction]),
       hits: hitsKnownTo(sources, tape.connection, hits),

@@ -1,7 +1,9 @@
 // A tape holds the last few seconds of one player or bot: its own entity on each tick, and what it could know of the rest.
+import type { Vec3 } from '../../geometry/vector.ts'
 import type { ToldEvent } from '../events/outbox.ts'
 import type { Knowledge } from '../replication/archive.ts'
 import type { Connection } from '../server/types.ts'
+import type { Loadout } from '../server/weapons.ts'
 import type { WireWatchedShot } from '../wire/watched-shot.ts'
 
 /** The player's own entity, after its inputs of one tick. */
@@ -11,8 +13,12 @@ export interface TapeTick {
   readonly eid: number | undefined
   readonly slot: number
   readonly version: number
-  /** How long before this was the moment that the player was drawing, as a running mean. */
+  /** How long before this was the last moment that the player is known to have drawn, in whole milliseconds. */
   readonly lagMs: number
+  /** If it rides on an entity that the player knows of, its place in that carrier's frame. */
+  readonly seat: Vec3 | undefined
+  /** Only under `syncWeapons`. */
+  readonly loadout: Loadout | undefined
 }
 
 /** What the player could know as of one snapshot. */
@@ -26,13 +32,18 @@ export interface TapeView {
   awaited: number
 }
 
+/** A shot, and the tick on which it counted. */
+export interface TapeShot extends WireWatchedShot {
+  readonly countedAt: number
+}
+
 /** One player's or bot's recent past. Each list is in order of time. */
 export interface Tape {
   /** The player's connection, or for a bot a stand-in with a negative id. */
   readonly connection: Connection
   readonly ticks: TapeTick[]
   readonly views: TapeView[]
-  readonly shots: WireWatchedShot[]
+  readonly shots: TapeShot[]
 }
 
 /** Forgets what happened before `time`, but keeps the last tick and view up to it, which still hold then. */
@@ -47,6 +58,10 @@ export function acknowledgeView({ views }: Tape, snapshot: number): void {
   const view = views.findLast(({ awaited }) => awaited === snapshot)
   if (view) view.awaited = 0
 }
+
+/** The last tick up to `time`, or else the first. */
+export const tickAt = ({ ticks }: Tape, time: number): TapeTick =>
+  ticks.findLast((tick) => tick.time <= time) ?? ticks[0]
 
 /** The tape of whoever had the id `eid` at `time`, or else first had it after that; and that moment. */
 export function findTape(tapes: Iterable<Tape>, eid: number, time: number): { tape: Tape; time: number } | undefined {

@@ -17,7 +17,7 @@ export interface Watch {
   view: TapeView | undefined
   readonly state: WorldState
   readonly baselines: Baselines
-  /** The shots up to this time have been sent. */
+  /** The shots that counted up to this time have been sent. */
   shotsUntil: number
   /** The watcher's own reliable events that no tape has shown it, by number. */
   readonly held: Map<number, ToldEvent>

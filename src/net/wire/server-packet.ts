@@ -1,3 +1,4 @@
+import type { Vec3 } from '../../geometry/vector.ts'
 import {
   createSection,
   MAX_SECTION_HEADER_BYTES,
@@ -11,10 +12,12 @@ import {
   readBits,
   readCount,
   readFlag,
+  readPoint,
   restart,
   writeBits,
   writeCount,
   writeFlag,
+  writePoint,
 } from './bits.ts'
 import { KIND, KIND_BITS } from './control.ts'
 import { MOST_BEHIND, readSteps, writeSteps } from './frame.ts'
@@ -40,18 +43,20 @@ export interface WatchStatus {
   /** The server's id for the watched entity. */
   entity: number | undefined
   agoMs: number
-  /** How far behind its own entity the watched player was drawing the rest, in whole milliseconds. */
-  lagMs: number
 }
 
 /** The two moments in a watcher's snapshot: that of the watched entity, and that of all the rest. */
 export interface PastTimes {
   readonly ownTime: number
   readonly restTime: number
+  /** How far behind its own entity the watched player was drawing the rest, in whole milliseconds. */
+  readonly lagMs: number
+  /** If the watched entity rides on another, its place in that carrier's frame. */
+  readonly seat: Vec3 | undefined
 }
 
 /** Those as they travel, in steps of 1/64 ms: how much longer ago than `agoMs` the first is, and the second before it. */
-export interface PastSteps {
+export interface PastSteps extends Pick<PastTimes, 'lagMs' | 'seat'> {
   own: number
   rest: number
 }
@@ -76,7 +81,7 @@ export const NEAR_TIME_BITS = 22
 export const NEAR_TIME_MS = 16_000
 
 /** The most that a header takes besides its pieces, with the bit that ends the list of events. */
-export const MAX_HEADER_BYTES = 68 + MAX_SECTION_HEADER_BYTES
+export const MAX_HEADER_BYTES = 82 + MAX_SECTION_HEADER_BYTES
 
 /** A watched entity's moment can be a little later than `agoMs` says, which is in whole milliseconds. */
 const EARLY_MS = 1
@@ -115,7 +120,7 @@ export function writeServerHeader(writer: BitWriter, header: ServerHeader): void
   writeFlag(writer, status !== undefined)
   if (status) writeStatus(writer, status)
   writeFlag(writer, past !== undefined)
-  if (past) for (const steps of [past.own, past.rest]) writeSteps(writer, steps)
+  if (past) writePast(writer, past)
   writeSection(writer, header.queue)
 }
 
@@ -128,16 +133,29 @@ export function readServerHeader(reader: BitReader, header: ServerHeader): boole
   header.receivedInput = readBits(reader, 16)
   header.waitingInputs = readCount(reader)
   header.status = readFlag(reader) ? readStatus(reader) : undefined
-  header.past = readFlag(reader) ? { own: readSteps(reader), rest: readSteps(reader) } : undefined
+  header.past = readFlag(reader) ? readPast(reader) : undefined
   readSection(reader, header.queue)
   return !reader.failed
 }
+
+function writePast(writer: BitWriter, { own, rest, lagMs, seat }: PastSteps): void {
+  for (const steps of [own, rest, lagMs]) writeSteps(writer, steps)
+  writeFlag(writer, seat !== undefined)
+  if (seat) writePoint(writer, seat)
+}
+
+const readPast = (reader: BitReader): PastSteps => ({
+  own: readSteps(reader),
+  rest: readSteps(reader),
+  lagMs: readSteps(reader),
+  seat: readFlag(reader) ? readPoint(reader) : undefined,
+})
 
 function writeStatus(writer: BitWriter, { entity, rttMs, viewDelayCutMs, isAway, cuts, watch }: Status): void {
   for (const count of [(entity ?? -1) + 1, rttMs, viewDelayCutMs, cuts]) writeCount(writer, count)
   writeFlag(writer, isAway)
   writeFlag(writer, watch !== undefined)
-  if (watch) for (const count of [(watch.entity ?? -1) + 1, watch.agoMs, watch.lagMs]) writeCount(writer, count)
+  if (watch) for (const count of [(watch.entity ?? -1) + 1, watch.agoMs]) writeCount(writer, count)
 }
 
 const readStatus = (reader: BitReader): Status => ({
@@ -146,9 +164,7 @@ const readStatus = (reader: BitReader): Status => ({
   viewDelayCutMs: readCount(reader),
   cuts: readCount(reader),
   isAway: readFlag(reader),
-  watch: readFlag(reader)
-    ? { entity: readEntity(reader), agoMs: readCount(reader), lagMs: readCount(reader) }
-    : undefined,
+  watch: readFlag(reader) ? { entity: readEntity(reader), agoMs: readCount(reader) } : undefined,
 })
 
 function readEntity(reader: BitReader): number | undefined {
@@ -160,13 +176,19 @@ const stepsBetween = (earlier: number, later: number): number =>
   Math.min(Math.max((packTime(later) - packTime(earlier)) | 0, 0), MOST_BEHIND)
 
 /** The form in which a snapshot of `time` carries a watcher's moments. */
-export const packPast = ({ ownTime, restTime }: PastTimes, time: number, { agoMs }: WatchStatus): PastSteps => ({
+export const packPast = (
+  { ownTime, restTime, lagMs, seat }: PastTimes,
+  time: number,
+  { agoMs }: WatchStatus,
+): PastSteps => ({
   own: stepsBetween(ownTime, time - agoMs + EARLY_MS),
   rest: stepsBetween(restTime, ownTime),
+  lagMs,
+  seat,
 })
 
 /** Undoes `packPast`. */
-export function restorePast({ own, rest }: PastSteps, time: number, { agoMs }: WatchStatus): PastTimes {
+export function restorePast({ own, rest, lagMs, seat }: PastSteps, time: number, { agoMs }: WatchStatus): PastTimes {
   const ownTime = time - agoMs + EARLY_MS - own / STEPS_PER_MS
-  return { ownTime, restTime: ownTime - rest / STEPS_PER_MS }
+  return { ownTime, restTime: ownTime - rest / STEPS_PER_MS, lagMs, seat }
 }

@@ -18,9 +18,12 @@ import { readVerdict, type VerdictCodec, type WireHit, writeVerdict } from './ve
 
 /** One shot of a watched player. */
 export interface WireWatchedShot {
-  /** The tick that it counted on, and the moment at which it was judged. */
+  /** The tick that shows its shooter as it fired, and the moment at which it was judged. */
   readonly time: number
   readonly judgedTime: number
+  readonly weapon: number
+  /** The player's number for it if it launched projectiles, by which the events of those name it; else 0. */
+  readonly launch: number
   readonly origin: Vec3
   readonly directions: readonly Vec3[]
   readonly hits: WireHit[]
@@ -33,10 +36,12 @@ const writer = /* @__PURE__ */ createWriter(1024)
 
 /** The bytes of a shot, for the watch with this id. */
 export function writeWatchedShot(codec: VerdictCodec, watch: number, shot: WireWatchedShot): Uint8Array {
-  const { time, judgedTime, origin, directions, hits } = shot
+  const { time, judgedTime, weapon, launch, origin, directions, hits } = shot
   writeCount(restart(writer), watch)
   writeBits(writer, packTime(time), 32)
   writeSteps(writer, (packTime(time) - packTime(judgedTime)) | 0)
+  writeCount(writer, weapon)
+  writeCount(writer, launch)
   writePoint(writer, origin)
   writeCount(writer, directions.length)
   for (const direction of directions) writePoint(writer, direction)
@@ -58,8 +63,9 @@ export function readWatchedShot(
   const watch = readCount(reader)
   const time = restoreTime(readBits(reader, 32), nearTime)
   const judgedTime = time - readSteps(reader) / STEPS_PER_MS
+  const [weapon, launch] = [readCount(reader), readCount(reader)]
   const origin = readPoint(reader)
   const directions = Array.from({ length: readCount(reader, MAX_DIRECTIONS) }, () => readPoint(reader))
   const verdict = reader.failed ? undefined : readVerdict(codec, bytes.subarray(reader.offset))
-  return verdict && { watch, time, judgedTime, origin, directions, hits: verdict.hits }
+  return verdict && { watch, time, judgedTime, weapon, launch, origin, directions, hits: verdict.hits }
 }

@@ -153,3 +153,25 @@ test('attach refuses what is not replicated, and a loop of riders', async () => 
   expect(() => game.server.attach(cart, undefined)).toThrow('attach got undefined, which is not a replicated entity')
   expect(() => game.server.attach(99, null)).toThrow('attach got 99')
 })
+
+test.each([0, 1000])('a rider who is watched %i ms behind keeps its place on a turning deck', async (agoMs) => {
+  const game = await createGame({ maxWatchMs: 1000 })
+  const { deck, board, leave } = addDeck(game)
+  const [rider, watcher] = [await game.join(SLOW), await game.join(STEADY)]
+  board(rider.eid, [3, 1])
+  await game.run(1500)
+  watcher.connection.watch(rider.eid, { agoMs })
+  await game.run(200)
+  watcher.frame = () => watcher.render()
+  const gaps = filmGap(watcher, rider.eid, deck)
+  await game.run(2000)
+  expect(Math.max(...gaps)).toBeLessThan(0.02)
+
+  // It is drawn over 2 m from its true place, and makes that up gradually as it steps off.
+  const [xs, zs] = [[], []]
+  watcher.render = () => [xs.push(watcher.sees(rider.eid)), zs.push(watcher.sees(rider.eid, 'Position', 'z'))]
+  leave(rider.eid)
+  await game.run(agoMs + 1500)
+  expect(Math.max(...[xs, zs].flatMap(stepsOf).map(Math.abs))).toBeLessThan(0.25)
+  expect(xs.at(-1)).toBeCloseTo(game.components.Position.x[rider.eid], 2)
+})
