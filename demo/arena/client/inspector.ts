@@ -27,6 +27,7 @@ export function createInspector(stage: Stage, mannequin: Mannequin, onFreeze: (i
   const frozen = createFrozenView(stage, byId('view'), mannequin)
   const lines = createShotLines()
   stage.scene.add(lines.object)
+  let picked: Shot | undefined
 
   const isDrawing = (): boolean => isChecked('drawing') && !frozen.isOpen
   const urlOf = ({ shot }: Shot): string => inspector.reportsPath + shot
@@ -48,13 +49,16 @@ export function createInspector(stage: Stage, mannequin: Mannequin, onFreeze: (i
       lines.add(drawShot(report, { durationMs: 4000, thickness: 1 }))
     },
     async freeze(shot) {
+      picked = shot
       const report = await fetchReport(shot)
-      if (!report) return
+      // The player may have picked another shot meanwhile, or gone on to something else.
+      if (!report || picked !== shot) return
       frozen.open(shot, report, drawShot(report, { durationMs: Infinity, thickness: 1.5 }))
-      showReport(shot, report, urlOf(shot))
+      showReport(shot, report, `${urlOf(shot)}.json`)
       onFreeze(true)
     },
     resume() {
+      picked = undefined
       frozen.close()
       onFreeze(false)
     },

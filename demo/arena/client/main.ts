@@ -2,15 +2,17 @@
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { loadMannequin } from '../../character/three.ts'
 import { createGame } from './game/game.ts'
+import { woundsOf } from './game/shots.ts'
 import { createInspector } from './inspector.ts'
-import { createControls } from './ui/controls.ts'
+import { bindControls } from './ui/controls.ts'
 import { byId, isChecked } from './ui/dom.ts'
 import { createGraph } from './ui/graph.ts'
 import { correctHit, showHit, showMessage, showNotes, updateHud } from './ui/hud.ts'
 import { bindMenu } from './ui/menu.ts'
 import { createShotList, showTally } from './ui/readout.ts'
-import { bindSettings, restoreSettings, showRules } from './ui/settings.ts'
+import { bindSettings, keepSettings, showRules } from './ui/settings.ts'
 import { setMode, showFailure, showLoss, tryAgain } from './ui/status.ts'
+import { createTour } from './ui/tour.ts'
 import { createLiveView } from './view/live.ts'
 import { createStage } from './view/stage.ts'
 
@@ -27,19 +29,24 @@ async function main(): Promise<void> {
   const game = createGame(mannequin, now, {
     onFire(shot) {
       live.fire(shot)
-      showHit(shot.hits)
+      showHit(woundsOf(shot))
     },
     onVerdict(shot) {
       if (shot.verdict?.isMispredicted) correctHit(shot)
       inspector.draw(shot)
     },
-    onEvent: live.events,
+    onEvent: { ...live.onEvent, blastHit: () => showHit([{}]) },
+    onImpact: live.onImpact,
+    onWatchedShot(shot) {
+      live.onWatchedShot(shot)
+      showHit(shot.hits)
+    },
     onMessage(message) {
       if (message.type === 'welcome') inspector.reportsPath = message.reportsPath
       if (message.type === 'room') showRules(message.rules)
       showMessage(message)
     },
-    onClose: showLoss,
+    onClose: (reason) => showLoss(reason, game.client.transport),
   })
   // For the browser's console, and the tests.
   Object.assign(globalThis, { game })
@@ -50,15 +57,16 @@ async function main(): Promise<void> {
 
   await game.client.connect(geckosClient())
   bindSettings(game)
-  bindMenu(canvas, inspector)
+  bindMenu(game, canvas, inspector)
+  bindControls(game, canvas)
 
-  const readControls = createControls(game, canvas)
+  const tour = createTour(game, inspector)
   const drawGraph = createGraph()
   const listShots = createShotList(inspector.freeze)
   let frameAt = now()
 
   function play(): void {
-    readControls()
+    tour.update()
     game.isHandsFree = isChecked('hands-free') && !inspector.isFrozen && !document.hidden
     game.frame()
   }
@@ -71,7 +79,8 @@ async function main(): Promise<void> {
     live.update(!inspector.isFrozen, isChecked('wall-hack'), frameMs)
     inspector.update()
     updateHud(game, frameAt)
-    setMode(inspector.isFrozen ? 'frozen' : game.isHandsFree || document.pointerLockElement ? 'playing' : 'menu')
+    const isBusy = game.isHandsFree || tour.isRunning || game.client.watching || document.pointerLockElement
+    setMode(inspector.isFrozen ? 'frozen' : isBusy ? 'playing' : 'menu')
     await stage.render(frameMs, inspector.isFrozen)
     requestAnimationFrame(frame)
   }
@@ -88,6 +97,6 @@ async function main(): Promise<void> {
   }, PANEL_MS)
 }
 
-restoreSettings()
+keepSettings()
 byId('retry').addEventListener('click', tryAgain)
 main().catch(showFailure)

@@ -15,8 +15,12 @@ export interface Profile {
   diedAt: number
   firedAt: number
   hurtAt: number
-  /** While it looks at a frozen shot, it neither takes nor deals damage. */
+  /** Who killed it, until it respawns. */
+  killer?: number
+  /** Whether it is looking at a frozen shot. */
   isStudying: boolean
+  /** Whom it has asked to watch. */
+  spectated?: Profile
 }
 
 /** All that the server's systems work on. */
@@ -27,11 +31,13 @@ export interface Arena {
   net: NetServer<keyof Input, typeof protocol.events>
   /** The id of the mannequin's rig. */
   mannequin: number
+  door: number
+  lift: number
   /** By entity. */
   profiles: Map<number, Profile>
   rules: RoomRules
-  /** Who changed them last. They go back to the usual when that player leaves. */
-  rulesSetBy?: Player
+  /** Who changed each rule last. It goes back to the usual when that player leaves. */
+  ruleSetters: Partial<Record<keyof RoomRules, Player>>
   /** When this tick began. */
   timeMs: number
 }

@@ -4,7 +4,7 @@ import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
 import { type Box3, Vector3 } from 'three'
 import { aimOf, anglesTo, directionOf } from '../shared/aim.ts'
-import { GATE, PILLARS, SPAWNS, walls } from '../shared/level.ts'
+import { PILLARS, SCREENS, SPAWNS, walls } from '../shared/level.ts'
 import { eyeOf, move } from '../shared/movement.ts'
 import { NO_INPUT } from '../shared/protocol.ts'
 import { LAYER, RIFLE } from '../shared/weapons.ts'
@@ -24,7 +24,7 @@ export interface Bot {
   random: (least: number, most: number) => number
 }
 
-const POSTS = { Tick: PILLARS[0], Jitter: PILLARS[1], Packet: PILLARS[2], Lerp: GATE[0], Delta: GATE[1] }
+const POSTS = { Tick: PILLARS[0], Jitter: PILLARS[1], Packet: PILLARS[2], Lerp: SCREENS[0], Delta: SCREENS[1] }
 const WEAPON = { ...RIFLE, damage: 7, magazine: 3, layers: LAYER.player }
 /** Bots leave a player in peace who has not fired for this long. */
 const GRUDGE_MS = 4000
@@ -35,7 +35,7 @@ const UP = new Vector3(0, 1, 0)
 
 /** Adds one bot for each post. */
 export const addBots = (arena: Arena): Bot[] =>
-  Object.entries(POSTS).map(([name, cover], seed) => {
+  Object.entries(POSTS).map(([name, { bounds: cover }], seed) => {
     const goal = cover.getCenter(new Vector3())
     const eid = addFighter(arena, name, LAYER.bot, [[goal.x, goal.z - 1.5]])
     addComponent(arena.world, eid, arena.components.Bot)
@@ -59,7 +59,7 @@ export function playBot(arena: Arena, bot: Bot): void {
   const aim = anglesTo(eye, threat.clone().setY(threat.y - 0.4))
   const way = bot.goal.clone().sub(eye).setY(0).applyAxisAngle(UP, -aim.yaw)
   way.setLength(hasArrived ? 0 : 1)
-  move(components, bot.eid, { ...NO_INPUT, ...aim, forward: -way.z, right: way.x }, timeMs)
+  move(arena, bot.eid, { ...NO_INPUT, ...aim, forward: -way.z, right: way.x })
 
   // Each takes its own time to react, or all would answer a first shot with one volley.
   if (enemy === undefined) bot.fireAt = timeMs + bot.random(200, 1200)
@@ -79,12 +79,9 @@ export function playBot(arena: Arena, bot: Bot): void {
 /** The nearest living player who has fired lately. */
 function enemyOf({ components, net, profiles, timeMs }: Arena, eye: Vector3): number | undefined {
   const distanceTo = (eid: number): number => eyeOf(components, eid).distanceTo(eye)
-  const isEnemy = (eid: number): boolean => {
-    const profile = profiles.get(eid)
-    return (
-      !!profile && !profile.isStudying && components.Fighter.health[eid] > 0 && timeMs - profile.firedAt < GRUDGE_MS
-    )
-  }
+  const { health, shielded } = components.Fighter
+  const isEnemy = (eid: number): boolean =>
+    health[eid] > 0 && !shielded[eid] && timeMs - (profiles.get(eid)?.firedAt ?? -Infinity) < GRUDGE_MS
   return net.connections
     .flatMap(({ entity }) => entity ?? [])
     .filter(isEnemy)

@@ -1,11 +1,11 @@
-// Life, damage and death, alike for players and bots.
-import { addComponents, addEntity, removeEntity } from 'bitecs'
-import { playClip, resetAnimation, type ShotHit } from 'bitecs-rewind'
-import type { ServerMessage } from '../shared/protocol.ts'
-import { endsOf, FULL_HEALTH } from '../shared/weapons.ts'
+// Joining, leaving and respawning, alike for players and bots.
+import { addComponents, addEntity, hasComponent, removeEntity } from 'bitecs'
+import { resetAnimation } from 'bitecs-rewind'
+import { FULL_HEALTH } from '../shared/weapons.ts'
 import type { Arena, Profile } from './arena.ts'
 
-const RESPAWN_MS = 2000
+/** A player waits longer than a bot, to see the kill-cam out. */
+const RESPAWN_MS = { player: 3000, bot: 2000 }
 
 /** Adds a player or a bot, alive at one of `spawns`. */
 export function addFighter(arena: Arena, name: string, layers: number, spawns: number[][]): number {
@@ -34,54 +34,25 @@ export function removeFighter(arena: Arena, eid: number): void {
 }
 
 /** Starts a life at the spawn that is furthest from anyone else. */
-function spawn({ components, profiles, rewind }: Arena, eid: number, { spawns }: Profile): void {
+function spawn({ components, profiles, rewind }: Arena, eid: number, profile: Profile): void {
   const { Position, Motion, Fighter } = components
   const others = [...profiles.keys()].filter((other) => other !== eid)
   const room = ([x, z]: number[]): number =>
     Math.min(3, ...others.map((other) => Math.hypot(Position.x[other] - x, Position.z[other] - z)))
-  const [x, z] = spawns.reduce((best, next) => (room(next) > room(best) ? next : best))
+  const [x, z] = profile.spawns.reduce((best, next) => (room(next) > room(best) ? next : best))
   Position.x[eid] = x
   Position.z[eid] = z
   Position.y[eid] = Motion.x[eid] = Motion.y[eid] = Motion.z[eid] = 0
   Fighter.health[eid] = FULL_HEALTH
+  profile.killer = undefined
   rewind.respawn(eid)
 }
 
 /** Brings back those who have been dead long enough. */
 export function respawnFighters(arena: Arena): void {
+  const { Fighter, Bot } = arena.components
   for (const [eid, profile] of arena.profiles) {
-    const isDead = arena.components.Fighter.health[eid] === 0
-    if (isDead && arena.timeMs - profile.diedAt >= RESPAWN_MS) spawn(arena, eid, profile)
+    const waitMs = RESPAWN_MS[hasComponent(arena.world, eid, Bot) ? 'bot' : 'player']
+    if (Fighter.health[eid] === 0 && arena.timeMs - profile.diedAt >= waitMs) spawn(arena, eid, profile)
   }
-}
-
-/** Applies this tick's verdicts. */
-export function applyDamage(arena: Arena): void {
-  for (const result of arena.rewind.results) {
-    const profile = arena.profiles.get(result.shooter)
-    if (!profile || result.status === 'rejected') continue
-    profile.firedAt = arena.timeMs
-    // Those from whom fog hides the shooter get neither of these.
-    arena.net.emit('shot', result.shooter, { weapon: result.weapon })
-    for (const { x, y, z } of endsOf(result)) arena.net.emit('tracer', result.shooter, { x, y, z })
-    for (const hit of result.hits) wound(arena, profile, hit)
-  }
-}
-
-function wound(arena: Arena, shooter: Profile, { entity, damage, zone }: ShotHit): void {
-  const { health } = arena.components.Fighter
-  const victim = arena.profiles.get(entity)
-  // A rewound shot can meet someone who has died since.
-  if (!victim || health[entity] === 0 || victim.isStudying || shooter.isStudying) return
-  health[entity] = Math.max(0, health[entity] - Math.round(damage))
-  victim.hurtAt = arena.timeMs
-  playClip(arena.components.Animation, entity, 'land', { layer: 'hurt', fadeMs: 50, speed: 2, restart: true })
-  if (health[entity] > 0) return
-
-  arena.rewind.kill(entity)
-  victim.diedAt = arena.timeMs
-  victim.score.deaths++
-  shooter.score.kills++
-  const kill = { killer: shooter.score.name, victim: victim.score.name, isHeadshot: zone === 'head' }
-  arena.net.broadcast({ type: 'kill', ...kill } satisfies ServerMessage)
 }

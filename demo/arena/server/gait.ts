@@ -17,7 +17,7 @@ const FLINCH_MS = 150
 
 /** Advances a fighter's animation by a tick. Clients are sent the numbers, and never animate on their own. */
 export function animate({ components, rewind, timeMs }: Arena, eid: number, { hurtAt }: Profile): void {
-  const { Motion, Look, Gait, Animation } = components
+  const { Motion, Look, Gait, Animation, Fighter } = components
   const speed = Math.hypot(Motion.x[eid], Motion.z[eid])
   const travel = wrapAngle(Math.atan2(-Motion.x[eid], -Motion.z[eid]) - Look.yaw[eid])
   const isBacking = Math.abs(travel) > 2.1
@@ -36,4 +36,5 @@ export function animate({ components, rewind, timeMs }: Arena, eid: number, { hu
   playClip(Animation, eid, isReloading ? 'jump' : null, { layer: 'arms', speed: 0 })
   if (timeMs - hurtAt > FLINCH_MS) playClip(Animation, eid, null, { layer: 'hurt' })
   advanceAnimation(Animation, eid, TICK_MS)
+  Fighter.weapon[eid] = rewind.components.Weapon.held[eid]
 }

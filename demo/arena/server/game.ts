@@ -1,24 +1,26 @@
 // The whole server, apart from its sockets: start reading here.
-import { addComponents, addEntity, createWorld } from 'bitecs'
-import { createRewind, poseFromClips, poseFromColumns, runTicks } from 'bitecs-rewind'
+import { createWorld } from 'bitecs'
+import { createRewind, poseFromClips, runTicks } from 'bitecs-rewind'
 import { type Clock, createNetServer, type Link, type ServerTransport, withLink } from 'bitecs-rewind/net'
 import { rig } from '../../character/mannequin.ts'
 import { skeleton } from '../../character/server.ts'
 import { createComponents } from '../shared/components.ts'
-import { DOOR_RIG, doorAt, walls } from '../shared/level.ts'
-import { SPEED } from '../shared/movement.ts'
+import { SPAWNS, walls } from '../shared/level.ts'
+import { DOOR, LIFT } from '../shared/machines.ts'
+import { move, SPEED, topSpeedOf } from '../shared/movement.ts'
 import { controlsOf } from '../shared/pose.ts'
 import { protocol, TICK_RATE, USUAL_RULES } from '../shared/protocol.ts'
-import { LAYER } from '../shared/weapons.ts'
 import type { Arena } from './arena.ts'
 import { addBots, playBot } from './bots.ts'
-import { applyDamage, respawnFighters } from './fighters.ts'
+import { createCameras, KILL_CAM } from './cameras.ts'
+import { applyBlasts, applyShots } from './damage.ts'
+import { respawnFighters } from './fighters.ts'
 import { animate } from './gait.ts'
+import { addMachine, runMachines } from './machines.ts'
 import { createNews } from './news.ts'
-import { addPlayer, playInputs, readMessage, removePlayer } from './players.ts'
+import { createPickup } from './pickup.ts'
+import { addPlayer, readMessage, removePlayer } from './players.ts'
 import { createReports, type Reports } from './reports.ts'
-
-const MAX_PLAYERS = 8
 
 /** A running arena. */
 export interface Game {
@@ -32,7 +34,6 @@ export interface Game {
 export function startGame(clock: Clock): Game {
   const world = createWorld()
   const components = createComponents()
-  const { Position, Door } = components
 
   const rewind = createRewind(world, {
     tickRate: TICK_RATE,
@@ -41,15 +42,20 @@ export function startGame(clock: Clock): Game {
     maxRewindMs: 800,
     now: clock.now,
     occluder: walls.occluder,
+    // A shield counts if the shooter saw it, and also if it has gone up since.
+    fairness: { invulnerable: 'either' },
+    allowShot: ({ shooter }) => !components.Fighter.shielded[shooter],
   })
   const net = createNetServer(rewind, {
     protocol,
     components,
-    maxPlayers: MAX_PLAYERS,
+    maxPlayers: SPAWNS.length,
+    timeoutMs: 10_000,
     sendRate: TICK_RATE,
     adaptViewDelay: true,
-    // The door can push a runner a little faster than it runs.
-    fog: { walls, maxSpeed: SPEED.run + 0.5, maxRiseSpeed: SPEED.jump },
+    syncWeapons: true,
+    maxWatchMs: KILL_CAM.agoMs,
+    fog: { walls, maxSpeed: (eid, aheadMs) => topSpeedOf(components, eid, aheadMs), maxRiseSpeed: SPEED.jump },
     onJoin(player) {
       addPlayer(arena, player)
       reports.welcome(player)
@@ -58,24 +64,22 @@ export function startGame(clock: Clock): Game {
     onMessage: (player, message) => readMessage(arena, player, message),
   })
   const mannequin = rewind.defineRig(rig, poseFromClips(rig, skeleton, controlsOf(components)))
+  const parts = { world, components, rewind, net }
   const arena: Arena = {
-    world,
-    components,
-    rewind,
-    net,
+    ...parts,
     mannequin,
+    door: addMachine(parts, DOOR, components.Door),
+    lift: addMachine(parts, LIFT, components.Lift),
     profiles: new Map(),
     rules: USUAL_RULES,
+    ruleSetters: {},
     timeMs: clock.now(),
   }
 
-  const door = addEntity(world)
-  addComponents(world, door, Position, Door)
-  rewind.track(door, rewind.defineRig(DOOR_RIG, poseFromColumns(Position)), { layers: LAYER.door, cover: true })
-  net.replicate(door, { everywhere: true })
-
   const bots = addBots(arena)
   const reports = createReports(arena)
+  const offerPickup = createPickup(arena)
+  const directCameras = createCameras(arena)
   const sendNews = createNews(arena)
   const { MovementCommit, SnapshotCommit, RewindQuery, HitscanConfirm } = rewind.systems
   const { TickDispatch, PostTickDispatch } = net.systems
@@ -84,10 +88,13 @@ export function startGame(clock: Clock): Game {
     arena.timeMs = timeMs
     TickDispatch(world)
 
-    ;[Position.x[door], Position.z[door]] = doorAt(arena.timeMs)
     respawnFighters(arena)
-    for (const player of net.connections) playInputs(arena, player)
+    directCameras()
+    for (const { entity, inputs } of net.connections)
+      if (entity !== undefined) for (const input of inputs) move(arena, entity, input)
     for (const bot of bots) playBot(arena, bot)
+    runMachines(arena)
+    offerPickup()
     MovementCommit(world)
 
     for (const [eid, profile] of arena.profiles) animate(arena, eid, profile)
@@ -95,7 +102,8 @@ export function startGame(clock: Clock): Game {
 
     RewindQuery(world)
     HitscanConfirm(world)
-    applyDamage(arena)
+    applyShots(arena)
+    applyBlasts(arena)
 
     sendNews()
     PostTickDispatch(world)

@@ -23,27 +23,33 @@ export const protocol = defineProtocol({
     // Only its own player's prediction needs it, so nobody else is sent it.
     Motion: [
       { fields: ['x', 'y', 'z'], blend: 'linear', precision: 0.005, to: 'owner' },
-      { fields: ['grounded'], blend: 'step', to: 'owner' },
+      { fields: ['grounded', 'dashWait'], blend: 'step', to: 'owner' },
     ],
     Look: [{ fields: ['yaw', 'pitch'], blend: 'angle', precision: 0.002 }],
     Gait: [{ fields: ['heading', 'twist'], blend: 'angle', precision: 0.002 }],
     Animation: animationFields(moves),
-    Fighter: [{ fields: ['health'], blend: 'step' }],
+    Fighter: [{ fields: ['health', 'weapon', 'shielded'], blend: 'step' }],
     Bot: [],
     Door: [],
+    Lift: [],
+    Rocket: [],
+    Pickup: [],
   },
   input: {
     forward: { min: -1, max: 1 },
     right: { min: -1, max: 1 },
     walk: { min: 0, max: 1 },
     jump: { min: 0, max: 1 },
+    dash: { min: 0, max: 1 },
     yaw: { min: -3.15, max: 3.15, precision: 0.001, rest: 'last' },
     pitch: { min: -MOST_PITCH, max: MOST_PITCH, precision: 0.001, rest: 'last' },
   },
   events: {
-    shot: { fields: { weapon: { min: 0, max: 1 } }, to: 'others' },
+    shot: { fields: { weapon: { min: 0, max: 2 } }, to: 'others' },
     // Where one pellet ended.
     tracer: { fields: { x: place, y: place, z: place }, to: 'others' },
+    // Tells a rocket's shooter that its blast hurt someone.
+    blastHit: { fields: {}, to: 'owner' },
   },
 })
 
@@ -51,7 +57,7 @@ export const protocol = defineProtocol({
 export type Input = InputOf<typeof protocol>
 
 /** Hands off the controls. */
-export const NO_INPUT: Input = { forward: 0, right: 0, walk: 0, jump: 0, yaw: 0, pitch: 0 }
+export const NO_INPUT: Input = { forward: 0, right: 0, walk: 0, jump: 0, dash: 0, yaw: 0, pitch: 0 }
 
 /** One line of the scoreboard. `entity` is the server's id. */
 export interface Score {
@@ -72,8 +78,7 @@ export const USUAL_RULES: RoomRules = { cover: false, fog: true }
 
 /** What a client may ask for. Messages keep their place among its shots. */
 export type ClientMessage =
-  | { type: 'select'; weapon: number }
-  | { type: 'reload' }
+  | { type: 'spectate'; entity: number | null }
   | { type: 'name'; name: string }
   | { type: 'rule'; rule: TimeRule }
   | { type: 'link'; latencyMs: number; jitterMs: number; loss: number }
@@ -83,8 +88,8 @@ export type ClientMessage =
 export type ServerMessage =
   | { type: 'welcome'; reportsPath: string }
   | { type: 'room'; you: number | undefined; scores: Score[]; rules: RoomRules }
-  | { type: 'kill'; killer: string; victim: string; isHeadshot: boolean }
+  | { type: 'kill'; killer: string; victim: string; how: 'shot' | 'headshot' | 'rocket' }
   | { type: 'judged'; shot: number; rewindMs: number; wasHit: boolean; denial?: DeniedHit['reason'] }
 
-/** A shot's report, with the names that its entities had then. */
-export type NamedReport = ShotSummary & { names: Record<number, string | undefined> }
+/** A shot's report, with the rule that judged it and the names that its entities had then. */
+export type NamedReport = ShotSummary & { rule: TimeRule; names: Record<number, string | undefined> }

@@ -6,13 +6,14 @@ import { Vector3 } from 'three'
 export const FULL_HEALTH = 100
 
 /** One bit for each kind of thing that can be hit. */
-export const LAYER = { player: 1, bot: 2, door: 4 }
+export const LAYER = { player: 1, bot: 2, machine: 4 }
 
-/** The door is on neither layer, so it stops a shot as a wall does. */
+/** The door and the lift are on neither layer, so they stop a shot as a wall does. */
 const layers = LAYER.player | LAYER.bot
 
 /** One ray. */
 export const RIFLE: WeaponOptions = {
+  name: 'Rifle',
   damage: 12,
   range: 60,
   cooldownMs: 200,
@@ -24,6 +25,7 @@ export const RIFLE: WeaponOptions = {
 
 /** A cone of pellets, in a pattern that the client can work out too. */
 export const SHOTGUN: WeaponOptions = {
+  name: 'Shotgun',
   damage: 9,
   range: 60,
   cooldownMs: 800,
@@ -37,8 +39,26 @@ export const SHOTGUN: WeaponOptions = {
   layers,
 }
 
-/** What each player carries. */
-export const WEAPONS = [RIFLE, SHOTGUN]
+/** The library flies its rockets until they hit something. `damage` is what a direct hit adds to the blast. */
+export const LAUNCHER: WeaponOptions = {
+  name: 'Rockets',
+  damage: 30,
+  range: 45,
+  cooldownMs: 900,
+  magazine: 3,
+  reloadMs: 2200,
+  projectile: { speed: 22, untilImpact: true },
+  layers,
+}
+
+/** A rocket's blast does this damage at its centre, and none at its radius. */
+export const BLAST = { damage: 70, radius: 3.5 }
+
+/** What each player starts a life with. */
+export const KIT = [RIFLE, SHOTGUN]
+
+/** Every weapon, in the order in which a player comes to hold them. */
+export const WEAPONS = [...KIT, LAUNCHER]
 
 /** Where each pellet of a shot ended, for its tracer. */
 export const endsOf = ({ weapon, origin, directions, hits, walls }: Omit<PredictedShot, 'shot'>): Vector3[] =>

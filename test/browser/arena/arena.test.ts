@@ -1,3 +1,4 @@
+import { readReport } from 'bitecs-rewind/debug'
 import { expect } from 'vitest'
 import { browserTest } from '../browser-test.ts'
 import { inNamespace } from '../namespace.ts'
@@ -32,9 +33,9 @@ browserTest(
 )
 
 browserTest(
-  'in Chromium at 200 ms, hands-free confirms at least 95% with rewind on and under 15% with it off',
+  'in Chromium the tour shows what it says, and at 200 ms hands-free confirms at least 95% with rewind on and under 15% with it off',
   async () => {
-    const { on, off, hit, miss, transport, encoding, errors } = await inNamespace(
+    const { welcome, on, off, hit, miss, saved, transport, encoding, errors } = await inNamespace(
       new URL('hands-free-scene.ts', import.meta.url),
       40,
     )
@@ -48,7 +49,9 @@ browserTest(
     expect(Object.keys(hit.colors).filter((color) => hit.colors[color] > 0)).toEqual(['blue', 'red', 'white', 'yellow'])
     expect(hit.card).toMatch(/Rewound by\s+[2-7]\d\d ms/)
     expect(miss.card).toMatch(/Rewound by\s+0 ms/)
-    expect(miss.card).toMatch(/You hit .+ on your screen/)
+    expect(miss.card).toMatch(/You hit .+ on your screen\. Rewind is off/)
+    expect(saved.name).toBe(`shot-${readReport(saved.text).verdict.id}.json`)
+    expect(welcome).toMatch(/lag compensation library.+npm install bitecs-rewind/s)
     expect([transport, encoding]).toEqual(['over WebRTC', 'gzip'])
   },
   TIMEOUT_MS,

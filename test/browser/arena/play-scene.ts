@@ -1,4 +1,4 @@
-// One player joins, moves and fires; a second joins; then the server stops, and comes back.
+// One player joins, moves and fires; a second joins; then the server stops, and the page reloads when it is back.
 import { once } from 'node:events'
 import { openArena, until, untilMode } from './session.ts'
 
@@ -23,6 +23,8 @@ export default async function () {
   await first.keyboard.down('Space')
   await until(first, 'game.eye.y > 2')
   await first.keyboard.up('Space')
+  await first.keyboard.press('KeyE')
+  await until(first, 'game.picture.components.Motion.dashWait[game.client.entity] > 0')
   await first.evaluate('dispatchEvent(new MouseEvent("mousemove", { movementX: 100, movementY: -200 }))')
   await until(first, 'game.client.pendingInputs.at(-1)?.pitch > 0.3')
   await first.mouse.down()

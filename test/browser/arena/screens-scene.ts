@@ -1,4 +1,4 @@
-// The menu, hands-free and a frozen shot, on each size of screen. Given a folder, it leaves a picture of each there.
+// The menu, the tour's second step and a frozen shot, on each size of screen. Given a folder, it leaves a picture of each there.
 import { openArena, until, untilMode } from './session.ts'
 
 const SCREENS = {
@@ -32,7 +32,7 @@ export default async function (folder?: string) {
     const page = await join({ isPhone })
     const press = (selector) => (isPhone ? page.tap(selector) : page.click(selector))
     const toggle = (id) => page.evaluate(`document.getElementById('${id}').click()`)
-    for (const id of ['drawing', 'wall-hack', 'rule-off']) await toggle(id)
+    await toggle('drawing')
 
     for (const [name, [width, height]] of Object.entries(sizes)) {
       await page.setViewportSize({ width, height })
@@ -45,16 +45,22 @@ export default async function (folder?: string) {
       }
       await look('menu')
       const newest = await page.evaluate('game.shots.at(-1)?.shot ?? 0')
-      await press('#watch')
-      // This also shows that the list goes on after the tap or the click on the screen before.
-      await until(page, `document.querySelector('#shots span')?.textContent.slice(1) > ${newest + 2}`)
+      await press('#tour-start')
+      await press('#tour-next')
+      await toggle('wall-hack')
+      const number = await until(page, `game.shots.find(({ shot, judged }) => shot > ${newest} && judged)?.shot`)
       await look('playing')
-      await page.locator('#shots').scrollIntoViewIfNeeded()
-      const list = await page.locator('#shots').boundingBox()
-      await (isPhone ? page.touchscreen.tap(list.x + 60, list.y + 10) : page.mouse.click(list.x + 60, list.y + 10))
+      const button = page.locator(`#shots button:has(:text-is("#${number}"))`)
+      await button.scrollIntoViewIfNeeded()
+      const { x, y } = await button.boundingBox()
+      // A finger is slow: another shot is listed between the look and the tap.
+      const last = await page.evaluate('game.shots.at(-1).shot')
+      await until(page, `document.getElementById('shots').textContent.includes('#${last + 1}')`)
+      await (isPhone ? page.touchscreen.tap(x + 20, y + 10) : page.mouse.click(x + 20, y + 10))
       await look('frozen')
+      if ((await page.textContent('#report-number')) !== `Shot #${number}`) faults.push('another shot was picked')
       await press('#report-close')
-      await toggle('hands-free')
+      await press('#tour-end')
       screens.push({ name, faults, view: await page.locator('#view').boundingBox() })
     }
     await page.close()

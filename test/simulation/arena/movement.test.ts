@@ -12,8 +12,8 @@ function pathOf(x, z, keys, ticks, timeMs = 0) {
   Position.z[1] = z
   Fighter.health[1] = Motion.grounded[1] = 1
   return Array.from({ length: ticks }, () => {
-    move(components, 1, { ...NO_INPUT, ...keys }, timeMs)
-    return { x: Position.x[1], y: Position.y[1], z: Position.z[1] }
+    move({ components, timeMs, lift: undefined }, 1, { ...NO_INPUT, ...keys })
+    return { x: Position.x[1], y: Position.y[1], z: Position.z[1], isGrounded: Motion.grounded[1] === 1 }
   })
 }
 
@@ -28,19 +28,33 @@ describe('moving', () => {
   })
 
   test('a crate stops a runner, and a jump lands on top of it', () => {
-    expect(pathOf(12, 8, { forward: 1 }, 90).at(-1)).toEqual({ x: 12, y: 0, z: 6.4 })
+    expect(pathOf(12, 8, { forward: 1 }, 90).at(-1)).toMatchObject({ x: 12, y: 0, z: 6.4 })
     const heights = pathOf(12, 6.4, { forward: 1, jump: 1 }, 40).map(({ y }) => y)
     expect(heights).toContain(1)
   })
 
-  test('the shut door stops a runner, and the open one does not', () => {
-    expect(pathOf(0, 0, { forward: 1 }, 120, 0).at(-1).z).toBeCloseTo(-4.05)
-    expect(pathOf(0, 0, { forward: 1 }, 120, 3500).at(-1).z).toBeLessThan(-9)
+  test('a runner keeps to the ramp, up to the terrace and down again', () => {
+    const up = pathOf(-12.5, 4, { forward: -1 }, 100)
+    expect(up.at(-1).y).toBeCloseTo(1.6)
+    const down = pathOf(-12.5, 9, { forward: 1 }, 70).slice(5)
+    expect(down.at(-1).y).toBe(0)
+    expect([...up, ...down].every(({ isGrounded }) => isGrounded)).toBe(true)
   })
 
-  test('nobody runs or jumps out of the arena', () => {
+  test('a dash goes at 13 m/s for ten ticks, and comes again only after 90', () => {
+    const path = pathOf(-10, 9, { right: 1, dash: 1 }, 100)
+    const fastTicks = [...path.keys()].filter((tick) => path[tick].x - (path[tick - 1]?.x ?? -10) > 12.99 / 60)
+    expect(fastTicks).toEqual([0, 90].flatMap((start) => Array.from({ length: 10 }, (_, tick) => start + tick)))
+  })
+
+  test('the shut door stops a runner, and the open one does not', () => {
+    expect(pathOf(0, 0, { forward: 1 }, 120, 0).at(-1).z).toBeCloseTo(-4.05)
+    expect(pathOf(0, 0, { forward: 1 }, 120, 3500).at(-1).z).toBeLessThan(-8)
+  })
+
+  test('nobody runs, jumps or dashes out of the arena', () => {
     for (let yaw = 0; yaw < 6.28; yaw += 0.1) {
-      const reach = pathOf(0, 8, { forward: 1, jump: 1, yaw }, 600).map(({ x, z }) =>
+      const reach = pathOf(0, 8, { forward: 1, jump: 1, dash: 1, yaw }, 600).map(({ x, z }) =>
         Math.max(Math.abs(x), Math.abs(z)),
       )
       expect(Math.max(...reach)).toBeLessThan(13.601)
@@ -49,7 +63,7 @@ describe('moving', () => {
 })
 
 describe('prediction', () => {
-  /** The camera in each frame of eight seconds of running, turning, jumping and scraping along walls. */
+  /** The camera in each frame of eight seconds of running, turning, jumping, dashing and scraping along walls. */
   async function filmAt(rttMs, conditions) {
     // A hair over a tick, so that rounding never leaves one film a frame with no input.
     const frameMs = 1000 / 60 + 1e-6
@@ -62,6 +76,7 @@ describe('prediction', () => {
         forward: seconds < 1 ? 1 : -1,
         right: Math.sign(Math.sin(seconds)),
         jump: Number(seconds % 2 > 1.8),
+        dash: Number(seconds % 3 > 2.8),
       }
       Object.assign(game.input, keys, { yaw: 0.5 * Math.sin(2 * seconds) })
     })

@@ -1,10 +1,10 @@
-import { drawReport } from 'bitecs-rewind/debug'
+import { drawReport, judgeAgain, readReport } from 'bitecs-rewind/debug'
 import { Box3, Ray, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
 import { outcomeOf } from '../../../demo/arena/client/game/explain.ts'
 import { headOf } from '../../../demo/arena/client/game/figures.ts'
-import { isConfirmed, tallyOf } from '../../../demo/arena/client/game/shots.ts'
-import { anglesTo } from '../../../demo/arena/shared/aim.ts'
+import { isConfirmed, tallyOf, woundsOf } from '../../../demo/arena/client/game/shots.ts'
+import { aimOf, anglesTo, directionOf } from '../../../demo/arena/shared/aim.ts'
 import { walls } from '../../../demo/arena/shared/level.ts'
 import { eyeOf } from '../../../demo/arena/shared/movement.ts'
 import { rig } from '../../../demo/character/mannequin.ts'
@@ -73,7 +73,7 @@ describe('hands-free at 200 ms', () => {
       expect(misses.length).toBeGreaterThan(30)
       for (const shot of misses)
         expect(sentenceOf(shot)).toMatch(
-          /^You hit (\w+)’s \w+ on your screen\. .* when \1 (was \d\.\d\d m from|was gone)/,
+          /^You hit (\w+)’s \w+ on your screen\. Rewind is off.*, \1 (was \d\.\d\d m from|was gone)/,
         )
     },
   )
@@ -111,8 +111,8 @@ describe('a duel', () => {
     const healths = Array.from({ length: 5 }, () => shoot() && healthOf(target))
     expect(healths).toEqual([76, 52, 28, 4, 0])
     expect(target.game.health).toBe(0)
-    expect(target.messages).toContainEqual({ type: 'kill', killer: 'Player 1', victim: 'Player 2', isHeadshot: true })
-    room.play(2200)
+    expect(target.messages).toContainEqual({ type: 'kill', killer: 'Player 1', victim: 'Player 2', how: 'headshot' })
+    room.play(3200)
     expect(target.game.health).toBe(100)
     expect(shooter.game.scores.slice(-2)).toMatchObject([
       { name: 'Player 1', kills: 1, deaths: 0 },
@@ -122,7 +122,7 @@ describe('a duel', () => {
 
   test('ten pellets hit as the screen showed, reach the others as tracers, and stay out of the share', async () => {
     const { shooter, target, shoot, healthOf } = await openDuel(100, 1.2, 9)
-    shooter.game.select(1)
+    shooter.game.shooter.arsenal.select(1)
     const shot = shoot(-0.5)
     expect(shot.hits.length).toBeGreaterThan(5)
     expect(shot.verdict.isMispredicted).toBe(false)
@@ -158,15 +158,60 @@ describe('a duel', () => {
     expect(game.shots.flatMap(({ verdict }) => verdict?.reason ?? []).filter((why) => why !== 'dead')).toEqual([])
   })
 
-  test('a player who studies a frozen shot is not hurt, and cannot hurt', async () => {
-    const { room, shooter, target, shoot, healthOf } = await openDuel(100, 3, 11)
-    const healthWith = ({ game }, isOn) => {
+  test('a player who studies a frozen shot shows as shielded, is not hurt, and cannot hurt', async () => {
+    const { room, shooter, target, shoot, healthOf } = await openDuel(100, 5, 8)
+    const shootWith = ({ game }, isOn) => {
       game.send({ type: 'study', isOn })
-      room.play(200)
-      return shoot() && healthOf(target)
+      room.play(300)
+      const shot = shoot()
+      return [outcomeOf(shot).text, woundsOf(shot).length, healthOf(target)]
     }
-    const healths = [healthWith(shooter, true), healthWith(target, true), healthWith(shooter, false)]
-    expect([...healths, healthWith(target, false)]).toEqual([100, 100, 100, 76])
+    expect(shootWith(shooter, true)).toEqual(['Refused: vetoed', 1, 100])
+    target.game.send({ type: 'study', isOn: true })
+    expect(shootWith(shooter, false)).toEqual(['Denied: cannot be hurt', 0, 100])
+    expect(shooter.sentenceOf(shooter.game.shots.at(-1))).toMatch(/but Player 2 was studying .* could not be hurt/)
+    expect(shootWith(target, false)).toEqual(['Headshot confirmed', 1, 76])
+  })
+
+  test('a blast that hit head and body names both, with the damage done, and saves as a report that opens', async () => {
+    const { room, shooter, target, shoot, healthOf } = await openDuel(100, 3, 11)
+    shooter.game.shooter.arsenal.select(1)
+    const shot = shoot(-0.15)
+    expect(new Set(shot.verdict.hits.map(({ zone }) => zone)).size).toBeGreaterThan(1)
+    expect(outcomeOf(shot).text).toBe('Headshot confirmed')
+    const sentence = shooter.sentenceOf(shot)
+    for (const { zone } of shot.verdict.hits) expect(sentence).toContain(`Player 2’s ${zone}`)
+    expect(Math.min(100, Number(sentence.match(/(\d+) damage/)[1]))).toBe(100 - healthOf(target))
+
+    const saved = readReport(room.reports.fileAt(`${shooter.reportsPath}${shot.shot}.json`).body)
+    expect(judgeAgain(saved).verdict.hits).toHaveLength(shot.hits.length)
+  })
+
+  test('a hit that a stalled link loses under Echo is blamed on the link', async () => {
+    const { room, shooter, target, shoot } = await openDuel(100, -4, 12)
+    Object.assign(target.game.input, { forward: 1, yaw: -Math.PI / 2 })
+    room.play(1000)
+    shooter.link.set({ upMs: 1000 })
+    const shot = shoot()
+    room.play(1200)
+    expect(shooter.sentenceOf(shot)).toMatch(
+      /^You hit .+ on your screen\. Your link was slow or had stalled, so the frame was 1\d{3} ms old.* 800 ms at most/,
+    )
+  })
+
+  test('a hit that a slow page loses under Echo is blamed on the page', async () => {
+    const room = await openRoom(200)
+    const { game, sentenceOf } = await room.join(100)
+    const isLost = (shot) => shot.verdict && shot.judged && outcomeOf(shot).word === 'Lost'
+    // It clicks as a player does: at the frame on screen, just before the next is drawn.
+    const { frame } = game
+    game.frame = () => {
+      if (game.shooter.preview(aimOf(game.eye, directionOf(game.input))).hits.length > 0) game.fire()
+      frame()
+    }
+    game.isHandsFree = true
+    room.play(60_000, () => game.shots.some(isLost))
+    expect(sentenceOf(game.shots.find(isLost))).toContain('This page was drawing only 5 frames a second')
   })
 
   test('a shot at a player who has left keeps their name, though another has the id', async () => {
@@ -196,7 +241,7 @@ describe('a duel', () => {
   })
 
   test('a pillar stops a shot, on the screen and on the server', async () => {
-    const { room, shooter, shoot } = await openDuel(100, -5.3, 0.4)
+    const { room, shooter, shoot } = await openDuel(100, -5.3, 0.2)
     // The fog would keep the target from the screen.
     shooter.game.send({ type: 'fog', isOn: false })
     room.play(400)
@@ -291,21 +336,4 @@ describe('bots', () => {
     const expected = ['Tick', 'Jitter', 'Packet'].flatMap((name) => [`${name} hides`, `${name} runs`])
     expect([...seen]).toEqual(expect.arrayContaining([...expected, 'Lerp hides', 'Delta hides']))
   })
-})
-
-test('fog keeps the bots behind the gate from a client, until it is switched off; and their speed is never sent', async () => {
-  const room = await openRoom(50)
-  const { game } = await room.join(200)
-  const sentOver = (ms) => {
-    const counts = []
-    room.play(ms, () => void counts.push(game.picture.figures.length))
-    return counts.reduce((sum, count) => sum + count) / counts.length
-  }
-  const sent = sentOver(20_000)
-  expect(sent).toBeLessThan(4)
-  game.send({ type: 'fog', isOn: false })
-  room.play(600)
-  expect(sentOver(5000)).toBe(5)
-  const { components, figures } = game.picture
-  expect(figures.map(({ eid }) => components.Motion.x[eid])).toEqual([0, 0, 0, 0, 0])
 })

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest'
+import { addFighter } from '../../../demo/arena/server/fighters.ts'
+import { SPAWNS } from '../../../demo/arena/shared/level.ts'
 import { openRoom } from './room.ts'
 
 test.each([
@@ -25,13 +27,15 @@ test('a message that the arena does not know changes nothing', async () => {
     { type: 'rule', rule: 'best' },
     { type: 'cover', isOn: 1 },
     { type: 'name' },
-    { type: 'select', weapon: 2 },
+    { type: 'spectate', entity: 1e9 },
+    { type: 'spectate', entity: 'me' },
     { type: 'link', latencyMs: 1e9, jitterMs: 0, loss: 0 },
   ])
     game.send(junk)
   room.play(500)
   expect(room.arena.net.connections[0].rule).toBe('echo')
   expect(room.arena.rewind.fairness.coverProtection).toBe(false)
+  expect(game.client.watching).toBeUndefined()
   expect(link.conditions.upMs).toBe(0)
   expect(game.scores.at(-1).name).toBe('Player 1')
 })
@@ -46,6 +50,27 @@ test('a player who renames 300 times in a second costs the others five messages'
   })
   expect(other.messages.length).toBeLessThanOrEqual(5)
   expect(other.game.scores.at(-2).name).toMatch(/^n\d+$/)
+})
+
+test('each rule of the room ends when the player who set it leaves, whoever has changed another since', async () => {
+  const room = await openRoom(100)
+  const [first, second] = [await room.join(), await room.join()]
+  second.game.send({ type: 'cover', isOn: true })
+  room.play(200)
+  first.game.send({ type: 'fog', isOn: false })
+  room.play(200)
+  second.game.client.close()
+  room.play(500)
+  expect(first.game.rules).toEqual({ cover: false, fog: false })
+  expect(room.arena.rewind.fairness.coverProtection).toBe(false)
+})
+
+test('eight players who stand still are at least two metres apart', async () => {
+  const { arena } = await openRoom()
+  const { x, z } = arena.components.Position
+  const eids = Array.from({ length: 8 }, () => addFighter(arena, '', 1, SPAWNS))
+  const gaps = eids.flatMap((a, index) => eids.slice(0, index).map((b) => Math.hypot(x[a] - x[b], z[a] - z[b])))
+  expect(Math.min(...gaps)).toBeGreaterThan(2)
 })
 
 test('two players see each other, and one who leaves is gone with its score and its reports', async () => {

@@ -25,13 +25,18 @@ export async function openRoom(frameMs = 1000 / 60) {
     }
   }
 
-  async function join(rttMs = 0, conditions = {}) {
-    const messages = []
-    const events = []
+  async function join(rttMs = 0, conditions = {}, transport = 'webrtc') {
+    const [messages, events, impacts, watchedShots, closes] = [[], [], [], [], []]
     const onEvent = { shot: (event) => events.push(event), tracer: (event) => events.push(event) }
-    const game = createGame(mannequin, clock.now, { onEvent, onMessage: (message) => messages.push(message) })
+    const game = createGame(mannequin, clock.now, {
+      onEvent,
+      onMessage: (message) => messages.push(message),
+      onImpact: (impact) => impacts.push(impact),
+      onWatchedShot: (shot) => watchedShots.push(shot),
+      onClose: (reason) => closes.push({ reason, transport: game.client.transport }),
+    })
     const link = createLink({ seed: games.size + 1, upMs: rttMs / 2, downMs: rttMs / 2, ...conditions })
-    const joined = game.client.connect(network.client(undefined, { identity: link, transport: 'webrtc' }))
+    const joined = game.client.connect(network.client(undefined, { identity: link, transport }))
     await setImmediate()
     games.add(game)
     play(1500 + 3 * rttMs)
@@ -41,11 +46,13 @@ export async function openRoom(frameMs = 1000 / 60) {
     const reportOf = (shot) => JSON.parse(reports.fileAt(reportsPath + shot.shot).body)
     /** The card's sentence, without the marks that set names apart. */
     const sentenceOf = (shot) => explain(shot, reportOf(shot)).replace(/\p{Bidi_Control}/gu, '')
-    return { game, link, sentenceOf, eid, messages, events, reportsPath, reportOf, stall: () => games.delete(game) }
+    const heard = { messages, events, impacts, watchedShots, closes }
+    return { ...heard, game, link, sentenceOf, eid, reportsPath, reportOf, stall: () => games.delete(game) }
   }
 
   /** Moves a fighter, as the server. */
-  function place(eid: number, x: number, z: number) {
+  function place(eid: number, x: number, z: number, y = 0) {
+    arena.components.Position.y[eid] = y
     arena.components.Position.x[eid] = x
     arena.components.Position.z[eid] = z
     arena.rewind.teleport(eid)

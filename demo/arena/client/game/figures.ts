@@ -21,7 +21,11 @@ export interface Figure {
 export interface Picture {
   components: Components
   figures: Figure[]
-  door: number | undefined
+  door?: number
+  lift?: number
+  /** The launcher on the gallery, while it is there. */
+  pickup?: number
+  rockets: number[]
 }
 
 /** Makes a model that follows an entity. */

@@ -8,9 +8,8 @@ import type { Game } from './game.ts'
 export interface HandsFree {
   target: number | undefined
   offset: Angles
-  /** Where the target stood in the last frame, and when that was. */
+  /** Where the target stood in the last frame. */
   place: Vector3
-  frameAt: number
 }
 
 /** The aim closes on a new target by e in this time. */
@@ -24,13 +23,12 @@ export const createHandsFree = (): HandsFree => ({
   target: undefined,
   offset: { yaw: 0, pitch: 0 },
   place: new Vector3(),
-  frameAt: 0,
 })
 
 /** Turns the player for one frame, and returns whether to fire at it. */
-export function aimHandsFree(state: HandsFree, { picture, shooter, eye, input }: Game, nowMs: number): boolean {
-  const frameMs = nowMs - state.frameAt
-  state.frameAt = nowMs
+export function aimHandsFree(state: HandsFree, { picture, shooter, eye, input }: Game, frameMs: number): boolean {
+  // A rocket would need a lead, which this aim does not give.
+  if (shooter.arsenal.weapon.projectile) shooter.arsenal.select(0)
   const turnTo = (figure: Figure): number =>
     figure.eid === state.target ? 0 : Math.abs(wrapAngle(anglesTo(eye, headOf(figure)).yaw - input.yaw))
   const isInSight = (figure: Figure): boolean =>

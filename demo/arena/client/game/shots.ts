@@ -8,6 +8,8 @@ import type { Picture } from './figures.ts'
 /** One pull of the trigger. Its own `hits` are those on the screen. */
 export interface Shot extends PredictedShot {
   firedAt: number
+  /** How long the page took over the frame before it. */
+  frameMs: number
   /** A copy of the frame that it was fired on. */
   picture: Picture
   /** Whether it goes into the tally. */
@@ -21,6 +23,10 @@ export interface Shot extends PredictedShot {
 export const isConfirmed = ({ hits, verdict }: Shot): boolean =>
   hits.some((seen) => verdict?.isMispredicted === false || verdict?.hits.some(({ entity }) => entity === seen.entity))
 
+/** The shot's hits on the screen, less those on a fighter who showed as shielded. */
+export const woundsOf = ({ hits, picture }: Shot): Shot['hits'] =>
+  hits.filter(({ entity }) => !picture.components.Fighter.shielded[entity])
+
 /** Whether a death came first: the player's own, or the target's while the hit waited for the weapon's rate. */
 export const isTooLate = ({ verdict, judged }: Shot): boolean =>
   verdict?.reason === 'dead' || (verdict?.status === 'miss' && judged?.wasHit === true)
@@ -29,7 +35,7 @@ export const isTooLate = ({ verdict, judged }: Shot): boolean =>
 export function tallyOf(shots: Shot[]): { onScreen: number; confirmed: number; spared: number } {
   const seen = shots
     .filter(({ counts, hits, weapon }) => counts && hits.length > 0 && WEAPONS[weapon] === RIFLE)
-    .filter((shot) => shot.verdict && shot.judged && !isTooLate(shot))
+    .filter((shot) => shot.verdict && shot.judged && shot.judged.denial !== 'invulnerable' && !isTooLate(shot))
   const spared = seen.filter(({ judged }) => judged?.denial === 'cover').length
   return { onScreen: seen.length, confirmed: seen.filter(isConfirmed).length, spared }
 }

@@ -1,11 +1,11 @@
 // The panel's figures: the share confirmed, and the list of recent shots.
-import { KEPT_SHOTS } from '../../shared/protocol.ts'
 import { outcomeOf } from '../game/explain.ts'
 import type { Game } from '../game/game.ts'
 import { type Shot, tallyOf } from '../game/shots.ts'
 import { byId, element, setText } from './dom.ts'
 
-const LISTED_SHOTS = 20
+/** The list has so many places. The next few to be filled are left empty, so that a late tap cannot pick a newer shot. */
+const PLACES = { all: 18, empty: 3 }
 
 /** Shows the share of on-screen hits that the server confirmed. */
 export function showTally({ shots, rules }: Game): void {
@@ -17,27 +17,22 @@ export function showTally({ shots, rules }: Game): void {
   byId('share').className = onScreen === 0 ? '' : share >= 0.9 ? 'hit' : 'lost'
 }
 
-/** Makes the function that brings the list up to date. It holds still under the mouse, so that a row can be clicked. */
+/** Makes the function that brings the list up to date. A shot keeps its place, so the list never moves under a finger. */
 export function createShotList(onPick: (shot: Shot) => void): (shots: Shot[]) => void {
-  const list = byId('shots')
-  let newest = 0
-  // Not `:hover`, which a finger leaves on after a tap.
-  let isUnderMouse = false
-  list.addEventListener('pointermove', ({ pointerType }) => (isUnderMouse = pointerType === 'mouse'))
-  list.addEventListener('pointerleave', () => (isUnderMouse = false))
+  const places = Array.from({ length: PLACES.all }, () => element('div', ''))
+  byId('shots').append(...places)
+  const placeOf = (count: number): HTMLElement => places[count % PLACES.all]
+  let [newest, listed] = [0, 0]
   return (shots) => {
-    // Not for ever: the server forgets old reports.
-    const isStale = (shots.at(-1)?.shot ?? 0) - newest > KEPT_SHOTS / 2
-    if (isUnderMouse && !document.pointerLockElement && !isStale) return
     for (const shot of shots) {
       if (shot.shot <= newest || !shot.verdict || !shot.judged) continue
       newest = shot.shot
-      const { kind, text } = outcomeOf(shot)
-      const cells = [`#${shot.shot}`, text, `${shot.judged.rewindMs} ms`].map((cell) => element('span', '', cell))
-      const row = element('button', kind, ...cells)
-      row.addEventListener('click', () => onPick(shot))
-      list.prepend(row)
-      list.children[LISTED_SHOTS]?.remove()
+      const { kind, word, text } = outcomeOf(shot)
+      const button = element('button', kind, element('span', '', `#${shot.shot}`), element('span', '', word))
+      button.title = `${text}, rewound by ${shot.judged.rewindMs} ms`
+      button.addEventListener('click', () => onPick(shot))
+      placeOf(listed + PLACES.empty).replaceChildren()
+      placeOf(listed++).replaceChildren(button)
     }
   }
 }

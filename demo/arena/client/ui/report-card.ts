@@ -3,7 +3,7 @@ import { explain, outcomeOf } from '../game/explain.ts'
 import type { Shot } from '../game/shots.ts'
 import { byId, element, setText } from './dom.ts'
 
-/** Fills the card beside a frozen shot. */
+/** Fills the card beside a frozen shot. `url` leads to the whole report. */
 export function showReport(shot: Shot, report: NamedReport, url: string): void {
   const { verdict, timing } = report
   const times = {
@@ -22,6 +22,6 @@ export function showReport(shot: Shot, report: NamedReport, url: string): void {
       element('dd', '', `${Math.round(ms)} ms`),
     ]),
   )
-  byId<HTMLAnchorElement>('report-json').href = url
+  Object.assign(byId('report-json'), { href: url, download: `shot-${shot.shot}.json` })
   byId('panel').scrollTo(0, 0)
 }

@@ -49,13 +49,15 @@ export function bindSettings(game: Game): void {
   for (const type of ROOM_SWITCHES) {
     const send = (): void => game.send({ type, isOn: field(type).checked })
     field(type).addEventListener('input', send)
-    // A newcomer takes the room as it is, unless it brings a setting back from before a loss.
+    // A newcomer takes the room as it is, unless it brings a setting back from before a reload.
     if (field(type).checked !== USUAL_RULES[type]) send()
   }
 
   addEventListener('keydown', ({ code, target, repeat, ctrlKey, metaKey, altKey }) => {
     if (target === field('name') || repeat || ctrlKey || metaKey || altKey) return
     if (code in KEYS) field(KEYS[code]).click()
+    if (code === 'KeyV') game.spectate(true)
+    if (code === 'KeyB') game.spectate(false)
     if (code === 'KeyT') rules[(rules.findIndex(({ checked }) => checked) + 1) % rules.length].click()
   })
 }
@@ -68,17 +70,37 @@ export function showRules(rules: RoomRules): void {
   shownRules = rules
 }
 
-type Kept = Record<string, { value: string; checked: boolean }>
+/** By the id of a field: whether a switch is on, or what any other field holds. */
+export type Settings = Record<string, boolean | string>
 
-/** Notes every field in the tab's history, which outlasts a reload. */
-export function keepSettings(): void {
-  const kept: Kept = Object.fromEntries(allFields().map(({ id, value, checked }) => [id, { value, checked }]))
-  history.replaceState(kept, '')
+const isSwitch = ({ type }: HTMLInputElement): boolean => type === 'checkbox' || type === 'radio'
+const settingOf = (input: HTMLInputElement): boolean | string => (isSwitch(input) ? input.checked : input.value)
+
+/** Changes fields as the player would, in the order given. */
+export function setFields(settings: Settings): void {
+  for (const input of Object.keys(settings).map(field)) {
+    if (settingOf(input) === settings[input.id]) continue
+    Object.assign(input, { [isSwitch(input) ? 'checked' : 'value']: settings[input.id] })
+    input.dispatchEvent(new Event('input', { bubbles: true }))
+  }
 }
 
-/** Puts back what `keepSettings` noted, once. */
-export function restoreSettings(): void {
-  const kept: Kept | null = history.state
-  for (const input of allFields()) Object.assign(input, kept?.[input.id])
-  history.replaceState(null, '')
+/** Puts back the name and the settings that this tab had before a reload, and notes each change from now on. */
+export function keepSettings(): void {
+  // A page always opens on its menu, so hands-free is not kept.
+  const kept = allFields().filter(({ id }) => id !== 'hands-free')
+  try {
+    for (const { id } of kept) {
+      const text = sessionStorage.getItem(id)
+      if (text !== null) setFields({ [id]: JSON.parse(text) })
+    }
+  } catch {
+    // A browser that blocks storage starts with the defaults.
+    return
+  }
+  addEventListener('input', ({ target }) => {
+    // Choosing one radio button clears the others, with no event.
+    const changed = kept.filter((input) => input === target || input.type === 'radio')
+    for (const input of changed) sessionStorage.setItem(input.id, JSON.stringify(settingOf(input)))
+  })
 }

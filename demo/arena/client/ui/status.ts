@@ -1,8 +1,9 @@
 // What the page says while there is no game, and the way back into one.
 import { type CloseReason, ConnectError, type ConnectFailure } from 'bitecs-rewind/net'
+import { explainLoss } from '../game/explain.ts'
 import { NoWebGlError } from '../view/stage.ts'
-import { setText } from './dom.ts'
-import { keepSettings } from './settings.ts'
+import { byId, setText } from './dom.ts'
+import { setFields } from './settings.ts'
 
 /** What the page is doing. The style sheet shows and hides by it. */
 export type Mode = 'connecting' | 'failed' | 'lost' | 'menu' | 'playing' | 'frozen'
@@ -17,10 +18,6 @@ const FAILURES: Partial<Record<ConnectFailure, string>> = {
   protocol: 'The game has changed since this page was loaded. Try again.',
   refused: 'The server turned this page away. Open the game at the address that you were given.',
   'udp-blocked': 'Your network blocks the game. Try another network, or turn off any VPN.',
-}
-const LOSSES: Partial<Record<CloseReason, string>> = {
-  shutdown: 'The server was stopped.',
-  timeout: 'Nothing has come through for five seconds.',
 }
 const RETRY_MS = 1000
 
@@ -46,10 +43,14 @@ export function showFailure(error: Error): void {
 }
 
 /** Says why the game ended. */
-export const showLoss = (reason: CloseReason): void =>
-  showTrouble('lost', 'Lost the server', LOSSES[reason] ?? 'The connection was closed.')
+export function showLoss(reason: CloseReason, transport: string | undefined): void {
+  const loss = byId<HTMLInputElement>('loss').valueAsNumber / 100
+  const { title, detail, isSelfMade } = explainLoss(reason, { transport, loss })
+  if (isSelfMade) setFields({ loss: '0' })
+  showTrouble('lost', title, detail)
+}
 
-/** Loads the page again as soon as the server answers, with the name and the settings that it has now. */
+/** Loads the page again as soon as the server answers. */
 export async function tryAgain(): Promise<void> {
   setText('connecting-title', 'Waiting for the server…')
   setText('connecting-detail', 'You will be back in as soon as it answers.')
@@ -57,6 +58,5 @@ export async function tryAgain(): Promise<void> {
   const ask = (): Promise<Response | undefined> =>
     fetch(location.href, { signal: AbortSignal.timeout(5 * RETRY_MS) }).catch(() => undefined)
   while (!(await ask())?.ok) await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
-  keepSettings()
   location.reload()
 }

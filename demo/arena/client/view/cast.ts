@@ -1,4 +1,4 @@
-// Dresses the figures of a picture and puts them, with the door, into a scene.
+// Dresses the figures of a picture and puts them, with its props, into a scene.
 import {
   CanvasTexture,
   GreaterDepth,
@@ -12,11 +12,13 @@ import {
   Sprite,
   SpriteMaterial,
   SRGBColorSpace,
+  type Vector3,
 } from 'three'
+import { walls } from '../../shared/level.ts'
 import { FULL_HEALTH } from '../../shared/weapons.ts'
 import type { Figure, Picture } from '../game/figures.ts'
 import { glow, paintCanvas } from './canvas.ts'
-import { createDoor } from './scenery.ts'
+import { createProps } from './props.ts'
 
 /** All that moves. */
 export interface Cast {
@@ -43,6 +45,7 @@ interface Actor {
 const SKIN = {
   bot: new MeshLambertMaterial({ color: 0x4fe0b5 }),
   player: new MeshLambertMaterial({ color: 0xd59bff }),
+  shielded: new MeshLambertMaterial({ color: 0x8891a3 }),
   joints: new MeshLambertMaterial({ color: 0x232833 }),
 }
 const GHOST = new MeshBasicMaterial({ color: 0xff9d3c, depthFunc: GreaterDepth, depthWrite: false })
@@ -62,27 +65,28 @@ const FALL_MS = 350
 
 /** An empty cast. */
 export function createCast(): Cast {
-  const door = createDoor()
-  const object = new Group().add(door)
+  const props = createProps()
+  const object = new Group().add(props.object)
   const actors = new Map<Object3D, Actor>()
   return {
     object,
-    show({ components, figures, door: doorEid }, nameOf, isXRay, frameMs) {
-      const { Position, Fighter } = components
-      door.visible = doorEid !== undefined
-      if (doorEid !== undefined) door.position.set(Position.x[doorEid], 0, Position.z[doorEid])
+    show(picture, nameOf, isXRay, frameMs) {
+      const { figures } = picture
+      const { Fighter } = picture.components
+      props.show(picture)
       for (const [model, { group }] of actors) group.visible = figures.some((figure) => figure.model === model)
       for (const figure of figures) {
         const actor = actors.get(figure.model) ?? dress(figure, object)
         actors.set(figure.model, actor)
-        for (const skin of actor.skins) skin.material = SKIN[figure.isBot ? 'bot' : 'player']
+        const kind = Fighter.shielded[figure.eid] ? 'shielded' : figure.isBot ? 'bot' : 'player'
+        for (const skin of actor.skins) skin.material = SKIN[kind]
         for (const ghost of actor.ghosts) ghost.visible = isXRay
         actor.tag.material.depthTest = !isXRay
         const { position } = figure.model
         const health = Fighter.health[figure.eid]
-        actor.shadow.position.copy(position).setY(0.01)
+        actor.shadow.position.copy(position).setY(floorUnder(position) + 0.01)
         actor.tag.position.copy(position).setY(position.y + 2.15)
-        writeTag(actor, health > 0 ? nameOf(figure.eid) : undefined, health, figure.isBot)
+        writeTag(actor, health > 0 ? nameOf(figure.eid) : undefined, health, kind)
         // The dead cannot be hit, so their fall is the client's own affair.
         actor.deadMs = health > 0 ? 0 : actor.deadMs + frameMs
         figure.model.rotateX((-Math.PI / 2) * Math.min(1, actor.deadMs / FALL_MS) ** 2)
@@ -94,6 +98,10 @@ export function createCast(): Cast {
     },
   }
 }
+
+/** The height of the level's first surface below a figure's knees. */
+const floorUnder = ({ x, y, z }: Vector3): number =>
+  y + 0.5 - (walls.occluder([x, y + 0.5, z], [0, -1, 0], 10)?.distance ?? 0)
 
 function dress({ model }: Figure, parent: Group): Actor {
   const skins: SkinnedMesh[] = []
@@ -126,18 +134,19 @@ function dismiss({ group, tag }: Actor): void {
   tag.material.dispose()
 }
 
-/** A name over a health bar. */
-function writeTag(actor: Actor, name: string | undefined, health: number, isBot: boolean): void {
+/** A name over a health bar, or over a warning that the fighter cannot be hurt. */
+function writeTag(actor: Actor, name: string | undefined, health: number, kind: keyof typeof SKIN): void {
   const { tag } = actor
   tag.visible = name !== undefined
-  if (name === undefined || actor.caption === `${isBot} ${health} ${name}`) return
-  actor.caption = `${isBot} ${health} ${name}`
+  if (name === undefined || actor.caption === `${kind} ${health} ${name}`) return
+  actor.caption = `${kind} ${health} ${name}`
   const canvas = paintCanvas(320, 60, (pen) => {
     Object.assign(pen, { font: '600 28px system-ui, sans-serif', textAlign: 'center', fillStyle: '#eef1f7' })
-    pen.fillText(name, 160, 32, 310)
+    pen.fillText(name, 160, 28, 310)
+    if (kind === 'shielded') return pen.fillText('cannot be hurt', 160, 56)
     pen.fillStyle = '#10131acc'
     pen.fillRect(110, 44, 100, 8)
-    pen.fillStyle = SKIN[isBot ? 'bot' : 'player'].color.getStyle()
+    pen.fillStyle = SKIN[kind].color.getStyle()
     pen.fillRect(110, 44, (100 * health) / FULL_HEALTH, 8)
   })
   tag.material.map?.dispose()

@@ -1,5 +1,6 @@
-import { type Box3, CanvasTexture, Mesh, MeshBasicMaterial, PlaneGeometry, SRGBColorSpace, type Vector3 } from 'three'
-import { HALF_SIZE, WALLS } from '../../shared/level.ts'
+import { CanvasTexture, Mesh, MeshBasicMaterial, PlaneGeometry, SRGBColorSpace, Vector3 } from 'three'
+import { BUILDINGS, HALF_SIZE } from '../../shared/level.ts'
+import type { Solid } from '../../shared/solid.ts'
 import { paintCanvas } from './canvas.ts'
 
 const PIXELS = 2048
@@ -25,7 +26,7 @@ export function createFloor(sun: Vector3): Mesh {
 
     pen.fillStyle = '#10142a70'
     pen.beginPath()
-    for (const box of WALLS) addShadow(pen, box, sun)
+    for (const solid of BUILDINGS) addShadow(pen, solid, sun)
     pen.fill()
   })
   const map = new CanvasTexture(canvas)
@@ -36,8 +37,14 @@ export function createFloor(sun: Vector3): Mesh {
   return floor
 }
 
-/** A box's shadow is its footprint, dragged away from the sun. */
-function addShadow(pen: CanvasRenderingContext2D, { min, max }: Box3, sun: Vector3): void {
-  for (let y = min.y; y <= max.y; y += 0.02)
-    pen.rect(min.x - (y * sun.x) / sun.y, min.z - (y * sun.z) / sun.y, max.x - min.x, max.z - min.z)
+/** A solid's shadow is made of its sunlit triangles, each dropped to the floor along the sun's rays. */
+function addShadow(pen: CanvasRenderingContext2D, { geometry }: Solid, sun: Vector3): void {
+  const { position, normal } = geometry.attributes
+  for (let index = 0; index < position.count; index++) {
+    if (new Vector3().fromBufferAttribute(normal, index).dot(sun) <= 0) continue
+    const corner = new Vector3().fromBufferAttribute(position, index)
+    const { x, z } = corner.addScaledVector(sun, -corner.y / sun.y)
+    if (index % 3 === 0) pen.moveTo(x, z)
+    else pen.lineTo(x, z)
+  }
 }

@@ -49,17 +49,28 @@ const MODELS: Part[][] = [
     [WOOD, [4.4, 2.4, 13], [0, -1.3, -11]],
     [LAMP, [0.4, 0.6, 0.6], [0, 1.7, -25]],
   ],
+  [
+    [SHELL, [5, 5, 34], [0, 0, -6]],
+    [STEEL, [6.2, 6.2, 4], [0, 0, -22]],
+    [STEEL, [6, 6, 3], [0, 0, 10]],
+    [STEEL, [2, 7, 3], [0, -5.5, -2]],
+    [LAMP, [5.2, 0.5, 14], [0, 0.8, -6]],
+  ],
 ]
 const REST = new Vector3(0.17, -0.155, -0.45)
 const RECOIL_MS = 70
 
-/** Makes both weapons, of which one shows at a time. */
-export function createGun(): Gun {
-  const models = MODELS.map((parts) =>
-    new Group().add(
-      ...parts.map(([material, size, middle]) => new Mesh(new BoxGeometry(...size).translate(...middle), material)),
+/** One of `WEAPONS`, in centimetres. */
+export const createWeaponModel = (weapon: number): Group =>
+  new Group().add(
+    ...MODELS[weapon].map(
+      ([material, size, middle]) => new Mesh(new BoxGeometry(...size).translate(...middle), material),
     ),
   )
+
+/** Makes every weapon, of which one shows at a time. */
+export function createGun(): Gun {
+  const models = MODELS.map((_, weapon) => createWeaponModel(weapon))
   const flash = new Sprite(
     new SpriteMaterial({ map: new CanvasTexture(glow), color: 0xffb070, blending: AdditiveBlending }),
   )

@@ -1,8 +1,6 @@
 // Light and shadow are baked into vertex colours and one picture of the floor, so the scenery costs no shading.
 import {
   BackSide,
-  Box3,
-  BoxGeometry,
   BufferAttribute,
   type BufferGeometry,
   Color,
@@ -14,7 +12,20 @@ import {
   Vector3,
 } from 'three'
 import { mergeGeometries } from 'three/addons/utils/BufferGeometryUtils.js'
-import { BOUNDS, CRATES, doorBox, GATE, HALF_SIZE, PILLARS } from '../../shared/level.ts'
+import {
+  BOULDERS,
+  BOUNDS,
+  CRATES,
+  GABLE,
+  GALLERY,
+  GATE,
+  HALF_SIZE,
+  PILLARS,
+  SCREENS,
+  TERRACE,
+} from '../../shared/level.ts'
+import { DOOR, LIFT } from '../../shared/machines.ts'
+import { block, type Solid } from '../../shared/solid.ts'
 import { createFloor } from './floor.ts'
 
 /** Towards the sun. */
@@ -33,47 +44,45 @@ function paint(geometry: BufferGeometry, colorAt: (point: Vector3, normal: Vecto
   return geometry.setAttribute('color', new BufferAttribute(new Float32Array(colors.flatMap((each) => [...each])), 3))
 }
 
-const shapeOf = (box: Box3): BufferGeometry =>
-  new BoxGeometry(...box.getSize(new Vector3()).toArray()).translate(...box.getCenter(new Vector3()).toArray())
-
-/** A box in warm sun and cool shade, darker towards the floor. */
-const solid = (box: Box3, color: number): BufferGeometry =>
-  paint(shapeOf(box), (point, normal) =>
+/** A shape in warm sun and cool shade, darker towards the floor. */
+const lit = ({ geometry }: Pick<Solid, 'geometry'>, color: number): BufferGeometry =>
+  paint(geometry.clone(), (point, normal) =>
     new Color(0xffe2c0)
       .multiplyScalar(1.1 * Math.max(0, normal.dot(SUN)))
       .add(new Color(0.42, 0.46, 0.58))
       .multiply(new Color(color))
-      .multiplyScalar(point.y < 0.01 ? 0.6 : 1),
+      .multiplyScalar(Math.abs(point.y) < 0.01 && normal.y < 0.9 ? 0.6 : 1),
   )
 
-/** A band round a box, from `y` up. */
-function band({ min, max }: Box3, y: number, height: number): Box3 {
-  return new Box3(min.clone().setY(y), max.clone().setY(y + height)).expandByScalar(0.012)
+/** A band round an upright solid, from `y` up: the solid itself, flattened and made a little wider. */
+function band({ geometry, bounds }: Solid, y: number, height: number): Pick<Solid, 'geometry'> {
+  const [middle, size] = [bounds.getCenter(new Vector3()), bounds.getSize(new Vector3())]
+  const flat = geometry
+    .clone()
+    .center()
+    .scale(1 + 0.024 / size.x, height / size.y, 1 + 0.024 / size.z)
+  return { geometry: flat.translate(middle.x, y + height / 2, middle.z) }
 }
 
-const lamp = (box: Box3): BufferGeometry => paint(shapeOf(box), () => new Color(COLOR.lamp))
+const trim = (solid: Solid, y: number, height: number): BufferGeometry => lit(band(solid, y, height), COLOR.trim)
+const lamp = (solid: Solid, y: number, height: number): BufferGeometry =>
+  paint(band(solid, y, height).geometry, () => new Color(COLOR.lamp))
 const meshOf = (parts: BufferGeometry[]): Mesh => new Mesh(mergeGeometries(parts), material)
 
 /** Ribs up the outer walls, too shallow to stop anything. */
-function ribs(): Box3[] {
+function ribs(): Solid[] {
   const places = Array.from({ length: 7 }, (_, index) => 4 * index - 12)
-  const edges = [-HALF_SIZE, HALF_SIZE]
-  const rib = (x: number, z: number, size: Vector3): Box3 =>
-    new Box3().setFromCenterAndSize(new Vector3(x, 1.8, z), size)
   return places.flatMap((along) =>
-    edges.flatMap((edge) => [
-      rib(along, edge, new Vector3(0.3, 3.6, 0.1)),
-      rib(edge, along, new Vector3(0.1, 3.6, 0.3)),
-    ]),
+    [-HALF_SIZE, HALF_SIZE].flatMap((edge) => [block(along, edge, 0.3, 3.6, 0.1), block(edge, along, 0.1, 3.6, 0.3)]),
   )
 }
 
 /** Dim towers beyond the walls. */
 const skyline = (): BufferGeometry[] =>
   Array.from({ length: 36 }, (_, index) => {
-    const size = new Vector3(5 + 4 * MathUtils.seededRandom(index + 1), 22 + 26 * MathUtils.seededRandom() ** 2, 6)
-    const place = new Vector3().setFromCylindricalCoords(70 + 15 * MathUtils.seededRandom(), index * 0.175, 0)
-    return paint(shapeOf(new Box3().setFromCenterAndSize(place, size)), ({ y }, normal) =>
+    const [width, height] = [5 + 4 * MathUtils.seededRandom(index + 1), 22 + 26 * MathUtils.seededRandom() ** 2]
+    const { x, z } = new Vector3().setFromCylindricalCoords(70 + 15 * MathUtils.seededRandom(), index * 0.175, 0)
+    return paint(block(x, z, width, height, 6, -height / 2).geometry, ({ y }, normal) =>
       new Color(y > 0 ? 0x474a66 : 0x8f7680).multiplyScalar(1 + 0.25 * normal.dot(SUN)),
     )
   })
@@ -94,13 +103,15 @@ function createSky(): Mesh {
 /** All that never moves. */
 export function createScenery(): Group {
   const blocks = meshOf([
-    ...[...PILLARS, ...GATE].map((box) => solid(box, COLOR.cover)),
-    ...CRATES.map((box) => solid(box, COLOR.crate)),
-    ...[...PILLARS, ...CRATES, GATE[0], GATE[1]].map((box) => solid(band(box, 0, 0.16), COLOR.trim)),
-    ...[...PILLARS, GATE[2]].map((box) => lamp(band(box, box.max.y - 0.32, 0.02))),
-    ...CRATES.map((box) => solid(band(box, box.max.y - 0.2, 0.04), COLOR.trim)),
-    ...ribs().map((box) => solid(box, COLOR.trim)),
-    ...BOUNDS.flatMap((box) => [solid(band(box, 3.4, 0.2), COLOR.trim), solid(box, COLOR.wall)]),
+    ...[...PILLARS, ...GATE, GABLE, TERRACE].map((solid) => lit(solid, COLOR.cover)),
+    ...[...CRATES, ...BOULDERS].map((solid) => lit(solid, COLOR.crate)),
+    ...[...BOUNDS, ...SCREENS, GALLERY].map((solid) => lit(solid, COLOR.wall)),
+    ...[...PILLARS, ...CRATES, ...GATE, ...SCREENS].map((solid) => trim(solid, 0, 0.16)),
+    ...PILLARS.map((solid) => lamp(solid, solid.bounds.max.y - 0.32, 0.02)),
+    lamp(GALLERY, GALLERY.bounds.max.y - 0.08, 0.04),
+    ...CRATES.map((solid) => trim(solid, solid.bounds.max.y - 0.2, 0.04)),
+    ...ribs().map((solid) => lit(solid, COLOR.trim)),
+    ...BOUNDS.map((solid) => trim(solid, 3.4, 0.21)),
     ...skyline(),
   ])
   return new Group().add(blocks, createFloor(SUN), createSky())
@@ -108,7 +119,12 @@ export function createScenery(): Group {
 
 /** The door, round its own origin. */
 export function createDoor(): Mesh {
-  const box = doorBox(0, 0)
-  const slats = [0.5, 1, 1.8, 2.3].map((y) => solid(band(box, y, 0.02), COLOR.trim))
-  return meshOf([solid(box, COLOR.door), lamp(band(box, 1.36, 0.08)), ...slats])
+  const slats = [0.5, 1, 1.8, 2.3].map((y) => trim(DOOR.solid, y, 0.02))
+  return meshOf([lit(DOOR.solid, COLOR.door), lamp(DOOR.solid, 1.36, 0.08), ...slats])
+}
+
+/** The lift, round the middle of its deck. */
+export function createLift(): Mesh {
+  const slats = [-0.8, -1.6, -2.4].map((y) => trim(LIFT.solid, y, 0.04))
+  return meshOf([lit(LIFT.solid, COLOR.door), lamp(LIFT.solid, -0.06, 0.05), ...slats])
 }

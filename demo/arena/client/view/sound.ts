@@ -1,9 +1,11 @@
-// Every sound is a falling tone and a burst of noise, so there is no file to load.
+// Every sound is a sliding tone and a burst of noise, so there is no file to load.
 
 /** By name: the tone's first and last pitch in hertz, its length in seconds, and the share of noise. */
 const SOUNDS = {
   rifle: { from: 420, to: 70, seconds: 0.12, noise: 0.6 },
   shotgun: { from: 180, to: 35, seconds: 0.32, noise: 0.8 },
+  launch: { from: 90, to: 260, seconds: 0.3, noise: 0.7 },
+  blast: { from: 110, to: 25, seconds: 0.6, noise: 0.7 },
   hit: { from: 1500, to: 1400, seconds: 0.07, noise: 0 },
   hurt: { from: 140, to: 60, seconds: 0.2, noise: 0.1 },
 }
