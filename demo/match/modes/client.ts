@@ -216,7 +216,7 @@ export async function measureClient(links: MatchLink[], settings: MatchSettings)
     latestMs.toFixed(0),
   ])
   const caption = `Every player fires 600 rounds a minute. Agreed: the verdict named the predicted entities, zones and damage.
-Denied: a rule, such as the one for corners, took a hit away. These count against Agreed.
+Denied: a rule of fairness took a hit away. These count against Agreed.
 On time: shown within a frame of the view reaching its tick, of all the tracers of other players.`
   return { rows, tables: [[header, ...lines]], caption }
 }
