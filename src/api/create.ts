@@ -19,7 +19,7 @@ import type { RewindCore, System } from './types.ts'
 
 const rooms = new WeakMap<RewindCore['components'], Room>()
 
-/** The state behind a `rewind`. The other entry points go through `driver.ts` and `watch.ts` instead. */
+/** The state behind a `rewind`. The other entry points go through `driver.ts` and `reports.ts` instead. */
 export function roomOf(rewind: RewindCore): Room {
   const room = rooms.get(rewind?.components)
   if (room) return room

@@ -18,7 +18,7 @@ import type { RewindCore } from './types.ts'
 
 export type { Player } from '../combat/player.ts'
 export { flownToImpact } from '../combat/projectiles.ts'
-export { type Aim, REJECTIONS, type Rejection, type ShotHit, type ShotResult } from '../combat/shot.ts'
+export type { Aim, Rejection, ShotHit, ShotResult } from '../combat/shot.ts'
 export { optionsOf, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
 export type { Carried } from '../combat/weapon-table.ts'
 export { type BoneHistory, rigOf, slotOf } from '../components/BoneHistory.ts'
@@ -31,12 +31,12 @@ export type { DriverHooks } from '../room.ts'
 export { allowanceOf, CREDIT_PER_HIT_MS } from '../timing/credit.ts'
 export { floorOf, raiseFloor } from '../timing/floor.ts'
 export { sampleRtt } from '../timing/round-trip.ts'
-export { type Sight, sightUnder, type TimeRule } from '../timing/sight.ts'
+export { type Sight, sightUnder } from '../timing/sight.ts'
 export { boundRoundTrip, createTransportBound, type TransportBound } from '../timing/transport-bound.ts'
 export type { View } from '../timing/view.ts'
 
 /** The longest that a driver may keep a shot between its arrival and `fire`. The history is kept that much longer. */
-export const LONGEST_SHOT_WAIT_MS = 300
+const LONGEST_SHOT_WAIT_MS = 300
 
 /** A shot from a client, as the driver hands it in. */
 export interface ClientShot {

@@ -13,20 +13,22 @@ import { checkRig, type PoseWriter } from '../rig/format.ts'
 import { measureExtent } from '../rig/pose.ts'
 import type { Room } from '../room.ts'
 
-/** How a tracked entity can be hit. What is left out stays as it was. */
-export interface TrackOptions {
-  /** The layers that it is on, one bit each. At first, 1. */
-  layers?: number
-  /** Whether it blocks sight, as a door does: for any weapon's shots, for a blast, and for cover protection. At first, false. */
-  cover?: boolean
-}
-
 /** Entity ids index typed arrays. The versioned ids of bitecs start just above this. */
 const MAX_ENTITY = 2 ** 24 - 1
 const MAX_RIGS = 2 ** 16 - 1
 
 const entityId = whole(0, MAX_ENTITY)
-const trackSchema = fields({ layers: v.optional(layerMask), cover: v.optional(flag) })
+
+/** Checks the options of `track`. */
+export const trackSchema = fields({
+  /** The layers that it is on, one bit each. At first, 1. */
+  layers: v.optional(layerMask),
+  /** Whether it blocks sight, as a door does: for any weapon's shots, for a blast, and for cover protection. At first, false. */
+  cover: v.optional(flag),
+})
+
+/** How a tracked entity can be hit. What is left out stays as it was. */
+export interface TrackOptions extends v.InferInput<typeof trackSchema> {}
 
 /** Checks an entity id, and makes room for it in every component. */
 export function reserve(room: Room, eid: number): void {

@@ -77,6 +77,8 @@ export function checkLife({ options, fairness }: Combat, shot: Shot): Rejection 
   return fairness.dyingShots && Math.max(view.arrival, shot.dueAt) <= endedAt + graceMs ? undefined : 'dead'
 }
 
-/** Whom the game is told that a shot came from. A removed entity's id may be reused, so its player's new one stands in. */
-export const shooterOf = ({ life, player, shooter, shownLife }: Shot): number =>
-  shownLife === undefined ? shooter : (life?.self.entity ?? player.entity ?? -1)
+/** A shot's entity now, or −1. A removed entity's id may be reused, so its player's new one stands in. */
+export const ownerOf = ({ life, player }: Shot): number => life?.self.entity ?? player.entity ?? -1
+
+/** Whom the game is told that a shot came from. A shot of `rewind.fire` keeps the id that the game gave. */
+export const shooterOf = (shot: Shot): number => (shot.shownLife === undefined ? shot.shooter : ownerOf(shot))

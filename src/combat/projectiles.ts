@@ -1,6 +1,7 @@
 // Flies the projectiles of weapons with `untilImpact`, from their shot's result until they hit something.
 import { type Flight, flyToPresent } from '../query/flight.ts'
 import { priceHit } from './damage.ts'
+import { ownerOf } from './lives.ts'
 import { type Impact, NONE, type Shot, type ShotResult } from './shot.ts'
 import type { Airborne, Combat } from './state.ts'
 
@@ -15,42 +16,51 @@ export function takeFlights(combat: Combat, shot: Shot, result: ShotResult): voi
     const airborne = { shot, weapon, gravity: weapon.projectile.gravity, result, pellet }
     flownToImpact.add(flight)
     if (flight.status === 'flying') combat.airborne.push(airborne)
-    else combat.impacts = [...combat.impacts, impactOf(airborne, flight.status)]
+    else addImpact(combat, impactOf(airborne, flight.status))
   }
+}
+
+/** The game may have kept the empty list of an earlier tick, so the first impact starts a new one. */
+function addImpact(combat: Combat, impact: Impact): void {
+  if (combat.impacts.length === 0) combat.impacts = []
+  combat.impacts.push(impact)
 }
 
 /** Flies each on to the newest frame, and starts this tick's list of impacts. `onFault` hears what the occluder throws. */
 export function flyProjectiles(combat: Combat, onFault: (cause: unknown) => void): void {
-  combat.impacts = NONE
+  if (combat.impacts.length > 0) combat.impacts = []
   if (combat.airborne.length === 0) return
-  const impacts: Impact[] = []
   combat.airborne = combat.airborne.filter((airborne) => {
     const flight = airborne.result.projectiles[airborne.pellet]
     // The game ends a flight early, with no impact, by changing its status.
     if (flight.status !== 'flying') return false
     try {
       const status = flyOn(combat, airborne, flight)
-      if (status !== 'flying') impacts.push({ ...impactOf(airborne, status), ...judge(combat, airborne, flight) })
+      if (status !== 'flying') addImpact(combat, { ...impactOf(airborne, status), ...judge(combat, airborne, flight) })
     } catch (cause) {
       flight.status = 'spent'
       onFault(cause)
     }
     return flight.status === 'flying'
   })
-  combat.impacts = impacts
 }
-
-/** A removed entity's id may be reused, so its player's new one stands in. */
-const ownerOf = ({ life, player }: Shot): number => life?.self.entity ?? player.entity ?? -1
 
 function flyOn(combat: Combat, { shot, weapon, gravity }: Airborne, flight: Flight): Flight['status'] {
   const { radius, layers, passesCover, range } = weapon
-  const ballistics = { gravity, radius, layers, meetsCover: !passesCover, range: range - flight.distance }
-  const next = flyToPresent(combat, flight.time, flight.position, flight.velocity, {
-    ...ballistics,
+  const ballistics = {
+    gravity,
+    radius,
+    layers,
+    meetsCover: !passesCover,
+    range: range - flight.distance,
     ignore: ownerOf(shot),
-  })
-  Object.assign(flight, next, { distance: flight.distance + next.distance })
+  }
+  // This moves the flight's position and velocity in place.
+  const next = flyToPresent(combat, flight.time, flight.position, flight.velocity, ballistics)
+  flight.status = next.status
+  flight.hit = next.hit
+  flight.time = next.time
+  flight.distance += next.distance
   if (flight.hit) {
     flight.hit.distance = flight.distance
     // Cover on none of the weapon's layers is a wall to it, and so is someone who died on the last tick.

@@ -15,25 +15,22 @@ import { wallsAlong } from './pellets.ts'
 import type { LifeRecords } from './player.ts'
 import { lookUp, type WeaponSpec } from './weapon.ts'
 
-/** How near to its shooter's body a shot must start to be left as it is. */
-export interface ReachOptions {
+/** Checks the tolerances, and fills in their defaults. */
+export const reachEntries = {
   /**
    * How far along its line a shot may start from the shooter's body, in rig extents: the longest side of the box round
    * its hitboxes. Any other origin is a camera, and the body fires at what it saw. Default 0.2. Infinity keeps every origin.
    */
-  originToleranceExtents: number
-  /** How far to the side of the shooter's hitboxes that line may run, in extents. Default 0.1, and twice that on the move. */
-  cornerToleranceExtents: number
-}
-
-/** Checks the tolerances, and fills in their defaults. */
-export const reachEntries = {
   originToleranceExtents: v.optional(positiveOrInfinite, 0.2),
+  /** How far to the side of the shooter's hitboxes that line may run, in extents. Default 0.1, and twice that on the move. */
   cornerToleranceExtents: v.optional(
     numberWhere((value) => value >= 0, 'a number, 0 or more, or Infinity'),
     0.1,
   ),
 }
+
+/** How near to its shooter's body a shot must start to be left as it is. */
+export interface ReachOptions extends v.InferOutput<v.ObjectSchema<typeof reachEntries, undefined>> {}
 
 /** A player is drawn between two inputs, so its place on a carrier may be that of a record this old. */
 const RIDER_LAG_MS = 35

@@ -63,7 +63,7 @@ export interface Shooting extends WeaponTable {
   heldResults: HeldResult[]
   results: ShotResult[]
   airborne: Airborne[]
-  impacts: readonly Impact[]
+  impacts: Impact[]
   /** Each zone and material that a weapon has named, and those of them not yet looked for among the rigs. */
   names: { seen: Set<string>; unchecked: { kind: 'zone' | 'material'; name: string }[] }
   counters: Counters

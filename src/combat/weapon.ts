@@ -27,55 +27,6 @@ export interface SpreadShot {
   id: number | undefined
 }
 
-/** A weapon, as the server knows it. A client chooses only where a shot starts and where it points. */
-export interface WeaponOptions {
-  /** Tells your game which weapon this is, after a pick-up or at an impact. */
-  name?: string
-  /** Of each pellet, before the multipliers. */
-  damage: number
-  /** In world units, or Infinity. */
-  range: number
-  /** The time from one shot to the next. */
-  cooldownMs: number
-  /** Damage multipliers by zone. Default 1 each. */
-  zones?: Record<string, number>
-  /** Damage multipliers by material. Default 1 each. */
-  materials?: Record<string, number>
-  /** The layers that it hits, one bit each. Default: all. Cover stops it on any layer. */
-  layers?: number
-  /** Lets it through cover that is on none of its layers, such as its own team's shield. Default false. */
-  passesCover?: boolean
-  /** Rays in one shot, up to 256. Default 1. */
-  pellets?: number
-  /** The largest angle between a pellet and the aim, up to 80. Default 0. */
-  spreadDegrees?: number
-  /** Gives that angle for each shot, in place of `spreadDegrees`. Called as the shot is fired. */
-  spreadOf?: (shot: SpreadShot) => number
-  /** Each shot adds to the spread of the next, by up to `maxDegrees` in all, and that wears off with time. */
-  bloom?: { degreesPerShot: number; maxDegrees: number; recoveryDegreesPerSecond: number }
-  /** A "shared" pattern follows from the shot's `id`, so a client can draw it, and a cheat cancel it. Default "secret". */
-  pattern?: 'secret' | 'shared'
-  /** Rounds between reloads. Default: no limit. */
-  magazine?: number
-  /** Rounds in the magazine now. Default: full. */
-  ammo?: number
-  /** How long `reload` takes. Default 0. */
-  reloadMs?: number
-  /** Of the bullet, for thick shots and melee. Default 0. */
-  radius?: number
-  /** Damage falls in a straight line from all of it at the distance `from` to the share `keep` at `to` and beyond. */
-  falloff?: { from: number; to: number; keep: number }
-  /** By material, the share of its damage that a bullet keeps as it passes through. Other materials stop it. */
-  penetration?: Record<string, number>
-  /** The thickest wall of the `occluder` that a bullet passes through. Default: any. */
-  maxWallThickness?: number
-  /**
-   * Makes each pellet a projectile that catches up to the present. `speed` and `gravity` count in seconds. With
-   * `untilImpact` the library flies it on, and reports its end in `rewind.impacts`; without, the rest is the game's.
-   */
-  projectile?: { speed: number; gravity?: Vec3 | number[]; untilImpact?: boolean }
-}
-
 /** The widest cone that a weapon may have. */
 export const MAX_SPREAD_DEGREES = 80
 /** An endless range is cut to this, so that an occluder can always work out where the ray ends. */
@@ -118,18 +69,33 @@ function tableOf(record: Record<string, number>): Map<string, number> {
 const table = (item: v.GenericSchema<number>): v.GenericSchema<Record<string, number>, Map<string, number>> =>
   v.pipe(byName(item, 'a plain object of numbers by name'), v.transform(tableOf))
 
+/** A weapon that is kept in a variable has a plain list here, as far as TypeScript knows. */
+const gravity: v.GenericSchema<Vec3 | number[], Vec3> = triple(finite)
+
 const schema = fields({
+  /** Tells your game which weapon this is, after a pick-up or at an impact. */
   name: v.optional(name),
+  /** Of each pellet, before the multipliers. */
   damage: finite,
+  /** In world units, or Infinity. */
   range: positiveOrInfinite,
+  /** The time from one shot to the next. */
   cooldownMs: nonNegative,
+  /** Damage multipliers by zone. Default 1 each. */
   zones: v.optional(table(nonNegative), {}),
+  /** Damage multipliers by material. Default 1 each. */
   materials: v.optional(table(nonNegative), {}),
+  /** The layers that it hits, one bit each. Default: all. Cover stops it on any layer. */
   layers: v.optional(layerMask, ALL_LAYERS),
+  /** Lets it through cover that is on none of its layers, such as its own team's shield. Default false. */
   passesCover: v.optional(flag, false),
+  /** Rays in one shot, up to 256. Default 1. */
   pellets: v.optional(whole(1, MAX_RAYS), 1),
+  /** The largest angle between a pellet and the aim, up to 80. Default 0. */
   spreadDegrees: v.optional(between(0, MAX_SPREAD_DEGREES), 0),
+  /** Gives that angle for each shot, in place of `spreadDegrees`. Called as the shot is fired. */
   spreadOf: v.optional(callback<(shot: SpreadShot) => number>()),
+  /** Each shot adds to the spread of the next, by up to `maxDegrees` in all, and that wears off with time. */
   bloom: v.optional(
     fields({
       degreesPerShot: nonNegative,
@@ -137,18 +103,33 @@ const schema = fields({
       recoveryDegreesPerSecond: positive,
     }),
   ),
+  /** A "shared" pattern follows from the shot's `id`, so a client can draw it, and a cheat cancel it. Default "secret". */
   pattern: v.optional(oneOf('secret', 'shared'), 'secret'),
+  /** Rounds between reloads. Default: no limit. */
   magazine: v.optional(whole(1, 1e9)),
+  /** Rounds in the magazine now. Default: full. */
   ammo: v.optional(whole(0, 1e9)),
+  /** How long `reload` takes. Default 0. */
   reloadMs: v.optional(nonNegative, 0),
+  /** Of the bullet, for thick shots and melee. Default 0. */
   radius: v.optional(nonNegative, 0),
+  /** Damage falls in a straight line from all of it at the distance `from` to the share `keep` at `to` and beyond. */
   falloff: v.optional(fields({ from: nonNegative, to: nonNegative, keep: between(0, 1) })),
+  /** By material, the share of its damage that a bullet keeps as it passes through. Other materials stop it. */
   penetration: v.optional(table(between(0, 1)), {}),
+  /** The thickest wall of the `occluder` that a bullet passes through. Default: any. */
   maxWallThickness: v.optional(nonNegative),
+  /**
+   * Makes each pellet a projectile that catches up to the present. `speed` and `gravity` count in seconds. With
+   * `untilImpact` the library flies it on, and reports its end in `rewind.impacts`; without, the rest is the game's.
+   */
   projectile: v.optional(
-    fields({ speed: positive, gravity: v.optional(triple(finite), [0, 0, 0]), untilImpact: v.optional(flag) }),
+    fields({ speed: positive, gravity: v.optional(gravity, [0, 0, 0]), untilImpact: v.optional(flag) }),
   ),
 })
+
+/** A weapon, as the server knows it. A client chooses only where a shot starts and where it points. */
+export interface WeaponOptions extends v.InferInput<typeof schema> {}
 
 /** A checked weapon, with its defaults filled in. */
 export interface WeaponSpec extends v.InferOutput<typeof schema> {}

@@ -7,15 +7,17 @@ import { type Notes, noteArrival } from './notes.ts'
 import type { ShotReport } from './report.ts'
 import { noteWall } from './walls.ts'
 
-/** Which shots to report, and what to do with the reports. */
-export interface RecordOptions {
+const schema = fields({
   /** How many reports to keep. Default 64. */
-  capacity?: number
+  capacity: v.optional(whole(0, 100_000), 64),
   /** Whether a shot gets a report. Default: every shot does. */
-  filter?: (result: ShotResult) => boolean
+  filter: v.optional(callback<(result: ShotResult) => boolean>()),
   /** Called with each report, inside `HitscanConfirm`. What it throws goes to the room's `onError`. */
-  onReport?: (report: ShotReport) => void
-}
+  onReport: v.optional(callback<(report: ShotReport) => void>()),
+})
+
+/** Which shots to report, and what to do with the reports. */
+export interface RecordOptions extends v.InferInput<typeof schema> {}
 
 /** The reports of one room. */
 export interface ShotRecorder {
@@ -27,11 +29,6 @@ export interface ShotRecorder {
 
 /** Writes a report for each shot that is fired from now on. No report leaves the server unless the game sends it. */
 export function recordShots(rewind: RewindCore, options: RecordOptions = {}): ShotRecorder {
-  const schema = fields({
-    capacity: v.optional(whole(0, 100_000), 64),
-    filter: v.optional(callback<(result: ShotResult) => boolean>()),
-    onReport: v.optional(callback<(report: ShotReport) => void>()),
-  })
   const { capacity, filter, onReport } = check('the options of recordShots', schema, options)
 
   const reports: ShotReport[] = []

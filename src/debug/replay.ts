@@ -17,11 +17,13 @@ import { recordShots } from './recorder.ts'
 import type { EntityRecord, ShotReport } from './report.ts'
 import { recallWalls } from './walls.ts'
 
-/** What a report cannot hold. */
-export interface JudgeOptions {
+const schema = fields({
   /** The game's walls, in place of the answers in the report. Those cover only the lines that the shot took. */
-  occluder?: Occluder
-}
+  occluder: v.optional(callback<Occluder>()),
+})
+
+/** What a report cannot hold. */
+export interface JudgeOptions extends v.InferInput<typeof schema> {}
 
 /**
  * Judges a shot again from its report alone, and returns a fresh report. It reads `aim`, `weapon`, `rigs`, `evidence`
@@ -30,11 +32,7 @@ export interface JudgeOptions {
  */
 export function judgeAgain(source: Parameters<typeof readReport>[0], options: JudgeOptions = {}): ShotReport {
   const report = readReport(source)
-  const { occluder } = check(
-    'the options of judgeAgain',
-    fields({ occluder: v.optional(callback<Occluder>()) }),
-    options,
-  )
+  const { occluder } = check('the options of judgeAgain', schema, options)
   if (report.verdict.status === 'rejected') return report
   const { walls } = report.evidence
   if (occluder || !walls) return judge(report, occluder)

@@ -2,7 +2,7 @@
 import { vec3 } from 'gl-matrix'
 import * as v from 'valibot'
 import { extentOf } from '../api/entities.ts'
-import { callback, check, fields, flag, layerMask, rewindError } from '../check.ts'
+import { callback, check, fields, rewindError } from '../check.ts'
 import type { Arsenal } from '../combat/arsenal.ts'
 import { recordsOf } from '../combat/lives.ts'
 import { patternOf, spreadFor } from '../combat/pattern.ts'
@@ -23,21 +23,7 @@ import type { Occluder } from '../query/scene.ts'
 import { type View, viewOf } from '../timing/view.ts'
 import { addStandIn, listenerOf, type Projectile, type StandIns } from './projectiles.ts'
 import { createSyncedArsenal } from './synced-arsenal.ts'
-import { createTargetRoom, recordTargets, type Targets } from './targets.ts'
-
-/** The settings of `createShooter`. Give it what the server has. */
-export interface ShooterOptions extends Partial<ReachOptions> {
-  /** As given to `equip`. If the server has `syncWeapons`, it sends them, and only those with a `spreadOf` are needed. */
-  weapons?: WeaponOptions | readonly WeaponOptions[]
-  targets: readonly Targets[]
-  /** The game's fixed walls. Default: none. */
-  occluder?: Occluder
-  /**
-   * Adds an entity that shows one of the player's projectiles at once. The shooter writes its position, and removes it
-   * when the server's takes over, when it hits, or when the shot is refused.
-   */
-  spawnProjectile?: (projectile: Projectile) => number
-}
+import { createTargetRoom, recordTargets, targetsSchema } from './targets.ts'
 
 /** What the server should make of a shot, with the client's entity ids. A projectile weapon's has no hits or walls. */
 export interface PredictedShot extends Pick<ShotResult, 'weapon' | 'origin' | 'directions' | 'hits' | 'walls'> {
@@ -59,21 +45,22 @@ export interface Shooter {
 }
 
 const schema = fields({
-  weapons: v.optional(v.unknown()),
-  targets: v.array(
-    fields({
-      rig: v.unknown(),
-      write: callback(),
-      entities: callback(),
-      layers: v.optional(layerMask),
-      cover: v.optional(flag),
-    }),
-    'a list of objects { rig, write, entities, layers?, cover? }',
-  ),
-  occluder: v.optional(callback()),
-  spawnProjectile: v.optional(callback()),
+  /** As given to `equip`. If the server has `syncWeapons`, it sends them, and only those with a `spreadOf` are needed. */
+  weapons: v.optional(v.unknown() as v.GenericSchema<WeaponOptions | readonly WeaponOptions[]>),
+  /** The entities that can be hit, by rig. */
+  targets: targetsSchema,
+  /** The game's fixed walls. Default: none. */
+  occluder: v.optional(callback<Occluder>()),
+  /**
+   * Adds an entity that shows one of the player's projectiles at once. The shooter writes its position, and removes it
+   * when the server's takes over, when it hits, or when the shot is refused.
+   */
+  spawnProjectile: v.optional(callback<(projectile: Projectile) => number>()),
   ...reachEntries,
 })
+
+/** The settings of `createShooter`. Give it what the server has. */
+export interface ShooterOptions extends v.InferInput<typeof schema> {}
 
 /** Rounding moves the damage of a hit by less than this share. */
 const DAMAGE_TOLERANCE = 0.01

@@ -1,6 +1,8 @@
 // What a client drew, as a room of the server's own kind, so that the server's own code can test shots against it.
 import { hasComponent, type World } from 'bitecs'
-import { defineRig, type TrackOptions, track, untrack } from '../api/entities.ts'
+import * as v from 'valibot'
+import { defineRig, type TrackOptions, track, trackSchema, untrack } from '../api/entities.ts'
+import { callback, fields } from '../check.ts'
 import { type Beam, BOX_STRIDE, meetsBox } from '../geometry/box.ts'
 import type { Mirror } from '../net/client/mirror.ts'
 import type { Layout } from '../net/state/layout.ts'
@@ -18,6 +20,12 @@ export interface Targets extends TrackOptions {
   /** Those that can be hit now. Leave out the dead. */
   entities: () => ArrayLike<number>
 }
+
+/** Checks a list of `Targets`. Each rig is checked as it is defined. */
+export const targetsSchema = v.array(
+  fields({ rig: v.unknown(), write: callback(), entities: callback(), ...trackSchema.entries }),
+  'a list of objects { rig, write, entities, layers?, cover? }',
+) as v.GenericSchema as v.GenericSchema<readonly Targets[]>
 
 interface TargetKind extends Targets {
   readonly rigId: number
