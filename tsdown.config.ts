@@ -22,7 +22,7 @@ export default defineConfig({
     debug: 'src/debug/index.ts',
     three: 'src/three/index.ts',
     gltf: 'src/gltf/index.ts',
-    cli: 'src/gltf/cli.ts',
+    cli: 'src/cli/main.ts',
     'geckos-server': 'src/transports/geckos/server.ts',
     'geckos-client': 'src/transports/geckos/client.ts',
     'geckos-client-node': 'src/transports/geckos/client-node.ts',

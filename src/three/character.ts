@@ -16,7 +16,7 @@ import { createBends, readBends } from '../rig/clips/bends.ts'
 import { type CharacterControls, checkControls, createPlaying, readPlaying } from '../rig/clips/controls.ts'
 import { LAYER_OFFSET, LAYER_STRIDE, type Pass, type Playing } from '../rig/clips/layers.ts'
 import { ancestryOf, bonesUnder, findBone, findClip } from '../rig/clips/skeleton.ts'
-import { BONE_STRIDE, checkRig, type Rig } from '../rig/format.ts'
+import { BONE_STRIDE, checkRig, type Rig, type RigJson } from '../rig/format.ts'
 
 /** A three.js model that follows the same numbers as the server's hitboxes. */
 export interface AnimatedCharacter {
@@ -36,7 +36,7 @@ const parentTurn = new Quaternion()
  * `poseFromClips` gives for the same rig and controls. It owns the model's position, rotation and scale.
  */
 export function animateCharacter(
-  rig: Rig,
+  rig: Rig | RigJson,
   model: Object3D,
   clips: AnimationClip[],
   controls: CharacterControls,

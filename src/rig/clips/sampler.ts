@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { check, fields } from '../../check.ts'
 import { blankQuat } from '../../geometry/vector.ts'
-import { BONE_STRIDE, checkRig, type PoseWriter, type Rig } from '../format.ts'
+import { BONE_STRIDE, checkRig, type PoseWriter, type Rig, type RigJson } from '../format.ts'
 import { readRotation } from '../pose.ts'
 import { type Bends, createBends, readBends } from './bends.ts'
 import { blendLayers, createBlender } from './blend.ts'
@@ -23,7 +23,7 @@ const turn = blankQuat()
  * A pose writer that plays a skeleton's clips as three's `AnimationMixer` would, with neither three nor a DOM. It
  * poses only the rig's bones and their ancestors, and keeps nothing from one call to the next.
  */
-export function poseFromClips(rig: Rig, skeleton: Skeleton, controls: CharacterControls): PoseWriter {
+export function poseFromClips(rig: Rig | RigJson, skeleton: Skeleton, controls: CharacterControls): PoseWriter {
   const { bones: names, modelScale = 1 } = checkRig(rig)
   check('the skeleton', skeletonSchema, skeleton)
   const clips = checkControls(controls).map((name) => findClip(skeleton.clips, name))

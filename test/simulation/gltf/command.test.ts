@@ -4,7 +4,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
-import { runCommand } from '../../../src/gltf/command.ts'
+import { runCommand } from '../../../src/cli/command.ts'
 import { createFigure, rigOn } from '../../unit/gltf/figure.ts'
 
 const folder = await mkdtemp(join(tmpdir(), 'bitecs-rewind-'))
@@ -19,7 +19,7 @@ await writeFile(model, await figure.glb())
 await writeFile(foreign, JSON.stringify(rigOn(['tail'])))
 
 const spawn = (...args) =>
-  spawnSync(process.execPath, ['--import', 'tsx', 'src/gltf/cli.ts', ...args], { encoding: 'utf8' })
+  spawnSync(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', ...args], { encoding: 'utf8' })
 
 test('fit writes a rig and a preview, --json prints the score alone, and score repeats it', async () => {
   const { status, stdout, stderr } = spawn(
@@ -71,7 +71,7 @@ test('a failure is one line and a non-zero exit', () => {
 })
 
 test.each([
-  ['no command', [], 'give "fit MODEL"'],
+  ['no command', [], 'give "create FOLDER", "fit MODEL"'],
   ['a misspelt option', ['fit', model, '--hieght', '2'], "Unknown option '--hieght'; see --help."],
   ['a height with a unit', ['fit', model, '--height', '1,8m'], '--height is "1,8m", but must be a number'],
   [

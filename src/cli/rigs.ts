@@ -1,75 +1,20 @@
+// The commands that fit hitboxes to a model, and score them.
 import { existsSync, statSync } from 'node:fs'
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname, parse, resolve } from 'node:path'
-import { parseArgs } from 'node:util'
 import { printable, rewindError } from '../check.ts'
+import { isAFigure } from '../gltf/body.ts'
+import { readCharacter } from '../gltf/character.ts'
+import { fitRig } from '../gltf/fit.ts'
+import { previewRig } from '../gltf/preview.ts'
+import { formatRig, readRig } from '../gltf/rig-file.ts'
+import { type RigScore, scoreRig } from '../gltf/score.ts'
 import type { Rig } from '../rig/format.ts'
-import { isAFigure } from './body.ts'
-import { readCharacter } from './character.ts'
-import { fitRig } from './fit.ts'
-import { previewRig } from './preview.ts'
-import { formatRig, readRig } from './rig-file.ts'
-import { type RigScore, scoreRig } from './score.ts'
+import type { Options, Printed } from './options.ts'
 
-const USAGE = `Usage:
-  bitecs-rewind fit MODEL [options]         Fit hitboxes to a .glb or .gltf model
-  bitecs-rewind score MODEL RIG [options]   Score and draw a rig that you have edited
-
-Options for fit:
-  --out FILE          Where to write the rig. Without it, the rig is printed
-  --height NUMBER     The character's height in your world's units
-  --max-hitboxes N    At most this many. Default 24
-
-Options for both:
-  --preview FILE      Draw the hitboxes from the front and the side, as SVG
-  --json              Print only the score: {"caught","air","zones"}
-  --force             Overwrite files that exist
-  --exclude NAME      Leave out a mesh or a bone. Repeat it for more
-  --include NAME      Keep a mesh or a bone that looks like a weapon, a cape or a hat
-  --clips FILE        Another file of clips, matched by bone name. Repeat it for more
-  --play CLIP         Pose the character in this clip only. Repeat it for more
-`
-
-const text = { type: 'string' } as const
-const texts = { type: 'string', multiple: true } as const
-const OPTIONS = {
-  out: text,
-  height: text,
-  'max-hitboxes': text,
-  preview: text,
-  json: { type: 'boolean' },
-  force: { type: 'boolean' },
-  exclude: texts,
-  include: texts,
-  clips: texts,
-  play: texts,
-  help: { type: 'boolean', short: 'h' },
-} as const
-
-/** What a command has to say: its result, for standard output, and remarks, for standard error. */
-export interface Printed {
-  result: string
-  remarks: string[]
-}
-
-function parseCommand(
-  args: string[],
-): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
-  try {
-    return parseArgs({ args, options: OPTIONS, allowPositionals: true })
-  } catch (cause) {
-    throw rewindError(`${(cause as Error).message.split(/\.\s|\n/)[0]}; see --help.`, { cause })
-  }
-}
-
-/** Runs the command line. It throws, before it writes anything, if the arguments or the files are wrong. */
-export async function runCommand(args: string[]): Promise<Printed> {
-  const { values, positionals } = parseCommand(args)
-  if (values.help) return { result: USAGE, remarks: [] }
+/** Runs `fit` or `score` on the model, which is the first of `files`. It writes nothing if an input is wrong. */
+export async function runRigCommand(command: 'fit' | 'score', files: string[], values: Options): Promise<Printed> {
   const { out, preview, json, force, exclude, include, play, clips = [] } = values
-  const [command, ...files] = positionals
-  if (files.length !== { fit: 1, score: 2 }[command])
-    throw rewindError('give "fit MODEL" or "score MODEL RIG", with one value after each option; see --help.')
   const misplaced = (['out', 'height', 'max-hitboxes'] as const).find((option) => option in values)
   if (command === 'score' && misplaced) throw rewindError(`--${misplaced} belongs to "fit", not to "score".`)
   const fitOptions = {
