@@ -1,5 +1,5 @@
 // Type-checks every ```ts block of the manual as a module of its own, and follows every relative link.
-// A block marked ```ts file=PATH must be that file's very text instead.
+// A block marked ```ts file=PATH must be a passage of that file instead.
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import Slugger from 'github-slugger'
@@ -53,7 +53,7 @@ function typeFaults(blocks: Block[]): string[] {
 }
 
 const copyFaults = ({ page, line, code, file }: Block): string[] =>
-  file && read(file).trimEnd() !== code ? [`${page}:${line}: the block differs from ${file}.`] : []
+  file && !read(file).includes(code) ? [`${page}:${line}: the block differs from ${file}.`] : []
 
 function anchorsOf(page: string): string[] {
   const slugger = new Slugger()

@@ -50,5 +50,7 @@ test('the release scripts version and publish the package, and what they publish
   expect(url).toBe(`${registry.npm_config_registry}bitecs-rewind/-/bitecs-rewind-${version}.tgz`)
   const project = await createProject(url, 'bitecs', '--allow-remote=root')
   expect(await project.node(quickStart)).toMatch(/\bhit\b/)
+  await project.exec('bitecs-rewind', 'create', 'game')
+  expect(JSON.parse(read(project.folder, 'game/package.json')).dependencies['bitecs-rewind']).toBe(`^${version}`)
   console.log(`Published and installed ${version}.`)
 })
