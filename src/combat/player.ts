@@ -52,7 +52,14 @@ export interface Player extends PingRow {
   /** The lives that its shots may still name, oldest first. */
   shownLives: ShownLife[]
   /** Its last shot that was fired. See `rate.ts`. */
-  readonly lastShot: { time: number; arrival: number; inputMs: number; aheadMs: number; life: Life | undefined }
+  readonly lastShot: {
+    time: number
+    arrival: number
+    inputMs: number
+    madeAt: number
+    aheadMs: number
+    life: Life | undefined
+  }
 }
 
 /** What a player is shown before its first snapshot, and what a life that is too old to be remembered counts as. */
@@ -67,7 +74,7 @@ export const createPlayer = ({ ping, index }: PingRow, entity?: number): Player 
   waiting: 0,
   dueAt: -Infinity,
   shownLives: [{ ...UNBOUND }],
-  lastShot: { time: -Infinity, arrival: -Infinity, inputMs: -Infinity, aheadMs: 0, life: undefined },
+  lastShot: { time: -Infinity, arrival: -Infinity, inputMs: -Infinity, madeAt: -Infinity, aheadMs: 0, life: undefined },
 })
 
 /** Notes what a player is being shown, and returns its number. Lives that it left before `keepFrom` are forgotten. */

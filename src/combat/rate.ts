@@ -45,10 +45,21 @@ const isFromClient = ({ shownLife, view }: Shot): boolean => shownLife !== undef
  * the last shot: the arrivals, the moments on screen, and the inputs. A bad link can shorten the first, and a frozen
  * picture the second, so the longest gap is believed.
  */
-function aheadOfWeapon({ player: { lastShot }, view, inputMs }: Shot, life: Life, spec: WeaponSpec): number {
+function aheadOfWeapon(shot: Shot, life: Life, spec: WeaponSpec): number {
+  const { time, arrival } = shot.view
+  const { lastShot } = shot.player
   if (lastShot.life !== life) return 0
-  const gapMs = Math.max(view.time - lastShot.time, view.arrival - lastShot.arrival, inputMs - lastShot.inputMs, 0)
+  const gapMs = Math.max(time - lastShot.time, arrival - lastShot.arrival, madeAtOf(shot) - lastShot.madeAt, 0)
   return Math.max(lastShot.aheadMs + reloadPastCooldown(life, spec) - gapMs, 0)
+}
+
+/**
+ * When a shot was made, going by the inputs since the last one. That is never after it arrived, so a client cannot
+ * space its shots by sending inputs faster than time passes.
+ */
+function madeAtOf({ player: { lastShot }, view, inputMs }: Shot): number {
+  if (lastShot.life === undefined) return view.arrival
+  return Math.min(lastShot.madeAt + inputMs - lastShot.inputMs, view.arrival)
 }
 
 /** How much longer than the last shot's cooldown a reload has kept the weapon, had that reload begun at once. */
@@ -58,7 +69,10 @@ function reloadPastCooldown({ table: { weapon }, row }: Life, { reloadMs, cooldo
 }
 
 /** Each clock is kept at its latest, so that going back and forth gains nothing. */
-function noteShot({ player: { lastShot }, life, view, inputMs }: Shot, aheadMs: number): void {
+function noteShot(shot: Shot, aheadMs: number): void {
+  const { life, view, inputMs } = shot
+  const { lastShot } = shot.player
+  lastShot.madeAt = Math.max(lastShot.madeAt, madeAtOf(shot))
   lastShot.time = Math.max(lastShot.time, view.time)
   lastShot.arrival = Math.max(lastShot.arrival, view.arrival)
   lastShot.inputMs = Math.max(lastShot.inputMs, inputMs)

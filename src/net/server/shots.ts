@@ -49,7 +49,7 @@ export function receiveShot(driver: Driver, session: Session, bytes: Uint8Array,
   shots.waiting.push({
     id,
     life: lifeOf(driver, session, had.newest, arrival),
-    input: Math.min(restoreSerial(shot.input, inputs.received), inputs.received),
+    input: Math.min(Math.max(restoreSerial(shot.input, inputs.received), inputs.applied), inputs.received),
     aim: { origin, direction },
     view: driver.plugin.viewOfShot(session.timing.player, sightIn(driver, session, note, 0)),
     onResult: ({ reason, hits }) => sendVerdict(driver, session, id, reason, hits),

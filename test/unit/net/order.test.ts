@@ -133,3 +133,19 @@ test.each([
   expect(player.verdicts.length).toBeGreaterThan(250)
   expect(player.verdicts.map(({ hits }) => hits[0]?.damage)).toEqual(meant.slice(0, player.verdicts.length))
 })
+
+test("inputs sent between its shots do not make one instant's aim worth more than 250 ms of them", async () => {
+  const game = await createGame()
+  const target = game.spawn(0, 3, 40)
+  const player = await game.join({ upMs: 20, downMs: 20 })
+  game.rewind.equip(player.connection.entity, { damage: 1, range: 200, cooldownMs: 100 })
+  const step = () => player.client.input({ step: 0, count: 0 })
+  player.frame = step
+  await game.run(2000)
+  for (let shot = 0; shot < 6; shot++) {
+    player.shootAt(target)
+    for (let tick = 0; tick < 6; tick++) step()
+  }
+  await game.run(2000)
+  expect(player.verdicts.map(({ status }) => status)).toEqual(['hit', 'hit', 'hit', 'rejected', 'rejected', 'rejected'])
+})
