@@ -18,6 +18,9 @@ export default defineConfig({
     index: 'src/index.ts',
     core: 'src/core.ts',
     net: 'src/net/index.ts',
+    // These two are not exported. They split /net into files, so that a page's bundle can leave the server's out whole.
+    'net-client': 'src/net/client/client.ts',
+    'net-server': 'src/net/server/server.ts',
     shooter: 'src/shooter/index.ts',
     debug: 'src/debug/index.ts',
     three: 'src/three/index.ts',

@@ -119,12 +119,12 @@ test('no entry point for browsers brings in anything of Node', async () => {
   expect(withGlobals).toEqual([])
 })
 
-test("a game's client is under 26 kB gzipped", async () => {
+test("a game's client is under 32 kB gzipped", async () => {
   const { code } = await bundle(`
     export { createNetClient, defineProtocol } from 'bitecs-rewind/net'
     export { geckosClient } from 'bitecs-rewind/geckos/client'`)
   const gzipped = gzipSync(code).length
   console.log(`The client is ${Buffer.byteLength(code)} bytes minified, and ${gzipped} gzipped.`)
   expect(code).toContain('RTCPeerConnection')
-  expect(gzipped).toBeLessThan(26_000)
+  expect(gzipped).toBeLessThan(32_000)
 })

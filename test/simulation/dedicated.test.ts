@@ -71,7 +71,7 @@ async function play(dedicated) {
   )
   for (const [token, score] of Object.entries(scores)) {
     score.rttMs = Math.round(median(reports.map((figures) => figures[token].rttMs)))
-    // By the second half of its shots, a cheat has spent its starting credit.
+    // The first half of the shots is left out, since the round trip is still settling then.
     score.rewindMs = Math.round(median(reports.at(-1)[token].rewinds.slice(-SHOTS / 2)))
   }
   const { sleeps } = reports.at(-1)
