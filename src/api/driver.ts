@@ -31,7 +31,7 @@ export type { DriverHooks } from '../room.ts'
 export { allowanceOf, CREDIT_PER_HIT_MS } from '../timing/credit.ts'
 export { floorOf, raiseFloor } from '../timing/floor.ts'
 export { sampleRtt } from '../timing/round-trip.ts'
-export { type Sight, sightUnder } from '../timing/sight.ts'
+export { type Sight, sightUnder, type TimeRule } from '../timing/sight.ts'
 export { boundRoundTrip, createTransportBound, type TransportBound } from '../timing/transport-bound.ts'
 export type { View } from '../timing/view.ts'
 

@@ -65,7 +65,10 @@ export function lifeHeardOf({ options }: Combat, latest: Life, { arrival, rttMs 
   return heardUpTo <= life.endedAt ? life : undefined
 }
 
-/** Why a shot's life no longer lets it count, if it does not. A shot that waits for its weapon counts from its turn. */
+/**
+ * Refuses a shot whose life has ended, unless its client cannot have seen that yet. A shot that waits for its weapon
+ * counts as fired at its turn, so a dying player gains nothing by sending many at once.
+ */
 export function checkLife({ options, fairness }: Combat, shot: Shot): Rejection | undefined {
   const { life, player, view } = shot
   if (life === undefined) return 'dead'

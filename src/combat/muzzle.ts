@@ -94,7 +94,10 @@ function framesSince(history: BoneHistory, { slot, firstFrame, endFrame }: LifeR
 const anchorsIn = (history: BoneHistory, frame: Frame, slot: number): Vec3[] =>
   rigOf(history, frame.rigs[slot]).anchors.map((hitbox) => middleOf(blankVec3(), hitbox, frame, slot))
 
-/** The move along its own path that brings a record nearest to a line: back towards the one before, or on from the newest. */
+/**
+ * A client draws its body between ticks. This is how far to slide a record along its path to bring it nearest to a line.
+ * It may slide back towards the record before it, and the newest may also slide a little ahead.
+ */
 function slideTowards(
   history: BoneHistory,
   frame: Frame,

@@ -62,7 +62,10 @@ export function fireFromBody(
   return places === 'kept' ? 'clear' : aimFrom(scene, shot, weapon, places)
 }
 
-/** A rider is drawn at its present place on a past carrier. This is its ray as it would be on the present carrier. */
+/**
+ * A client draws its own rider where it is now on its carrier, but draws the carrier in the past. This moves the ray
+ * along with the carrier to the present, where it can be compared with the rider's body.
+ */
 function carriedToPresent({ history }: Scene, { view, origin, direction }: PlayerRay): PlayerRay | undefined {
   const carry = view.sight.carryToPresent
   if (carry === undefined) return undefined
@@ -91,7 +94,10 @@ function placesFor(
   return isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin) ? 'kept' : [point, ...middles]
 }
 
-/** Aims at what a camera's ray meets, from the first of `places` that meets the same entity and zone, or else the first. */
+/**
+ * Turns a camera's ray into one from the body, aimed at what the camera's ray meets. It starts from the first of
+ * `places` that can hit the same entity and zone. If none can, it starts from the very first.
+ */
 function aimFrom(scene: Scene, shot: PlayerRay, weapon: WeaponSpec, places: Vec3[]): Outcome {
   const { view, origin, direction } = shot
   // Whatever stands between a camera and the body in front of it is not being shot at.

@@ -1,4 +1,5 @@
-// Why a shot that was aimed at someone missed: each suspect is left out in turn, and the line is tested again.
+// Finds why a shot that was aimed at someone missed. Each possible cause, such as the walls or the range, is left out
+// in turn, and the line is tested again.
 
 import { vec3 } from 'gl-matrix'
 import type { View } from '../api/reports.ts'

@@ -24,7 +24,7 @@ const schema = fields({
 /** What `fitRig` may be told. */
 export interface FitOptions extends v.InferInput<typeof schema> {}
 
-/** A further shape must gain as much as it would by sparing this share of all rays a hit on air. */
+/** A further shape is added only if it gains as much as turning this share of all rays from false hits into misses. */
 const WORTHWHILE = 0.002
 /** The same for a shape that the head takes ahead of the other parts, as a share of the rays at the head. */
 const HEAD_WORTHWHILE = 0.02
@@ -35,7 +35,7 @@ const HEAD_SHARE = 1 / 6
 const MAX_SHAPES_A_PART = 6
 /** How many rays near a part are kept from each view: few to search for shapes, and many to polish them. */
 const RAYS_A_VIEW = { search: 50, polish: 300 }
-/** Rays at the head are valued above others, which would otherwise win it every spare shape. */
+/** Rays at the head are worth more than others. Without this discount, the head would win every spare shape. */
 const HEAD_DISCOUNT = 0.6
 
 /** The shapes of one part, or of a left and a right part that mirror each other. */
@@ -168,7 +168,8 @@ function createFitting(views: Views, rest: Pose, placed: Shape[][], part: number
 
 /** Gives further shapes, one by one, to the part that gains most from one. */
 function spendSpare(fittings: Fitting[], spare: number, leastGain: number): void {
-  // Until its shapes are worked out, an offer is taken to gain half of what the part falls short by.
+  // An offer is what a part would gain from one more shape. Working that out is slow, so each starts as a guess: half
+  // of what the part's present shapes get wrong.
   type Offer = { fitting: Fitting; gain: number; shapes?: Shape[] }
   const guess = (fitting: Fitting): Offer => ({
     fitting,

@@ -49,7 +49,7 @@ export function raysAtHead({ bone, facets }: Part, surfaces: Surface[], rest: Po
   })
 }
 
-/** A head's shapes, made to cover every side. If it has one, the kind that then fits best may be the other. */
+/** Makes a head's shapes cover it from every side. A head of one shape is tried both as a capsule and as a box. */
 export function fitToSides(shapes: Shape[], sample: SkinSample, sides: ValuedRays[]): Shape[] {
   const starts = shapes.length > 1 ? [shapes] : [shapes, ...capsuleAndBox(sample).map((shape) => [shape])]
   const choices = starts.map((start) => coverSides(start, sample.valued, sides))

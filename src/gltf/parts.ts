@@ -67,7 +67,10 @@ function mergeSmallest(bones: NamedBone[], all: Part[], limit: number): Part[] {
     for (const facet of part.facets) host.facets.push(facet)
     areas.set(host, areaOf(host) + areaOf(part))
   }
-  /** For the hips, a foot that hangs from its IK target, or a loose wheel: the nearest in the tree, then the largest. */
+  /**
+   * The part to join to one that has none above it, such as the hips, a foot that hangs from its IK target, or a loose
+   * wheel. That is the nearest in the tree of bones, and of those the largest.
+   */
   function nearest(part: Part): Part {
     const line = new Set(ancestryOf(bones, part.bone))
     const stepsTo = ({ bone, zone }: Part): number =>

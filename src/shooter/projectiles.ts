@@ -29,7 +29,7 @@ export interface Projectile {
 interface StandIn extends Projectile {
   readonly eid: number
   readonly spec: WeaponSpec
-  /** The server flies its own from the moment that was on screen. So does this, and the two meet exactly. */
+  /** The moment that was on screen at the click. The server's projectile starts then too, so the two fly as one. */
   readonly startTime: number
   readonly place: Vec3
   /** The way that it flew in the last frame, and how far it had flown before that. */
@@ -46,7 +46,7 @@ export interface StandIns {
   readonly drawn: TargetRoom
   /** By entity. Each also has this map as a component, which an id that the game has removed and reused lacks. */
   readonly flying: Map<number, StandIn>
-  /** Those whose impact has been shown, at their `place`, until the server's word of it comes. */
+  /** The stand-ins whose impact has been shown. Each is kept until the server's comes, so that it is not shown twice. */
   exploded: StandIn[]
 }
 

@@ -17,7 +17,10 @@ const VIEW_SPAN_MS = 100
 /** The share of `PingStat.lateness` that the latest hit makes up. */
 const LATENESS_WEIGHT = 1 / 16
 
-/** Shots that arrive together may overdraw the credit. Each hit may then use only half of what it earns, until the debt is repaid. */
+/**
+ * How late a shot may be: the credit that is left, and what its own hit will earn. Shots that arrive together may
+ * overdraw the credit. Each hit may then use only half of what it earns, until the debt is repaid.
+ */
 const allowanceAfter = ({ creditPerHitMs, maxRewindMs }: CreditOptions, spentMs = 0): number =>
   Math.min(Math.max(FULL_CREDIT_MS - spentMs + creditPerHitMs, creditPerHitMs / 2), maxRewindMs)
 

@@ -1,7 +1,7 @@
 // Smooths a player's measured round trips into the one that the ping rule uses.
 import type { PingStat } from '../components/PingStat.ts'
 
-/** A change fades by e in this time, whatever the rate of samples, so under 2% of it is left after a second. */
+/** The average's time constant. However often samples come, it has followed 98% of a change within a second. */
 const SETTLE_MS = 180
 /** Samples that arrive together still count for this much. */
 const LEAST_WEIGHT = 1 / 16

@@ -1,5 +1,5 @@
 import type { World } from 'bitecs'
-import type { ShotResult, Sight, View } from '../../api/driver.ts'
+import type { ShotResult, Sight, TimeRule, View } from '../../api/driver.ts'
 import type { FogOptions } from '../../fog/options.ts'
 import type { Vec3Like } from '../../geometry/vector.ts'
 import type { Events, EventValues } from '../events/declaration.ts'
@@ -7,8 +7,7 @@ import type { Input, Protocol } from '../protocol.ts'
 import type { ServerTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
 
-/** How a shot's time is decided: by the client's checked echo, by its averaged ping, or with no rewind. */
-export type TimeRule = 'echo' | 'ping' | 'off'
+export type { TimeRule }
 
 /** Why a player left: it hung up, fell silent, sent too much, read too little, or the server closed it. */
 export type LeaveReason = 'left' | 'timeout' | 'flood' | 'backlog' | 'kicked' | 'shutdown'

@@ -218,7 +218,10 @@ export function advanceAnimation(animation: AnimationComponent, eid: number, ela
   }
 }
 
-/** Half a lap on, a stamp would seem to lie in the future. A fade or a single play is long over by then, so it moves up. */
+/**
+ * Moves old stamps nearer to the clock. It goes round, so a stamp that was half a lap old would seem to lie in the
+ * future. A fade, or a clip that plays once, is long over by then, so moving its stamp changes no pose.
+ */
 function keepRecent({ clock, clips, once }: AnimationComponent, { plays, lead }: AnimationLayer, eid: number): void {
   for (let place = 0; place < PLAYS; place++) {
     const play = plays[place]
