@@ -2,7 +2,7 @@ import { median, youngBytes } from '../harness.ts'
 import { type Census, openTown, type Town } from './town.ts'
 
 /** A town plays for so many ticks before anything is measured. */
-export const WARM_TICKS = 300
+const WARM_TICKS = 300
 const TICKS = 300
 
 function costOf(work: () => void): { us: number; garbage: number } {
@@ -32,4 +32,26 @@ export async function measure(censuses: Census[]): Promise<{ us: number; garbage
     for (const town of towns) town.play()
   }
   return samples.map(({ us, garbage }) => ({ us: median(us), garbage: median(garbage) }))
+}
+
+async function settledBytes(): Promise<number> {
+  for (let round = 0; round < 3; round++) {
+    globalThis.gc?.()
+    await new Promise((resolve) => setTimeout(resolve, 20))
+  }
+  const { heapUsed, arrayBuffers } = process.memoryUsage()
+  return heapUsed + arrayBuffers
+}
+
+/** What a town takes after so many ticks, in the heap and in typed arrays. */
+export async function bytesOf(census: Census, ticks = WARM_TICKS): Promise<number> {
+  const before = await settledBytes()
+  const town = await openTown(census)
+  for (let tick = 0; tick < ticks; tick++) {
+    town.serve()
+    town.play()
+  }
+  const after = await settledBytes()
+  town.serve()
+  return after - before
 }

@@ -1,28 +1,6 @@
 import { printTable } from '../harness.ts'
-import { measure, WARM_TICKS } from './cost.ts'
-import { type Census, openTown } from './town.ts'
-
-async function settledBytes(): Promise<number> {
-  for (let round = 0; round < 3; round++) {
-    globalThis.gc?.()
-    await new Promise((resolve) => setTimeout(resolve, 20))
-  }
-  const { heapUsed, arrayBuffers } = process.memoryUsage()
-  return heapUsed + arrayBuffers
-}
-
-/** What a town takes, in the heap and in typed arrays. */
-async function bytesOf(census: Census): Promise<number> {
-  const before = await settledBytes()
-  const town = await openTown(census)
-  for (let tick = 0; tick < WARM_TICKS; tick++) {
-    town.serve()
-    town.play()
-  }
-  const after = await settledBytes()
-  town.serve()
-  return after - before
-}
+import { bytesOf, measure } from './cost.ts'
+import type { Census } from './town.ts'
 
 /** So few that every packet holds them all, and so every version of each is kept. */
 const SEEN = { players: 2, props: 100, arePropsSeen: true }

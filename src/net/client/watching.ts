@@ -34,8 +34,6 @@ export interface Watching {
 
 /** The lag, and the step on to or off a carrier, close a gap by e in this time. */
 const SETTLE_MS = 150
-/** A moment that two parts of a packet tell of may differ by this much between them. */
-const ROUNDING_MS = 0.05
 /** The most snapshots, and the most shots, that wait for a page that has stopped drawing. */
 const MAX_WAITING = 256
 
@@ -84,12 +82,12 @@ export function drawWatching(watching: Watching, liveTime: number): WireWatchedS
   const restTime = shot?.judgedTime ?? Math.min(ownTime - watching.lagMs, latestTime)
   watching.restTime = snapTime(Math.max(Math.min(restTime, newest.restTime), watching.restTime))
 
-  while (pasts.length > 1 && pasts[1].ownTime <= ownTime + ROUNDING_MS) pasts.shift()
+  while (pasts.length > 1 && pasts[1].ownTime <= ownTime) pasts.shift()
   const { mirror } = riding.displaced
-  drawMirror(mirror, watching.restTime, pasts[0].entity, ownTime + ROUNDING_MS)
+  drawMirror(mirror, watching.restTime, pasts[0].entity, ownTime)
   const own = mirror.timelines.byServerEid.get(pasts[0].entity ?? -1)
   if (own?.eid === undefined) return reached
-  const code = own.samples.findLast(({ time }) => time <= ownTime + ROUNDING_MS)?.values[CARRIER] ?? 0
+  const code = own.samples.findLast(({ time }) => time <= ownTime)?.values[CARRIER] ?? 0
   standOn(watching, own.eid, mirror.timelines.byServerEid.get(code - 1)?.eid, kept)
   drawPassengers(riding, own.eid, watching.restTime, kept)
   return reached

@@ -28,8 +28,8 @@ export interface CaptureSources {
 export interface Capture extends CaptureSources, Readings {
   readonly versions: Versions
   time: number
-  /** For how much longer than usual versions are kept, for watchers. */
-  extraMs: number
+  /** For how many more frames than usual versions are kept, for watchers. */
+  extraFrames: number
   /** The count of births that it has taken in. */
   births: number
   /** The words that a set of slots takes. */
@@ -81,7 +81,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   ...sources,
   versions: createVersions(sources.layout.absent.length),
   time: -Infinity,
-  extraMs: 0,
+  extraFrames: 0,
   births: 0,
   words: 0,
   raw: new Float64Array(0),
@@ -133,8 +133,8 @@ export function captureFrame(capture: Capture, frame: Frame): void {
   if (capture.changes.length < capacity) grow(capture, capacity)
   capture.words = (entities.slotCount + 31) >> 5
   refreshColumns(layout)
-  const spareFrames = Math.ceil(((SPARE_MS + capture.extraMs) * capture.tickRate) / 1000)
-  advanceVersions(versions, frame.serial, history.frames.length + spareFrames)
+  const spareFrames = Math.ceil((SPARE_MS * capture.tickRate) / 1000)
+  advanceVersions(versions, frame.serial, history.frames.length + spareFrames, capture.extraFrames)
   const changed = changedOn(capture, frame.serial)
   for (let word = 0; word < capture.words; word++) {
     capture.sets.capturedBefore[word] = capture.sets.captured[word]

@@ -53,14 +53,14 @@ export const createVersions = (valueCount: number): Versions => ({
   expired: 0,
 })
 
-/** Moves on to a new frame, and frees the versions that ended more than `keptFrames` before it. */
-export function advanceVersions(versions: Versions, serial: number, keptFrames: number): void {
+/** Moves on to a new frame, and frees the versions that ended more than `keptFrames` and `extraFrames` before it. */
+export function advanceVersions(versions: Versions, serial: number, keptFrames: number, extraFrames: number): void {
   const { rows } = versions
   versions.serial = serial
   versions.expired = Math.max(versions.expired, serial - keptFrames)
   for (
     let row = versions.oldestEnded;
-    row !== ABSENT && rows[row + ENDED] <= versions.expired;
+    row !== ABSENT && rows[row + ENDED] <= versions.expired - extraFrames;
     row = versions.oldestEnded
   ) {
     versions.oldestEnded = rows[row + NEXT]

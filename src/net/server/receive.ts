@@ -102,7 +102,7 @@ function readSnapshotAcks(
   pacer.ackedBytes += readAcks(sent, acks, link.packetsReceived, (snapshot) => {
     replicator.acknowledge?.(session.connection, snapshot)
     if (session.watch) noteAck(session.watch.baselines, snapshot)
-    if (tape) acknowledgeView(tape, snapshot)
+    if (tape) acknowledgeView(tape, timeOfSnapshot(sent, snapshot))
   })
   if (!isNewer) return
   link.ackedAt = heardAt

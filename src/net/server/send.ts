@@ -64,7 +64,7 @@ export function sendTick(driver: Driver, session: Session, index: number): void 
 function settleKnowledge(driver: Driver, session: Session, isTurn: boolean): void {
   const told = decideEvents(driver.events, session.events, session.connection)
   const tape = driver.recorder.players.get(session)
-  if (tape) addView(driver, tape, told, isTurn && !session.watch ? session.link.sent.newest + 1 : 0)
+  if (tape) addView(driver, tape, told, isTurn && !session.watch)
   if (session.watch) holdEvents(session, session.watch, told)
   else for (const event of told) if (!queueEvent(session, event)) endSession(session, 'backlog')
   const sentTime = session.watch ? (session.watch.view?.time ?? -Infinity) : driver.rewind.time

@@ -17,7 +17,7 @@ import { ACCESS_OF, EID, LIFE } from '../state/layout.ts'
 import type { PastTimes } from '../wire/server-packet.ts'
 import { writeWatchedShot } from '../wire/watched-shot.ts'
 import { type Recorder, type Sources, tapeEntity } from './recorder.ts'
-import { findTape, type TapeTick, type TapeView, tickAt } from './tape.ts'
+import { findTape, type TapeTick, type TapeView, tickAt, viewsBetween } from './tape.ts'
 import type { Watch } from './watch.ts'
 
 /** A shot is sent this long before it is due where the tape allows, so that a lost packet does not make it late. */
@@ -101,9 +101,8 @@ export function advanceWatch(sources: Sources, session: Session, watch: Watch): 
   const shownTime = watch.view?.time ?? view.time
   watch.tick = tick
   watch.view = view
-  for (const each of tape.views)
-    if (each.time > shownTime && each.time <= view.time)
-      for (const event of each.events) replayEvent(sources, session, watch, event)
+  for (const each of viewsBetween(tape, shownTime, view.time))
+    for (const event of each.events) replayEvent(sources, session, watch, event)
   for (const shot of tape.shots) {
     if (shot.countedAt <= watch.shotsUntil || shot.countedAt > time + SHOT_LEAD_MS) continue
     const hits = shot.hits.filter(({ serverEid, life }) => !isHidden(sources, session, watch, serverEid, life))
@@ -132,19 +131,15 @@ function nextTick({ tape, tick }: Watch, time: number): TapeTick {
  * The next snapshot that the watched player had. Sending each in turn lets the watcher draw the very same lines between
  * them. It skips ahead rather than fall behind the moment that was being drawn, and waits rather than run far past it.
  */
-function nextView(
-  { rewind, clock, ticksPerSnapshot }: Sources,
-  { tape: { views }, view }: Watch,
-  tick: TapeTick,
-): TapeView {
+function nextView({ rewind, clock, ticksPerSnapshot }: Sources, { tape, view }: Watch, tick: TapeTick): TapeView {
   const drawnTime = tick.time - tick.lagMs
   const latest = Math.min(
     drawnTime + Math.max(rewind.options.viewDelayMs, Math.ceil(ticksPerSnapshot) * clock.tickMs),
     tick.time,
   )
-  const ready = views.filter(({ time, awaited }) => awaited === 0 && time > (view?.time ?? -Infinity) && time <= latest)
+  const ready = viewsBetween(tape, view?.time ?? -Infinity, latest).filter(({ isAwaited }) => !isAwaited)
   const passed = ready.findLastIndex(({ time }) => time <= drawnTime)
-  return view ? (ready[Math.max(passed, 0)] ?? view) : (ready[passed + 1] ?? ready[passed] ?? views[0])
+  return view ? (ready[Math.max(passed, 0)] ?? view) : (ready[passed + 1] ?? ready[passed] ?? tape.views[0])
 }
 
 function replayEvent(sources: Sources, session: Session, watch: Watch, event: ToldEvent): void {

@@ -95,11 +95,11 @@ function tapePlayer(sources: Sources, recorder: Recorder, session: Session): Tap
 function startTape(sources: Sources, recorder: Recorder, connection: Connection): Tape {
   const { captured: capture } = sources.replication
   const tape: Tape = { connection, ticks: [], views: [], shots: [] }
-  capture.extraMs = keptMsOf(sources)
+  capture.extraFrames = Math.ceil(keptMsOf(sources) / sources.clock.tickMs)
   recorder.archive ??= createArchive(capture)
   recorder.tapes.add(tape)
   addTick(sources, tape, NaN)
-  addView(sources, tape, [], 0)
+  addView(sources, tape, [], false)
   return tape
 }
 
@@ -118,7 +118,7 @@ export function recordTick(sources: Sources, recorder: Recorder, isWatched: (tap
   const { tapes, players, bots } = recorder
   const keptMs = keptMsOf(sources)
   const isWanted = (tape: Tape): boolean => settings.maxWatchMs > 0 || isWatched(tape)
-  if (recorder.archive) archiveFrame(recorder.archive, Math.ceil(keptMs / clock.tickMs))
+  if (recorder.archive) archiveFrame(recorder.archive, replication.captured.extraFrames)
   if (settings.maxWatchMs > 0) tapeEveryone(sources, recorder)
 
   for (const [session, tape] of players) {
@@ -134,7 +134,7 @@ export function recordTick(sources: Sources, recorder: Recorder, isWatched: (tap
     }
     addTick(sources, bot.tape, rewind.time)
     if (clock.ticks % Math.floor(ticksPerSnapshot) === 0)
-      addView(sources, bot.tape, decideEvents(sources.events, bot.events, bot.tape.connection), 0)
+      addView(sources, bot.tape, decideEvents(sources.events, bot.events, bot.tape.connection), false)
   }
   addShots(sources, recorder)
 
@@ -144,7 +144,7 @@ export function recordTick(sources: Sources, recorder: Recorder, isWatched: (tap
   }
   if (tapes.size > 0 || settings.maxWatchMs > 0) return
   recorder.archive = undefined
-  replication.captured.extraMs = 0
+  replication.captured.extraFrames = 0
 }
 
 function tapeEveryone(sources: Sources, recorder: Recorder): void {
@@ -191,16 +191,16 @@ function seatOf(replication: Replication, connection: Connection, eid: number): 
   return carry(placeOf(layout, eid), poseOf(entities.world, layout, carrier), UNMOVED)
 }
 
-/** Adds what a tape's player may know of now. `snapshot` is the one that will tell it so, or 0 if none will. */
+/** Adds what a tape's player may know of now. `isAwaited` says that a snapshot is about to tell it so. */
 export function addView(
   { replication, rewind }: Sources,
   tape: Tape,
   events: readonly ToldEvent[],
-  snapshot: number,
+  isAwaited: boolean,
 ): void {
   const { captured: capture } = replication
   const knowledge = knowledgeOf(capture, replication.look(tape.connection), tape.views.at(-1)?.knowledge)
-  tape.views.push({ time: rewind.time, serial: capture.versions.serial, knowledge, events, awaited: snapshot })
+  tape.views.push({ time: rewind.time, serial: capture.versions.serial, knowledge, events, isAwaited })
 }
 
 function addShots(sources: Sources, { players, bots }: Recorder): void {

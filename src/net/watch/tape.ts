@@ -28,8 +28,8 @@ export interface TapeView {
   readonly knowledge: Knowledge
   /** The events since the view before. */
   readonly events: readonly ToldEvent[]
-  /** The number of that snapshot until the player acknowledges it, and then 0. One that it never had is not replayed. */
-  awaited: number
+  /** Whether the player has yet to acknowledge that snapshot. One that it never had is not replayed. */
+  isAwaited: boolean
 }
 
 /** A shot, and the tick on which it counted. */
@@ -53,15 +53,29 @@ export function trimTape({ ticks, views, shots }: Tape, time: number): void {
   while (shots.length > 0 && shots[0].time < time) shots.shift()
 }
 
-/** Notes that the player has had a snapshot. */
-export function acknowledgeView({ views }: Tape, snapshot: number): void {
-  const view = views.findLast(({ awaited }) => awaited === snapshot)
-  if (view) view.awaited = 0
+/** How many of a list's items are no later than `time`. */
+function countUpTo(list: readonly { time: number }[], time: number): number {
+  let [low, high] = [0, list.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (list[middle].time <= time) low = middle + 1
+    else high = middle
+  }
+  return low
 }
 
+/** Notes that the player has had its snapshot of `time`. */
+export function acknowledgeView({ views }: Tape, time: number): void {
+  const view = views.at(countUpTo(views, time) - 1)
+  if (view?.time === time) view.isAwaited = false
+}
+
+/** The views that are later than `after`, and no later than `until`. */
+export const viewsBetween = ({ views }: Tape, after: number, until: number): TapeView[] =>
+  views.slice(countUpTo(views, after), countUpTo(views, until))
+
 /** The last tick up to `time`, or else the first. */
-export const tickAt = ({ ticks }: Tape, time: number): TapeTick =>
-  ticks.findLast((tick) => tick.time <= time) ?? ticks[0]
+export const tickAt = ({ ticks }: Tape, time: number): TapeTick => ticks[Math.max(countUpTo(ticks, time) - 1, 0)]
 
 /** The tape of whoever had the id `eid` at `time`, or else first had it after that; and that moment. */
 export function findTape(tapes: Iterable<Tape>, eid: number, time: number): { tape: Tape; time: number } | undefined {
