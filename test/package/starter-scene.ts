@@ -35,15 +35,26 @@ const HANDLES = `(async () => {
     }
     requestAnimationFrame(() => game.follow(eid))
   }
-  /** With no graphics card, drawing is too slow to play by. So the scene is drawn only for pictures. */
-  const { render } = game.renderer
-  game.renderer.render = () => {}
+  /** Draws one frame, and returns the number of colours in it. */
   game.draw = () => {
-    render.call(game.renderer, game.scene, game.camera)
-    return game.renderer.info.render.triangles
+    const gl = game.renderer.getContext()
+    const pixels = new Uint8Array(4 * gl.drawingBufferWidth * gl.drawingBufferHeight)
+    window.isDrawing = true
+    game.renderer.render(game.scene, game.camera)
+    window.isDrawing = false
+    gl.readPixels(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels)
+    return new Set(new Uint32Array(pixels.buffer)).size
   }
   window.game = game
 })()`
+
+/** With no graphics card, a page draws too slowly to play by. So WebGL fills in pixels only when the test asks. */
+const DRAW_ON_DEMAND = `for (const name of ['clear', 'drawArrays', 'drawElements']) {
+  const draw = WebGL2RenderingContext.prototype[name]
+  WebGL2RenderingContext.prototype[name] = function (...args) {
+    if (window.isDrawing) draw.apply(this, args)
+  }
+}`
 
 /** Plays the game in `folder`, and saves pictures in the folder `screenshots`, if there is one. */
 export default function (folder, screenshots) {
@@ -64,13 +75,13 @@ async function play(folder, screenshots, fail) {
     page.on('pageerror', (error) => fail(error.message))
     page.on('console', (message) => message.type() === 'error' && fail(message.text()))
     page.on('request', (request) => request.url().endsWith('.glb') && downloads.push(request.url().split('/').at(-1)))
+    await page.addInitScript(DRAW_ON_DEMAND)
     await page.goto(`http://${host}:${port}`)
     await page.getByText('Click to play').waitFor()
     await page.evaluate(HANDLES)
     return page
   }
   const page = await open('localhost')
-  const triangles = await page.evaluate(() => game.draw())
   async function photograph(name) {
     if (!screenshots) return
     await page.evaluate(() => game.draw())
@@ -134,5 +145,6 @@ async function play(folder, screenshots, fail) {
   const transports = await Promise.all([page, second].map((each) => each.evaluate(() => game.client.transport)))
   await second.close()
   await page.waitForFunction(() => game.others().length === 1)
-  return { firstSteps, triangles, firstHit, tally, files, transports }
+  const colours = await page.evaluate(() => game.draw())
+  return { firstSteps, colours, firstHit, tally, files, transports }
 }

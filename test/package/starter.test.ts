@@ -23,7 +23,7 @@ browserTest(
   async () => {
     const played = await inNamespace(new URL('starter-scene.ts', import.meta.url), game, process.env.SCREENSHOTS)
     expect(played.files).toEqual(['character.glb', 'level.glb'])
-    expect(played.triangles).toBeGreaterThan(5000)
+    expect(played.colours).toBeGreaterThan(200)
     expect(played.firstSteps).toBeGreaterThan(0.05)
     expect(played.firstHit).toMatch(/Hits shown [1-9] · Confirmed 0$/)
     const [shown, confirmed] = played.tally.match(/\d+/g).slice(1).map(Number)

@@ -31,3 +31,7 @@ function fitWindow(): void {
 
 fitWindow()
 addEventListener('resize', fitWindow)
+
+// Compiling shaders can freeze a page for seconds, and the server drops a player who is silent. So do it before joining.
+await renderer.compileAsync(scene, camera)
+await renderer.compileAsync(character.scene, camera, scene)
