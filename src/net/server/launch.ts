@@ -1,5 +1,6 @@
 // Makes an entity the projectile of a shot.
 
+import { addComponent } from 'bitecs'
 import { flownToImpact, type ShotResult } from '../../api/driver.ts'
 import { check, rewindError, whole } from '../../check.ts'
 import { clamp } from '../../geometry/vector.ts'
@@ -21,7 +22,9 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   driver.fog?.launch(eid, shooter)
   const owner = shot === undefined ? undefined : driver.roster.owners.get(shooter)?.connection
   const aheadMs = clamp(flight.time - result.time, 0, MAX_AHEAD_MS)
-  if (flownToImpact.has(flight))
+  if (flownToImpact.has(flight)) {
+    // The library moves this entity, and clients are sent its place only if it has the component.
+    if (layout.position) addComponent(entities.world, eid, layout.position.component)
     driver.flights.add({
       eid,
       birth: holderOf(entities, eid).birth,
@@ -33,6 +36,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
       target: undefined,
       recordsAtEnd: 0,
     })
+  }
   // The muzzle would give away a shooter who is hidden.
   emitEvent(
     driver.events,

@@ -1,5 +1,5 @@
 // Runs every sample of the pages on networking, replication, prediction and gear.
-import { addEntity, createWorld } from 'bitecs'
+import { addEntity, createWorld, query } from 'bitecs'
 import { createRewind, poseFromColumns } from 'bitecs-rewind'
 import * as net from 'bitecs-rewind/net'
 import { expect, test } from 'vitest'
@@ -222,22 +222,26 @@ test('a reload gets only the spare rounds, and a key changes the weapon on the s
   expect([game.rewind.weaponsOf(eid)[0].ammo, game.rewind.components.Weapon.held[eid]]).toEqual([4, 1])
 })
 
-test('a rocket reaches the client, and hurts its target directly and by its blast', async () => {
+test('a rocket that has only a tag is drawn flying to its target, which it hurts directly and by its blast', async () => {
   const game = await createFigures()
   const target = game.spawn(0, 0, 20)
-  const { client, eid, events } = await game.join()
+  const player = await game.join()
+  const { client, eid, world, components } = player
+  const depths = film(player, () =>
+    Array.from(query(world, [components.Rocket]), (rocket) => components.Position.z[rocket]),
+  )
   const wounds = []
   const { launcher, afterHitscanConfirm } = await run('server.launch(', {
     rewind: game.rewind,
     server: game.server,
-    addRocketEntity: () => addEntity(game.world, game.components.Position),
+    addRocketEntity: () => addEntity(game.world, game.components.Rocket),
     hurt: (...wound) => wounds.push(wound),
   })
   game.rewind.equip(eid, launcher)
   game.damage = afterHitscanConfirm
   client.fire({ origin: [0, 1.2, 0], direction: [0, 0, 1] })
   await game.run(1500)
-  expect(events).toMatchObject([{ name: 'launch', entity: expect.any(Number) }])
+  expect(Math.max(...depths.flat())).toBeCloseTo(20, 0)
   expect(wounds).toEqual([80, expect.closeTo(60, 0)].map((damage) => [target, damage, eid]))
 })
 
