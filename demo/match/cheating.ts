@@ -29,9 +29,9 @@ export interface Cheat {
 export const LIE_MS = 200
 
 const lieOnShots =
-  (olderMs: number): Trick =>
+  (olderMs: number, oneIn = 1): Trick =>
   ({ shots }) => {
-    for (const shot of shots) shot.behind += packTime(olderMs)
+    for (const shot of shots) if (shot.number % oneIn === 0) shot.behind += packTime(olderMs)
     return 0
   }
 
@@ -52,17 +52,19 @@ function holdShots(releaseMs: number, oneIn = 1, holdMs = LIE_MS): Trick {
   }
 }
 
-/** As long a hold as the default window has room for on a short link. */
-const LONG_HOLD_MS = 420
+/** As much as the default window has room for on a short link. */
+const LONG_LIE_MS = 420
 
-/** Passes for a client that draws 20 frames a second, to which a longer frame is free. */
-function slowFrames(): Trick {
-  let echoedAtMs = -Infinity
-  return (packet, nowMs) => {
-    if (nowMs - echoedAtMs < 45) packet.isDrawing = false
-    else echoedAtMs = nowMs
-    return 0
-  }
+/** Says that its page is not drawing, so that no echo of its packets limits those of its shots. */
+const leaveOutEchoes: Trick = (packet) => {
+  packet.isDrawing = false
+  return 0
+}
+
+/** Its packets' echo moves at an eighth of the speed of time, as if its link were stalling ever longer. */
+const crawl: Trick = (packet, nowMs) => {
+  packet.frame.behind += packTime((7 / 8) * nowMs)
+  return 0
 }
 
 const ONE_IN = 9
@@ -118,14 +120,12 @@ export const CHEATS: Cheat[] = [
   { name: 'lag switch, let go over a second', tricks: () => [holdShots(1000)], ...lagSwitch },
   { name: 'one late shot in nine, the rest at nothing', tricks: () => [holdShots(0, ONE_IN), missBetween], ...saver },
   { name: 'one late shot in nine, the rest hits', tricks: () => [holdShots(0, ONE_IN)], ...saver },
-  {
-    name: 'long lag switch, and slow frames',
-    tricks: () => [holdShots(0, 1, LONG_HOLD_MS), slowFrames()],
-    ...lagSwitch,
-  },
+  { name: 'long lag switch', tricks: () => [holdShots(0, 1, LONG_LIE_MS)], ...lagSwitch },
+  { name: 'much older view, no other echo', tricks: () => [leaveOutEchoes, lieOnShots(LONG_LIE_MS)], ...lagSwitch },
+  { name: 'much older view, crawling echo', tricks: () => [crawl, lieOnShots(LONG_LIE_MS)], ...lagSwitch },
   {
     name: 'one shot in nine as late as can be',
-    tricks: () => [holdShots(0, ONE_IN, LONG_HOLD_MS), slowFrames()],
+    tricks: () => [leaveOutEchoes, lieOnShots(LONG_LIE_MS, ONE_IN)],
     ...saver,
   },
   { name: 'faked jitter, and an older view', tricks: () => [fakeJitter, lieAlways] },

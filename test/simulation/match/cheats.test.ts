@@ -17,11 +17,11 @@ test.each([
   expect(gainsMs.filter((gainMs) => !(gainMs > 20 && gainMs <= mostMs))).toEqual([])
 })
 
-test('a view 200 ms older gains under 30 ms', async () => {
+test('a view 200 ms older gains under the 60 ms that a hit earns, and less if only the shots lie', async () => {
   const [onShots, always] = await measure('broadband', /^older/)
-  expect(onShots.gainsMs[0]).toBeLessThan(5)
-  expect(always.gainsMs[0]).toBeGreaterThan(5)
-  expect(always.gainsMs[0]).toBeLessThan(30)
+  expect(onShots.gainsMs[0]).toBeLessThan(35)
+  expect(always.gainsMs[0]).toBeGreaterThan(35)
+  expect(always.gainsMs[0]).toBeLessThan(60)
 })
 
 test('disowned snapshots move a head by under a metre', async () => {
@@ -33,5 +33,6 @@ test('disowned snapshots move a head by under a metre', async () => {
 test('delayed replies pass for a slow link, unless the transport has a round trip of its own', async () => {
   const [bounded, unbounded] = await measure('broadband', /^delayed/)
   expect(unbounded.gainsMs[0]).toBeCloseTo(200, -1)
-  expect(bounded.gainsMs[0]).toBeLessThan(70)
+  // 25 ms over the transport's round trip, and the 60 that a hit earns.
+  expect(bounded.gainsMs[0]).toBeLessThan(85)
 })

@@ -65,12 +65,13 @@ test.each([16, 1000 / 13, 100, 900])(
   },
 )
 
-test('a magazine runs out, and a reload fills it after its time, less the window', () => {
+test('a magazine runs out, and a shot may come 250 ms before its reload could have ended', () => {
   const { fireAt, rewind, shooter } = createRange({ magazine: 2, reloadMs: 1000 })
   expect(rewind.reload(shooter)).toBe(false)
   expect(fireAt(0, 10, 20)).toEqual(['fired', 'fired', 'out-of-ammo'])
   expect(rewind.reload(shooter)).toBe(true)
-  expect(fireAt(519, 520)).toEqual(['reloading', 'fired'])
+  // Had it begun with the last shot, the reload would end at 1010.
+  expect(fireAt(759, 760)).toEqual(['reloading', 'fired'])
   expect(rewind.components.Weapon.ammo[shooter]).toBe(1)
 })
 
