@@ -153,12 +153,13 @@ function startsInBody(scene: Scene, { origin, view }: PlayerRay, { slot, firstFr
   const { history } = scene
   const frame = presentFrame(history)
   if (frame.serial < firstFrame || frame.serial >= endFrame || !hasRecord(history, frame, slot)) return false
-  for (const hitbox of rigOf(history, frame.rigs[slot]).anchors) {
-    const { half, radius } = hitbox.shape
-    const inside = Math.min(half[0], half[1], half[2]) + radius
+  const { anchors } = rigOf(history, frame.rigs[slot])
+  for (let index = 0; index < anchors.length; index++) {
+    const hitbox = anchors[index]
+    const { innerRadius } = hitbox
     middleOf(anchor, hitbox, frame, slot)
     // Written out, because every shot comes this way and the call to gl-matrix shows in the benchmark.
-    if ((anchor[0] - origin[0]) ** 2 + (anchor[1] - origin[1]) ** 2 + (anchor[2] - origin[2]) ** 2 <= inside * inside)
+    if ((anchor[0] - origin[0]) ** 2 + (anchor[1] - origin[1]) ** 2 + (anchor[2] - origin[2]) ** 2 <= innerRadius ** 2)
       return isOnSameSide(scene, frame.time, view.viewer, anchor, origin)
   }
   return false

@@ -79,7 +79,7 @@ export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): voi
   else shot.reason ??= checkLife(combat, shot) ?? takeTurn(combat, shot, life, spec)
   // A refusal keeps its place among the player's results too.
   if (shot.reason !== undefined) shot.dueAt = player.dueAt
-  else if (spec) choosePattern(combat, shot, spec)
+  else if (spec && canSpread(spec)) choosePattern(combat, shot, spec)
 }
 
 /**
@@ -88,6 +88,9 @@ export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): voi
  */
 const isFromBeforeSwap = ({ view }: Shot, { swappedAt }: Life): boolean =>
   view.rttMs > 0 && view.time + view.viewDelayMs / 2 < swappedAt
+
+const canSpread = ({ spreadDegrees, spreadOf, bloom }: WeaponSpec): boolean =>
+  spreadDegrees > 0 || spreadOf !== undefined || bloom !== undefined
 
 /** Asks for a shot's spread now, while the game's state is that of its moment. `RewindQuery` reports a fault. */
 function choosePattern({ options }: Combat, shot: Shot, spec: WeaponSpec): void {

@@ -8,6 +8,8 @@ export interface CompiledHitbox {
   shape: Shape
   /** The radius round the shape's centre that holds all of it. */
   bound: number
+  /** The radius round that centre that lies wholly within it. */
+  innerRadius: number
   /** The corners of the shape's core, in the bone's frame. */
   corners: Vec3[]
   /** Where its bone starts in a pose. */
@@ -56,6 +58,7 @@ export function compileRig(source: Rig, write: PoseWriter): CompiledRig {
     return {
       shape,
       bound: vec3.length(shape.half) + shape.radius,
+      innerRadius: Math.min(...shape.half) + shape.radius,
       corners: coreCorners(shape),
       boneOffset,
       bone,
