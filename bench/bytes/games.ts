@@ -54,7 +54,7 @@ export const shooter =
     return client
   }
 
-/** The arena's bots, at 60 snapshots a second and with 63 public fields each. The fog is off, so all are sent. */
+/** The arena's bots, at 60 snapshots a second and with 65 public fields each. The fog is off, so all are sent. */
 export const arena: Start = async ({ clock, server }) => {
   const { listen } = startGame(clock)
   await listen(server)

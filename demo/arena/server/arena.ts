@@ -20,7 +20,7 @@ export interface Profile {
   /** Whether it is looking at a frozen shot. */
   isStudying: boolean
   /** Whom it has asked to watch. */
-  spectated?: Profile
+  spectated?: number
 }
 
 /** All that the server's systems work on. */

@@ -12,8 +12,8 @@ interface Camera {
 
 const OWN: Camera = { eid: null, agoMs: 0 }
 
-function cameraOf({ profiles, timeMs }: Arena, { spectated, killer, diedAt }: Profile): Camera {
-  if (spectated && profiles.get(spectated.score.entity) === spectated) return { eid: spectated.score.entity, agoMs: 0 }
+function cameraOf({ timeMs }: Arena, { spectated, killer, diedAt }: Profile): Camera {
+  if (spectated !== undefined) return { eid: spectated, agoMs: 0 }
   return killer !== undefined && timeMs - diedAt >= KILL_CAM.afterMs ? { eid: killer, agoMs: KILL_CAM.agoMs } : OWN
 }
 
@@ -29,7 +29,7 @@ export function createCameras(arena: Arena): () => void {
       cameras.set(player, next)
 
       // A player who is looking at something else cannot fight back, so nobody may hurt them.
-      const isShielded = Number(profile.isStudying || (next !== OWN && next.agoMs === 0))
+      const isShielded = Number(profile.isStudying || profile.spectated !== undefined)
       arena.components.Fighter.shielded[profile.score.entity] = isShielded
       arena.rewind.components.Hitbox.invulnerable[profile.score.entity] = isShielded
     }

@@ -31,6 +31,7 @@ export function addFighter(arena: Arena, name: string, layers: number, spawns: n
 export function removeFighter(arena: Arena, eid: number): void {
   removeEntity(arena.world, eid)
   arena.profiles.delete(eid)
+  for (const profile of arena.profiles.values()) if (profile.spectated === eid) profile.spectated = undefined
 }
 
 /** Starts a life at the spawn that is furthest from anyone else. */

@@ -44,7 +44,7 @@ export function readMessage(arena: Arena, player: Player, message: unknown): voi
   if (!profile || !v.is(clientMessage, message)) return
   if (message.type === 'name') profile.score.name = nameOf(player, message.name)
   else if (message.type === 'spectate')
-    profile.spectated = message.entity === player.entity ? undefined : arena.profiles.get(message.entity ?? -1)
+    profile.spectated = [...arena.profiles.keys()].find((eid) => eid === message.entity && eid !== player.entity)
   else if (message.type === 'rule') player.rule = message.rule
   else if (message.type === 'study') profile.isStudying = message.isOn
   else if (message.type === 'link') {

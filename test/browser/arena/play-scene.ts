@@ -35,7 +35,7 @@ export default async function () {
   await first.keyboard.press('KeyR')
   await until(first, 'document.getElementById("ammo").textContent === "20 / 20"')
   await first.keyboard.press('KeyT')
-  const note = await until(first, 'document.getElementById("notes").textContent')
+  const note = await until(first, 'document.getElementById("notes").textContent.match(/Rewind.*/)?.[0]')
 
   const second = await join({ width: 640, height: 400 })
   const places = await Promise.all([first, second].map((page) => page.evaluate('game.eye.toArray()')))

@@ -10,14 +10,16 @@ const PICK = `game.shots.findLast(({ verdict, hits, firedAt }, index, { [index +
 
 export default async function capture(path: string) {
   const { join } = await openArena()
-  const page = await join({ width: 1440, height: 810 }, '?sharp')
+  // It plays in a small window, which is quick to draw, and grows once the shot is frozen.
+  const page = await join({ width: 480, height: 240 }, '?sharp')
   await page.fill('#name', 'You')
   await page.click('#tour-start')
   await readTally(page, 12)
   const number = await until(page, `(number => number > game.shots.at(-1).shot - 8 && number)(${PICK})`)
   await page.locator(`#shots button:has(:text-is("#${number}"))`).dispatchEvent('click')
   await untilMode(page, 'frozen')
-  await page.waitForTimeout(2000)
+  await page.setViewportSize({ width: 1440, height: 810 })
+  await until(page, `document.getElementById('view').height === 810`)
   await page.screenshot({ path })
 }
 

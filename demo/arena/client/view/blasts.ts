@@ -1,4 +1,4 @@
-import { Group, type Vector3 } from 'three'
+import { Group, type Object3D, type Vector3 } from 'three'
 import { BLAST } from '../../shared/weapons.ts'
 import { createGlow } from './props.ts'
 
@@ -11,15 +11,19 @@ export interface Blasts {
 
 const POOL = 8
 const FADE_MS = 450
+/** A ball is drawn up to this many metres nearer than its blast, so that the wall does not cut it in half. */
+const CLEARANCE = 3
 
 /** Makes a pool of fireballs, of which the oldest is reused. */
-export function createBlasts(): Blasts {
+export function createBlasts(camera: Object3D): Blasts {
   const balls = Array.from({ length: POOL }, () => ({ sprite: createGlow(0xff8a3c, 0), strength: 0 }))
   let next = 0
   return {
     object: new Group().add(...balls.map(({ sprite }) => sprite)),
     add(point) {
-      balls[next].sprite.position.copy(point)
+      const towardsCamera = camera.position.clone().sub(point)
+      towardsCamera.setLength(Math.min(CLEARANCE, towardsCamera.length() / 2))
+      balls[next].sprite.position.addVectors(point, towardsCamera)
       balls[next].strength = 1
       next = (next + 1) % POOL
     },
@@ -28,7 +32,7 @@ export function createBlasts(): Blasts {
         const { sprite, strength } = ball
         sprite.visible = strength > 0
         sprite.material.opacity = strength
-        sprite.scale.setScalar(BLAST.radius * (2 - strength))
+        sprite.scale.setScalar(BLAST.radius * (1.5 - strength))
         ball.strength -= frameMs / FADE_MS
       }
     },

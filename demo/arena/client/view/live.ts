@@ -36,7 +36,7 @@ function watchedEndsOf({ origin, directions, hits }: WatchedShot): Vector3[] {
 
 /** Adds the view to a stage. */
 export function createLiveView({ scene, camera }: Stage, gameOf: () => Game): LiveView {
-  const [cast, tracers, blasts, gun] = [createCast(), createTracers(camera), createBlasts(), createGun()]
+  const [cast, tracers, blasts, gun] = [createCast(), createTracers(camera), createBlasts(camera), createGun()]
   const object = new Group().add(cast.object, tracers.object, blasts.object)
   scene.add(object)
   camera.add(gun.object)

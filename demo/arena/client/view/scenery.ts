@@ -88,7 +88,8 @@ const skyline = (): BufferGeometry[] =>
   })
 
 function createSky(): Mesh {
-  const dome = paint(new SphereGeometry(120, 16, 16, 0, 2 * Math.PI, 0, Math.PI / 2), ({ y }) =>
+  // It reaches below the horizon, which shows from the gallery.
+  const dome = paint(new SphereGeometry(120, 16, 18, 0, 2 * Math.PI, 0, 0.6 * Math.PI), ({ y }) =>
     SKY.horizon
       .clone()
       .lerp(SKY.middle, MathUtils.smoothstep(y, 0, 48))
