@@ -2,13 +2,13 @@
 // its player was drawing then.
 import { vec3 } from 'gl-matrix'
 import type { Vec3 } from '../../geometry/vector.ts'
-import { snapTime } from '../state/draw.ts'
+import { drawFields, findProgress, snapTime } from '../state/draw.ts'
 import { CARRIER } from '../state/layout.ts'
 import { carry, placeOf, poseOf, UNMOVED } from '../state/place.ts'
 import type { PastTimes, WatchStatus } from '../wire/server-packet.ts'
 import type { WireWatchedShot } from '../wire/watched-shot.ts'
 import { type Displaced, displace } from './displaced.ts'
-import { drawMirror } from './mirror.ts'
+import { drawMirror, type Mirror } from './mirror.ts'
 import { createRiding, drawPassengers, type Riding } from './riding.ts'
 import type { Timelines } from './timelines.ts'
 import { PAGE_STALL_MS } from './view-clock.ts'
@@ -85,6 +85,7 @@ export function drawWatching(watching: Watching, liveTime: number): WireWatchedS
   while (pasts.length > 1 && pasts[1].ownTime <= ownTime) pasts.shift()
   const { mirror } = riding.displaced
   drawMirror(mirror, watching.restTime, pasts[0].entity, ownTime)
+  if (shot) drawTarget(mirror, shot)
   const own = mirror.timelines.byServerEid.get(pasts[0].entity ?? -1)
   if (own?.eid === undefined) return reached
   const code = own.samples.findLast(({ time }) => time <= ownTime)?.values[CARRIER] ?? 0
@@ -98,6 +99,15 @@ function takeShots(shots: WireWatchedShot[], time: number): WireWatchedShot[] {
   while (shots.length > 0 && shots[0].time < time - PAGE_STALL_MS) shots.shift()
   const until = Math.min(shots.find(({ hits }) => hits.length > 0)?.time ?? time, time)
   return shots.splice(0, shots.findLastIndex((shot) => shot.time <= until) + 1)
+}
+
+/** Draws what a shot hit from the player's own samples, for this frame alone. */
+function drawTarget({ timelines }: Mirror, { hits: [hit], drawn: [from, to], judgedTime }: WireWatchedShot): void {
+  const { layout, byServerEid, awake } = timelines
+  const timeline = hit && byServerEid.get(hit.serverEid)
+  if (timeline?.eid === undefined || timeline.life !== hit.life || from?.values.length !== layout.absent.length) return
+  drawFields(layout, timeline.eid, findProgress({ from, to, time: judgedTime, progress: 0 }))
+  awake.add(timeline)
 }
 
 /** The watched entity is drawn later than its carrier. As its player did, this keeps its place on the carrier as drawn. */

@@ -106,9 +106,10 @@ export function advanceWatch(sources: Sources, session: Session, watch: Watch): 
   for (const shot of tape.shots) {
     if (shot.countedAt <= watch.shotsUntil || shot.countedAt > time + SHOT_LEAD_MS) continue
     const hits = shot.hits.filter(({ serverEid, life }) => !isHidden(sources, session, watch, serverEid, life))
+    const drawn = hits[0] === shot.hits[0] ? shot.drawn : []
     sendItem(session, {
       kind: ITEM.watchedShot,
-      bytes: writeWatchedShot(session.shots.verdicts, watch.id, { ...shot, hits }),
+      bytes: writeWatchedShot(session.shots.verdicts, watch.id, { ...shot, hits, drawn }),
     })
   }
   watch.shotsUntil = Math.min(time + SHOT_LEAD_MS, sources.rewind.time)

@@ -10,7 +10,7 @@ import { hasBit } from '../replication/bitset.ts'
 import { createRights, liveSlotOf, readRights } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
 import { levelFor } from '../replication/snapshot.ts'
-import { ABSENT } from '../replication/versions.ts'
+import { ABSENT, VALUES, versionOn } from '../replication/versions.ts'
 import type { ServerContext } from '../server/context.ts'
 import { hitsKnownTo } from '../server/hits.ts'
 import { notesOf } from '../server/inputs.ts'
@@ -19,7 +19,10 @@ import type { Session } from '../server/session.ts'
 import { latestNote, momentOf } from '../server/timing.ts'
 import type { Connection } from '../server/types.ts'
 import { loadoutOf } from '../server/weapons.ts'
+import type { Sample } from '../state/draw.ts'
+import { ACCESS_OF, LIFE } from '../state/layout.ts'
 import { carry, placeOf, poseOf, UNMOVED } from '../state/place.ts'
+import type { WireHit } from '../wire/verdict.ts'
 import { MAX_DIRECTIONS } from '../wire/watched-shot.ts'
 import { type Tape, trimTape } from './tape.ts'
 
@@ -212,6 +215,7 @@ function addShots(sources: Sources, { players, bots }: Recorder): void {
     // The shooter stood and looked as the input before the shot had left it.
     const isEarly = session !== undefined && id > 0 && id <= session.shots.beforeInputs
     const aimedAt = tape.ticks.at(isEarly ? -2 : -1)?.time ?? rewind.time
+    const known = hitsKnownTo(sources, tape.connection, hits)
     tape.shots.push({
       countedAt: rewind.time,
       time: aimedAt,
@@ -220,7 +224,23 @@ function addShots(sources: Sources, { players, bots }: Recorder): void {
       launch: session && projectiles.length > 0 ? id : 0,
       origin: [...origin],
       directions: directions.slice(0, MAX_DIRECTIONS).map((direction) => [...direction]),
-      hits: hitsKnownTo(sources, tape.connection, hits),
+      hits: known,
+      drawn: known.length > 0 ? samplesOf(sources, tape, known[0], time) : [],
     })
   }
+}
+
+/** The public fields of an entity in the player's two snapshots on either side of `time`. None unless both held it. */
+function samplesOf({ replication }: Sources, { views }: Tape, { serverEid, life }: WireHit, time: number): Sample[] {
+  const { entities, current, versions, layout } = replication.captured
+  const slot = liveSlotOf(entities, serverEid)
+  const before = views.findLastIndex((view) => !view.isAwaited && view.time <= time)
+  if (slot < 0 || before < 0) return []
+  const after = views.slice(before + 1).find((view) => !view.isAwaited) ?? views[before]
+  const samples = [views[before], after].flatMap(({ time, serial, knowledge }) => {
+    const at = versionOn(versions.rows, current[slot * LEVELS + ACCESS_OF.all], serial) + VALUES
+    const isHeld = hasBit(knowledge[ACCESS_OF.all], slot) && versions.rows[at + LIFE] === life
+    return isHeld ? { time, values: versions.rows.slice(at, at + layout.absent.length) } : []
+  })
+  return samples.length === 2 ? samples : []
 }
