@@ -3,13 +3,14 @@ import { join } from 'node:path'
 import { beforeAll, expect, inject, test } from 'vitest'
 import { browserTest } from '../browser/browser-test.ts'
 import { inNamespace } from '../browser/namespace.ts'
+import { createProject } from './project.ts'
 import { run } from './run.ts'
 
 const game = join(inject('scratch'), 'my game')
 
 beforeAll(async () => {
-  const npx = ['npx', '--yes', '--prefer-offline', '--package', inject('tarball')]
-  await run(inject('scratch'), [...npx, 'bitecs-rewind', 'create', 'my game'])
+  const project = await createProject(inject('tarball'))
+  await project.exec('bitecs-rewind', 'create', game)
   await run(game, ['npm', 'install', '--prefer-offline'])
 })
 

@@ -58,8 +58,8 @@ function drawFrame(now: number): void {
   if (isAlive(self) && !wasAlive) faceMiddleOfLevel(self)
   wasAlive = isAlive(self)
 
-  poseModels(now)
   followPlayer(self)
+  poseModels(now)
   drawHud(client, self)
   renderer.render(scene, camera)
 }

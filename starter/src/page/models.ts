@@ -3,12 +3,13 @@ import { poseFromObject3D } from 'bitecs-rewind'
 import { type AnimatedCharacter, animateCharacter } from 'bitecs-rewind/three'
 import { CircleGeometry, Mesh, MeshBasicMaterial, type Object3D } from 'three'
 import { clone } from 'three/addons/utils/SkeletonUtils.js'
-import { characterControls, pointAbove, rig } from '../shared/character.ts'
+import { CHEST_HEIGHT, characterControls, pointAbove, rig } from '../shared/character.ts'
 import { DOWN } from '../shared/move.ts'
 import { isAlive } from '../shared/state.ts'
-import { character, scene, walls } from './scene.ts'
+import { camera, character, scene, walls } from './scene.ts'
 
 const FALL_OVER_MS = 300
+const NEAREST_DRAWN = 1.2
 const DISC = new CircleGeometry(0.4, 24).rotateX(-Math.PI / 2)
 const SHADE = new MeshBasicMaterial({ color: 'black', transparent: true, opacity: 0.3 })
 
@@ -43,6 +44,8 @@ export function poseModels(now: number): void {
     // The dead cannot be hit, so the server need not know how they lie.
     const fallen = Math.min((now - model.lastAliveAt) / FALL_OVER_MS, 1)
     model.object.rotateX((Math.PI / 2) * fallen)
+    // A wall can push the camera right up to its player, whose model would then fill the screen.
+    model.object.visible = camera.position.distanceTo(pointAbove(eid, CHEST_HEIGHT)) > NEAREST_DRAWN
     placeShadow(model.shadow, eid)
   }
 }

@@ -3,10 +3,11 @@ import { createWalls } from 'bitecs-rewind'
 import { levelFromScene } from 'bitecs-rewind/three'
 import { Color, DirectionalLight, HemisphereLight, PerspectiveCamera, Scene, WebGLRenderer } from 'three'
 import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js'
+import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js'
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js'
 import { CHARACTER_FILE, LEVEL_FILE } from '../shared/settings.ts'
 
-const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder)
+const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).setDRACOLoader(new DRACOLoader())
 export const [level, character] = await Promise.all([loader.loadAsync(LEVEL_FILE), loader.loadAsync(CHARACTER_FILE)])
 
 /** The same walls as the server's, taken from the level that is drawn. */

@@ -42,8 +42,8 @@ export function updateBot(bot: Bot, now: number): void {
 function wander({ eid }: Bot, now: number): Input {
   const yaw = Look.yaw[eid]
   let turn = (TURN / 4) * Math.sin(now / 1500)
-  if (!isClear(eid, yaw, LOOK_AHEAD) || !isClear(eid, yaw - 0.6, LOOK_AHEAD)) turn = TURN
-  else if (!isClear(eid, yaw + 0.6, LOOK_AHEAD)) turn = -TURN
+  if (!isClear(eid, yaw, LOOK_AHEAD) || !isClear(eid, yaw - 0.6, LOOK_AHEAD / 2)) turn = TURN
+  else if (!isClear(eid, yaw + 0.6, LOOK_AHEAD / 2)) turn = -TURN
   const forward = isClear(eid, yaw, 1) ? 1 : 0
   return { ...STANDING, forward, yaw: MathUtils.euclideanModulo(yaw + turn, 2 * Math.PI) }
 }

@@ -16,6 +16,7 @@ const { host, ping } = parseArgs({
     ping: { type: 'string' },
   },
 }).values
+if (ping && !(Number(ping) >= 0)) throw new Error('--ping takes a number of milliseconds, such as 200.')
 
 const vite = await createServer({ server: { host }, clearScreen: false })
 await vite.listen()
