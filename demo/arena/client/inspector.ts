@@ -72,9 +72,11 @@ export function createInspector(stage: Stage, mannequin: Mannequin, onFreeze: (i
 
 const GAP_COLOR = 0xff5ff1
 
-/** The library's drawing, but with a miss's gap in a colour of its own. */
+/** The library's drawing, but with a miss's gap in a colour of its own, and without a door or lift that the shot passed. */
 function drawShot({ nearest, ...report }: NamedReport, style: DrawOptions): Drawing {
-  const drawing = drawReport(report, style)
+  const stoppers = report.verdict.walls?.map(({ entity }) => entity) ?? []
+  const candidates = report.candidates.filter(({ entity }) => entity in report.names || stoppers.includes(entity))
+  const drawing = drawReport({ ...report, candidates }, style)
   if (nearest) drawing.lists.push({ kind: 'rays', color: GAP_COLOR, positions: [...nearest.from, ...nearest.point] })
   return drawing
 }
