@@ -44,7 +44,7 @@ export interface Shooter {
   preview(aim: Aim): PredictedShot
 }
 
-const schema = fields({
+const entries = {
   /** As given to `equip`. If the server has `syncWeapons`, it sends them, and only those with a `spreadOf` are needed. */
   weapons: v.optional(v.unknown() as v.GenericSchema<WeaponOptions | readonly WeaponOptions[]>),
   /** The entities that can be hit, by rig. */
@@ -56,11 +56,14 @@ const schema = fields({
    * when the server's takes over, when it hits, or when the shot is refused.
    */
   spawnProjectile: v.optional(callback<(projectile: Projectile) => number>()),
-  ...reachEntries,
-})
+}
+// The types name each list of entries by itself, because the built types lose the tooltips of a spread.
+const schema = fields({ ...entries, ...reachEntries })
 
 /** The settings of `createShooter`. Give it what the server has. */
-export interface ShooterOptions extends v.InferInput<typeof schema> {}
+export interface ShooterOptions
+  extends v.InferInput<v.ObjectSchema<typeof entries, undefined>>,
+    Partial<ReachOptions> {}
 
 /** Rounding moves the damage of a hit by less than this share. */
 const DAMAGE_TOLERANCE = 0.01
