@@ -2,7 +2,7 @@
 
 import { hasComponent } from 'bitecs'
 import { rewindError } from '../../check.ts'
-import { createFog, type FogHost, noteLaunch, updateFog } from '../../fog/fog.ts'
+import { createFog, type FogHost, noteLaunch, targetOf, updateFog } from '../../fog/fog.ts'
 import type { FogSettings } from '../../fog/options.ts'
 import { createViewer, isWithheld, type Viewer } from '../../fog/viewer.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
@@ -20,6 +20,8 @@ import type { Connection } from './types.ts'
 export interface ServerFog {
   /** Runs as each tick is recorded, since the game may move an entity afterwards and leave its bones behind. */
   update(): void
+  /** Notes now whether an entity is a body. Once it is being removed, it is too late to tell. */
+  follow(eid: number): void
   /** Keeps a projectile from the clients who can see neither it nor its shooter. */
   launch(eid: number, shooter: number): void
   /** Whether the fog lets a client, or a bot, know of an entity. */
@@ -90,6 +92,7 @@ export function createServerFog(
         viewer.leadMs = isBot(connection) ? snapshotMs : leadOf(context, roster.sessions[index])
       }
     },
+    follow: (eid) => void targetOf(fog, eid),
     launch: (eid, shooter) => noteLaunch(fog, eid, shooter),
     shows(connection, eid) {
       return !isWithheld(fog, (clients.get(connection) ?? addClient(connection)).viewer, eid)

@@ -84,7 +84,10 @@ export function createNetServer<Components extends string, Inputs extends string
       unreplicate(replication.entities, eid)
     },
     attach: (eid, carrier) => attach(replication.entities, eid, carrier),
-    emit: (name, eid, values) => emitEvent(driver.events, name, eid, values),
+    emit(name, eid, values) {
+      const { entities } = emitEvent(driver.events, name, eid, values)
+      for (const named of entities) if (named) driver.fog?.follow(named.serverEid)
+    },
     launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
     broadcast(message) {
       const bytes = writeMessage(message, SERVER_MESSAGE)
