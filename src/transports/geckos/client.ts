@@ -1,4 +1,5 @@
 import { type Channel, type ClientTransport, ConnectError } from '../../net/transport.ts'
+import { FLUSH_MS } from '../shared/channel.ts'
 import { browserSockets } from '../websocket/browser-socket.ts'
 import { browserChannel } from './browser-channel.ts'
 import {
@@ -12,9 +13,6 @@ import type { Framing } from './tag.ts'
 
 export { sharedChannel } from './shared-client.ts'
 export type { GeckosClientOptions }
-
-/** How long a closed channel may take to send what it still holds. */
-const FLUSH_MS = 3000
 
 function channelOn(peer: RTCPeerConnection, data: RTCDataChannel, framing: Framing, hangUp: () => void): Channel {
   // This leaves the channel open, so that a `pagehide` listener of the game's can still say goodbye on it.

@@ -1,7 +1,7 @@
 import { isMainThread } from 'node:worker_threads'
 import type { DataChannel, PeerConnection } from 'node-datachannel'
 import { rewindError } from '../../check.ts'
-import { type Inlet, openChannel, WEBRTC, type Wire } from '../shared/channel.ts'
+import { FLUSH_MS, type Inlet, openChannel, WEBRTC, type Wire } from '../shared/channel.ts'
 
 /** The native WebRTC module. */
 export type Native = typeof import('node-datachannel')
@@ -47,14 +47,18 @@ export function nativeWire(peer: PeerConnection, data: DataChannel): Omit<Wire, 
   }
 }
 
-/** Calls `onEnd` when the connection is over, after the messages that arrived before its end. */
+/** Calls `onEnd` when the connection is over, after the messages that arrived before its end. Then frees it. */
 export function whenEnded(peer: PeerConnection, onEnd: () => void): void {
+  function end(): void {
+    onEnd()
+    peer.close()
+  }
   peer.onStateChange((state) => {
-    if (state === 'disconnected' || state === 'failed' || state === 'closed') setImmediate(onEnd)
+    if (state === 'disconnected' || state === 'failed' || state === 'closed') setImmediate(end)
   })
 }
 
-/** Makes a channel of a native data channel. Closing it closes the whole connection, then calls `onClosed`. */
+/** Makes a channel of a native data channel. Closing it ends the whole connection, and calls `onClosed`. */
 export function nativeChannel(
   peer: PeerConnection,
   data: DataChannel,
@@ -64,8 +68,11 @@ export function nativeChannel(
   const inlet = openChannel({
     ...wire,
     close(): void {
+      const isFirstToClose = data.isOpen()
       data.close()
-      peer.close()
+      // Closing the connection would discard what waits to leave. The other end closes it once all of that has arrived.
+      if (isFirstToClose) setTimeout(() => peer.close(), FLUSH_MS).unref()
+      else peer.close()
       onClosed?.()
     },
   })

@@ -1,12 +1,11 @@
 // A room's WebRTC connections, from the offer until they open, fail or are given up for a WebSocket.
 import { randomBytes } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
-import type { GeckosServer } from '@geckos.io/server'
 import { type FairPool, freePlace, type Place, takePlace } from '../../net/fair-pool.ts'
 import { addressOf } from '../shared/address.ts'
 import { type Admission, type Login, logIn, refuse } from '../shared/admission.ts'
 import { loopbackOf, Refusal } from '../shared/protocol.ts'
-import { createPeer, type ServerPeer } from './peer.ts'
+import { createPeer, type PeerHost, type ServerPeer } from './peer.ts'
 import type { IceCandidate, Offer } from './protocol.ts'
 import type { GeckosServerSettings } from './server-options.ts'
 import { bindAddress } from './udp-port.ts'
@@ -23,8 +22,7 @@ interface PendingOffer {
 }
 
 /** One room's WebRTC connections, open and opening. */
-export interface WebRtcRoom {
-  readonly io: GeckosServer
+export interface WebRtcRoom extends PeerHost {
   readonly admission: Admission
   readonly settings: GeckosServerSettings
   readonly udpPort: number
@@ -71,7 +69,7 @@ async function makeOffer(room: WebRtcRoom, id: string, request: IncomingMessage)
   if (typeof login === 'number') return login
   // After each wait, the offer may have lost its place or the room closed.
   if (!room.offers.has(id)) return Refusal.busy
-  const peer = await createPeer(room.io, login, {
+  const peer = await createPeer(room, login, {
     onOpen(): void {
       endOffer(room, id)
       room.admission.host.accept(peer.channel)
@@ -121,6 +119,7 @@ export function takeOver(room: WebRtcRoom, id: string): Login | undefined {
 export function closeAll(room: WebRtcRoom): void {
   room.isClosed = true
   for (const id of [...room.offers.keys(), ...room.peers.keys()]) drop(room, id)
+  for (const native of room.natives) native.close()
 }
 
 /** Closes a connection whose client has said over HTTP that it is gone. */

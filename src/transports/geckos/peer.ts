@@ -23,8 +23,15 @@ export interface PeerEvents {
   onClosed(): void
 }
 
+/** The room that a peer belongs to. */
+export interface PeerHost {
+  readonly io: GeckosServer
+  /** Every connection that holds the UDP port. One whose channel has closed may still be sending what it held. */
+  readonly natives: Set<{ close(): void }>
+}
+
 /** Has geckos.io make a connection, then takes over its callbacks, before the client can know of it. */
-export async function createPeer(io: GeckosServer, login: Login, events: PeerEvents): Promise<ServerPeer> {
+export async function createPeer({ io, natives }: PeerHost, login: Login, events: PeerEvents): Promise<ServerPeer> {
   // The arguments serve only geckos.io's own authorisation, whose result it would send to the client.
   const created = await io.connectionsManager.createConnection(undefined, undefined as never, undefined as never)
   const connection = created.connection && io.connectionsManager.getConnection(created.connection.id)
@@ -46,7 +53,11 @@ export async function createPeer(io: GeckosServer, login: Login, events: PeerEve
     receive(message)
   })
   const { channel, receive } = nativeChannel(peer, data, { ...nativeWire(peer, data), ...login }, events.onClosed)
-  whenEnded(peer, channel.close)
+  natives.add(peer)
+  whenEnded(peer, () => {
+    natives.delete(peer)
+    channel.close()
+  })
   peer.onDataChannel((uninvited) => {
     uninvited.onClosed(() => {})
     uninvited.close()

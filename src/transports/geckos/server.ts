@@ -46,6 +46,7 @@ async function openWebRtc(
     peers: new Map(),
     offers: new Map(),
     places: createPendingPool(),
+    natives: new Set(),
     isClosed: false,
   }
   undo.push(() => closeAll(room))

@@ -10,6 +10,9 @@ const MAX_JUNK_MESSAGES = 32
  */
 export const MAX_BUFFERED_BYTES = 512 * 1024
 
+/** How long a closed channel may take to send what it still holds. */
+export const FLUSH_MS = 3000
+
 /** What each transport's channels say of themselves. */
 export const WEBRTC = { transport: 'webrtc', reliable: false, needsPacing: true } as const
 export const WEBSOCKET = { transport: 'websocket', reliable: true, needsPacing: false } as const

@@ -1,22 +1,19 @@
 // Our client and server with those of geckos.io, in all four pairings, through the real driver.
-import { geckos } from '@geckos.io/server'
 import { geckosClient, sharedChannel } from 'bitecs-rewind/geckos/client'
 import { geckosServer, sharedChannels } from 'bitecs-rewind/geckos/server'
 import { websocketClient } from 'bitecs-rewind/websocket/client'
 import { describe, expect, test } from 'vitest'
 import { openGame } from './game.ts'
-import { openHttp, until } from './rooms.ts'
+import { until } from './rooms.ts'
 import { stockClient } from './stock-client.ts'
+import { stockServer } from './stock-server.ts'
 
 const servers = {
   geckosServer: (net) => openGame(net, geckosServer({ port: 0 })),
   async 'a stock server'(net) {
-    const { server, url } = await openHttp()
     const transport = sharedChannels()
     const game = await openGame(net, transport)
-    const io = geckos({ bindAddress: '127.0.0.1' })
-    io.addServer(server)
-    io.onConnection((channel) => {
+    const url = await stockServer((channel) => {
       // More of the game's own messages than a channel would put up with as junk.
       for (let count = 0; count < 40; count++) channel.emit('news', count)
       transport.add(channel)

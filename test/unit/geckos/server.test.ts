@@ -49,6 +49,21 @@ test('each end hears of a close by the other, once, after the last datagram', as
   expect([events, host.closes]).toEqual([[42, 'closed'], 2])
 })
 
+test('100 kB that the server sends just before it closes a channel all arrive', async () => {
+  const { url, host } = await openRoom()
+  const player = await join(url)
+  await until(() => host.channels.length === 1)
+  let heard = 0
+  let isClosed = false
+  player.onMessage = () => heard++
+  player.onClose = () => (isClosed = true)
+  // The link may lose a datagram, so the driver sends three copies of its last ones.
+  for (let count = 0; count < 300; count++) host.channels[0].send(new Uint8Array(1000))
+  host.channels[0].close()
+  await until(() => isClosed)
+  expect(heard).toBeGreaterThanOrEqual(100)
+})
+
 test('a script that closes its client and its server ends by itself, with no global changed', async () => {
   const script = fileURLToPath(new URL('round-trip.mjs', import.meta.url))
   const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', script], { timeout: 50_000 })
