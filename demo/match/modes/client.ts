@@ -29,6 +29,8 @@ export interface ClientScore {
   agreedByWeapon: number[]
   /** The share from which a rule took a hit away, and so did not agree. */
   denied: number
+  /** The share that did not agree, and that the server fired from another place than the client did. */
+  moved: number
   /** Of the tracers that players should have seen: the share shown within a frame of their tick, and shown at all. */
   onTime: number
   shown: number
@@ -55,7 +57,9 @@ const SHOT_MASK = 0xff
 /** What all of a match's players share. */
 interface Tally {
   isOpen: boolean
-  shots: { weapon: number; isHit: boolean; agrees: boolean }[]
+  shots: { weapon: number; isHit: boolean; agrees: boolean; key: string; origin: ArrayLike<number> }[]
+  /** Where the server fired each shot from, by its shooter's server id and its number, unless a hit was denied. */
+  originOf: Map<string, ArrayLike<number>>
   /** The tick of each shooter's latest tracers, by its server id and the shot's number. */
   tickOf: Map<string, number>
   latenessesMs: number[]
@@ -72,6 +76,10 @@ function agree({ hits }: PredictedShot, verdict: Verdict): boolean {
     verdict.hits.every(({ entity, zone, damage }) => Math.abs((gaps.get(`${entity} ${zone}`) ?? 0) / damage - 1) < 0.01)
   )
 }
+
+/** Whether the server fired from over a centimetre away. */
+const isMoved = (sent: ArrayLike<number>, judged = sent): boolean =>
+  Math.hypot(sent[0] - judged[0], sent[1] - judged[1], sent[2] - judged[2]) > 0.01
 
 /** A player who holds the trigger down, and sprays the outline of one opponent after another. */
 function createPlayer(tally: Tally, weapon: number, clock: Clock, random: Random): NetClient {
@@ -94,7 +102,8 @@ function createPlayer(tally: Tally, weapon: number, clock: Clock, random: Random
       Position.z[target] + random(-0.3, 0.3),
     ]
     for (const shot of shooter.fire({ origin, direction: spot.map((value, axis) => value - origin[axis]) })) {
-      const note = { weapon, isHit: shot.hits.length > 0, agrees: false }
+      const key = `${client.toServer(self)} ${shot.shot}`
+      const note = { weapon, isHit: shot.hits.length > 0, agrees: false, key, origin }
       tally.shots.push(note)
       awaited.set(shot.shot, { shot, note })
     }
@@ -137,7 +146,7 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
     dummies,
     seed: drawSeed(random),
   })
-  const tally: Tally = { isOpen: false, shots: [], tickOf: new Map(), latenessesMs: [] }
+  const tally: Tally = { isOpen: false, shots: [], originOf: new Map(), tickOf: new Map(), latenessesMs: [] }
   let emitted: string[] = []
   let dueCount = 0
   let deniedCount = 0
@@ -147,6 +156,8 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
     for (const key of emitted) tally.tickOf.set(key, rewind.time)
     const fired = rewind.results.filter(({ status }) => status !== 'rejected')
     deniedCount += fired.filter(({ denied }) => denied.length > 0).length
+    for (const { shooter, id, origin, denied } of fired)
+      if (denied.length === 0) tally.originOf.set(`${shooter} ${id}`, [...origin])
     dueCount += fired.length * (players - 1)
     emitted = fired.map(({ shooter, id = 0, origin, directions, hits, walls }) => {
       const [x, y, z] =
@@ -183,6 +194,7 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
       ),
     ),
     denied: deniedCount / shots.length,
+    moved: shareOf(shots, ({ agrees, key, origin }) => !agrees && isMoved(origin, tally.originOf.get(key))),
     onTime: latenessesMs.filter((lateMs) => Math.abs(lateMs) <= 1000 / FRAME_RATE).length / dueCount,
     shown: latenessesMs.length / dueCount,
     latestMs: latenessesMs.reduce((latest, lateMs) => Math.max(latest, lateMs), 0),
@@ -202,21 +214,22 @@ export async function measureClient(links: MatchLink[], settings: MatchSettings)
     'Shotgun',
     'Piercing',
     'Denied',
+    'Moved',
     'Tracers on time',
     'Shown',
     'Latest, ms',
   ]
-  const lines = rows.map(({ link, shots, hitting, agreed, agreedByWeapon, denied, onTime, shown, latestMs }) => [
+  const lines = rows.map(({ link, shots, hitting, agreed, agreedByWeapon, denied, moved, onTime, shown, latestMs }) => [
     link,
     String(shots),
     percent(hitting, 0),
-    ...[agreed, ...agreedByWeapon, denied].map((share) => percent(share, 2)),
+    ...[agreed, ...agreedByWeapon, denied, moved].map((share) => percent(share, 2)),
     percent(onTime),
     percent(shown),
     latestMs.toFixed(0),
   ])
   const caption = `Every player fires 600 rounds a minute. Agreed: the verdict named the predicted entities, zones and damage.
-Denied: a rule of fairness took a hit away. These count against Agreed.
+Denied: a rule of fairness took a hit away. Moved: the shooter's body was elsewhere, and the verdict differed. Both count against Agreed.
 On time: shown within a frame of the view reaching its tick, of all the tracers of other players.`
   return { rows, tables: [[header, ...lines]], caption }
 }
