@@ -9,7 +9,7 @@ const PATIENCE_MS = 120_000
 
 /** Starts the game, and returns the port that it prints. */
 async function start(folder, fail) {
-  const game = spawn('npm', ['start', '--', '--ping', '100'], { cwd: folder })
+  const game = spawn('npm', ['start', '--loglevel=error', '--', '--ping', '100'], { cwd: folder })
   game.stderr.on('data', (text) => fail(String(text)))
   for await (const line of createInterface(game.stdout)) {
     const port = stripVTControlCharacters(line).match(/http:\/\/127\.0\.0\.1:(\d+)/)?.[1]
