@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { text } from 'node:stream/consumers'
+import { buffer } from 'node:stream/consumers'
 import { type GeckosClientOptions, geckosClient } from 'bitecs-rewind/geckos/client'
 import { type ClientTransport, createRealClock, type Link } from 'bitecs-rewind/net'
 
@@ -41,7 +41,7 @@ export async function openRelay(link: Link, options: GeckosClientOptions & { url
     const reply = await fetch(options.url + url, {
       method,
       headers: headers.authorization ? { authorization: headers.authorization } : {},
-      body: (await text(request)) || undefined,
+      body: method === 'POST' ? new Uint8Array(await buffer(request)) : undefined,
     })
     const body = await reply.text()
     response.writeHead(reply.status).end(body.replace(/(\d+) typ host/g, divert))

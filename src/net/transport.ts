@@ -16,7 +16,7 @@ export interface Channel {
   send(bytes: Uint8Array): void
   /** Closes the channel. Closing it again does nothing. */
   close(): void
-  /** Set by the driver. The transport calls it as each datagram arrives, and may reuse `bytes` once it returns. */
+  /** Set by the driver. The transport calls it as each datagram arrives, even after `onClose`, and may reuse `bytes` once it returns. */
   onMessage?: (bytes: Uint8Array) => void
   /** Set by the driver. The transport calls it when the peer is gone, perhaps late and perhaps more than once. */
   onClose?: () => void

@@ -3,6 +3,7 @@
 import * as v from 'valibot'
 import { check, fields, flag, name } from '../../check.ts'
 import type { Channel } from '../../net/transport.ts'
+import { readBye } from '../../net/wire/control.ts'
 import { type JoinOptions, type JoinSettings, joinFields, textWhere } from '../shared/client-options.ts'
 import { type Attempt, connectWith } from '../shared/connect.ts'
 import { JOIN_PATH, Refusal } from '../shared/protocol.ts'
@@ -95,9 +96,28 @@ async function ask(attempt: Attempt, url: string, request: RequestInit): Promise
   throw new Error(`${url} was answered with status ${response.status}.`)
 }
 
+/** Makes a request that outlives the page, and whose reply does not matter. */
+function tell(url: string, body?: Uint8Array<ArrayBuffer>): void {
+  fetch(url, { method: 'POST', body, keepalive: true, signal: AbortSignal.timeout(2000) }).catch(() => {})
+}
+
 /** Tells the server that a connection is over, in case it cannot hear that over UDP. */
-function hangUp(url: string): void {
-  fetch(`${url}/close`, { method: 'POST', keepalive: true, signal: AbortSignal.timeout(2000) }).catch(() => {})
+const hangUp = (url: string): void => tell(`${url}/close`)
+
+/**
+ * Sends the driver's bye over HTTP too. A browser that is unloading a page often drops its last datagrams, and a server
+ * that misses the bye holds the player's place.
+ */
+function copyingBye(framing: Framing, url: string): Framing {
+  let hasCopied = false
+  function wrap(bytes: Uint8Array): Uint8Array {
+    if (!hasCopied && readBye(bytes)) {
+      hasCopied = true
+      tell(`${url}/bye`, bytes.slice())
+    }
+    return framing.wrap(bytes)
+  }
+  return { ...framing, wrap }
 }
 
 /** Feeds the server's addresses to the connection, starting with those in `reply`, until `signal` aborts. */
@@ -140,7 +160,8 @@ async function takeOffer(
   try {
     let body: string
     try {
-      peer = createPeer(settings, framingOf(offer.userData), () => hangUp(url))
+      const framing = framingOf(offer.userData)
+      peer = createPeer(settings, offer.userData?.bitecsRewind ? copyingBye(framing, url) : framing, () => hangUp(url))
       body = JSON.stringify({ type: 'answer', sdp: await peer.answer(offer.localDescription.sdp) })
     } catch (error) {
       // Extensions and policies that turn WebRTC off often leave its interface in place.

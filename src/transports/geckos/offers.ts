@@ -2,8 +2,11 @@
 import { randomBytes } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import { type FairPool, freePlace, type Place, takePlace } from '../../net/fair-pool.ts'
+import type { Channel } from '../../net/transport.ts'
+import { readBye } from '../../net/wire/control.ts'
 import { addressOf } from '../shared/address.ts'
 import { type Admission, type Login, logIn, refuse } from '../shared/admission.ts'
+import { closeOnThrow, FLUSH_MS } from '../shared/channel.ts'
 import { loopbackOf, Refusal } from '../shared/protocol.ts'
 import { createPeer, type PeerHost, type ServerPeer } from './peer.ts'
 import type { IceCandidate, Offer } from './protocol.ts'
@@ -30,6 +33,8 @@ export interface WebRtcRoom extends PeerHost {
   readonly peers: Map<string, ServerPeer>
   /** By the same id. One that fails keeps its place until its deadline, or a flood could have offers made without pause. */
   readonly offers: Map<string, PendingOffer>
+  /** By the same id: the channels that are open or have just closed, whose client may still say bye over HTTP. */
+  readonly channels: Map<string, Channel>
   readonly places: FairPool
   isClosed: boolean
 }
@@ -72,9 +77,13 @@ async function makeOffer(room: WebRtcRoom, id: string, request: IncomingMessage)
   const peer = await createPeer(room, login, {
     onOpen(): void {
       endOffer(room, id)
+      room.channels.set(id, peer.channel)
       room.admission.host.accept(peer.channel)
     },
-    onClosed: () => room.peers.delete(id),
+    onClosed(): void {
+      room.peers.delete(id)
+      if (room.channels.has(id)) setTimeout(() => room.channels.delete(id), FLUSH_MS).unref()
+    },
   })
   const pending = room.offers.get(id)
   if (!pending) {
@@ -115,11 +124,11 @@ export function takeOver(room: WebRtcRoom, id: string): Login | undefined {
   return login
 }
 
-/** Closes every connection, open or opening. */
-export function closeAll(room: WebRtcRoom): void {
+/** Closes every connection, open or opening. Resolves once they have sent what they held, or have had their time for that. */
+export async function closeAll(room: WebRtcRoom): Promise<void> {
   room.isClosed = true
   for (const id of [...room.offers.keys(), ...room.peers.keys()]) drop(room, id)
-  for (const native of room.natives) native.close()
+  await Promise.all([...room.natives].map((native) => native.free()))
 }
 
 /** Closes a connection whose client has said over HTTP that it is gone. */
@@ -129,4 +138,10 @@ export function hangUp(room: WebRtcRoom, id: string): void {
   peer.isHangingUp = true
   if (room.offers.has(id)) peer.channel.close()
   else setTimeout(peer.channel.close, LAST_DATAGRAMS_MS).unref()
+}
+
+/** Gives the driver the copy of a client's bye that came over HTTP. Nothing else may come that way. */
+export function passOnBye(room: WebRtcRoom, id: string, bytes: Uint8Array): void {
+  const channel = room.channels.get(id)
+  if (channel && readBye(bytes)) closeOnThrow(channel, () => channel.onMessage?.(bytes))
 }

@@ -27,8 +27,17 @@ export interface PeerEvents {
 export interface PeerHost {
   readonly io: GeckosServer
   /** Every connection that holds the UDP port. One whose channel has closed may still be sending what it held. */
-  readonly natives: Set<{ close(): void }>
+  readonly natives: Set<NativeConnection>
 }
+
+/** A connection that has not been freed yet. */
+interface NativeConnection {
+  /** Once its channel is closed: frees it as soon as that would lose nothing. */
+  free(): Promise<void>
+}
+
+/** SCTP's first congestion window. This much leaves at once, and more has to wait for the peer's acknowledgements. */
+const FIRST_WINDOW_BYTES = 4380
 
 /** Has geckos.io make a connection, then takes over its callbacks, before the client can know of it. */
 export async function createPeer({ io, natives }: PeerHost, login: Login, events: PeerEvents): Promise<ServerPeer> {
@@ -41,6 +50,7 @@ export async function createPeer({ io, natives }: PeerHost, login: Login, events
   const { peerConnection: peer, additionalCandidates } = connection
   const data = connection.channel.dataChannel
   let opened = false
+  let unansweredBytes = 0
   function open(): void {
     if (opened || !data.isOpen()) return
     opened = true
@@ -50,14 +60,29 @@ export async function createPeer({ io, natives }: PeerHost, login: Login, events
   data.onMessage((message) => {
     // Each callback has a queue of its own, so the first message can overtake the news of the opening.
     open()
+    unansweredBytes = 0
     receive(message)
   })
-  const { channel, receive } = nativeChannel(peer, data, { ...nativeWire(peer, data), ...login }, events.onClosed)
-  natives.add(peer)
-  whenEnded(peer, () => {
-    natives.delete(peer)
-    channel.close()
-  })
+  const wire = nativeWire(peer, data)
+  function send(bytes: Uint8Array): void {
+    unansweredBytes += bytes.length
+    wire.send(bytes)
+  }
+  const { channel, receive } = nativeChannel(peer, data, { ...wire, ...login, send }, events.onClosed)
+  const ended = new Promise<void>((resolve) =>
+    whenEnded(peer, () => {
+      natives.delete(native)
+      channel.close()
+      resolve()
+    }),
+  )
+  const native: NativeConnection = {
+    free(): Promise<void> {
+      if (unansweredBytes <= FIRST_WINDOW_BYTES) peer.close()
+      return ended
+    },
+  }
+  natives.add(native)
   peer.onDataChannel((uninvited) => {
     uninvited.onClosed(() => {})
     uninvited.close()

@@ -32,7 +32,6 @@ async function openWebRtc(
   const sameNumber = settings.server ? 0 : (settings.port ?? DEFAULT_PORT)
   // geckos.io takes no UDP port below 1025.
   const udp = await holdUdpPort(native, settings.host, settings.udpPort ?? (sameNumber > 1024 ? sameNumber : 0))
-  undo.push(udp.release)
   const io = geckos({
     bindAddress: bindAddress(settings.host),
     iceServers: settings.iceServers,
@@ -45,11 +44,12 @@ async function openWebRtc(
     udpPort: udp.port,
     peers: new Map(),
     offers: new Map(),
+    channels: new Map(),
     places: createPendingPool(),
     natives: new Set(),
     isClosed: false,
   }
-  undo.push(() => closeAll(room))
+  undo.push(() => closeAll(room).then(udp.release))
   return room
 }
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import * as v from 'valibot'
 import { allowsOrigin, failJoin, refuse, respond } from '../shared/admission.ts'
-import { candidatesFor, hangUp, startOffer, type WebRtcRoom } from './offers.ts'
+import { candidatesFor, hangUp, passOnBye, startOffer, type WebRtcRoom } from './offers.ts'
 import type { ServerPeer } from './peer.ts'
 
 /** A browser's answer is about 600 bytes. */
@@ -50,11 +50,14 @@ async function route(room: WebRtcRoom, request: IncomingMessage): Promise<number
     case 'POST remote-description':
       if (!peer) return 404
       return takeAnswer(peer, body) ? candidatesFor(room, id, request) : 400
-    // Browsers send these two on timers, even after a close, and would log a 404 as an error.
+    // Browsers send these even after a close, and would log a 404 as an error.
     case 'GET additional-candidates':
       return candidatesFor(room, id, request)
     case 'POST close':
       hangUp(room, id)
+      return 200
+    case 'POST bye':
+      passOnBye(room, id, Buffer.from(body, 'latin1'))
       return 200
     default:
       return 404

@@ -54,6 +54,16 @@ test('a silent player is removed once, and late reports spare whoever has its en
   expect([game.net.connections.length, heir.client.state]).toEqual([1, 'connected'])
 })
 
+test('a player whose bye is lost on UDP still gives up its place at once', async () => {
+  const game = await openGame({ resumeMs: 60_000 })
+  const relay = await game.relay({})
+  const { client } = await game.join(relay)
+  relay.link.set({ loss: 1 })
+  client.close()
+  await until(() => game.net.connections.length === 0)
+  expect(game.net.counters.leaves).toMatchObject({ timeout: 0, left: 1 })
+})
+
 test('among 32 players one stalls for 2 s, and is soon as fresh as its twin who did not', async () => {
   const game = await openGame({ dummies: 30 })
   const relay = await game.relay({ upMs: 20, downMs: 20 })

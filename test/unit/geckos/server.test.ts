@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { geckosServer } from 'bitecs-rewind/geckos/server'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { writeBye } from '../../../src/net/wire/control.ts'
 import { bindUdp, echo, echoHost, failureOf, join, openHttp, openRoom, until } from './rooms.ts'
 import { stockClient } from './stock-client.ts'
 
@@ -49,8 +50,8 @@ test('each end hears of a close by the other, once, after the last datagram', as
   expect([events, host.closes]).toEqual([[42, 'closed'], 2])
 })
 
-test('100 kB that the server sends just before it closes a channel all arrive', async () => {
-  const { url, host } = await openRoom()
+test.each(['channel', 'room'])('100 kB that the server sends just before it closes a %s all arrive', async (what) => {
+  const { url, host, transport } = await openRoom()
   const player = await join(url)
   await until(() => host.channels.length === 1)
   let heard = 0
@@ -59,9 +60,23 @@ test('100 kB that the server sends just before it closes a channel all arrive', 
   player.onClose = () => (isClosed = true)
   // The link may lose a datagram, so the driver sends three copies of its last ones.
   for (let count = 0; count < 300; count++) host.channels[0].send(new Uint8Array(1000))
-  host.channels[0].close()
+  await (what === 'room' ? transport : host.channels[0]).close()
   await until(() => isClosed)
   expect(heard).toBeGreaterThanOrEqual(100)
+})
+
+test('a bye that is posted reaches the driver even after the close, and no other datagram does', async () => {
+  const { url, host } = await openRoom()
+  const requests = vi.spyOn(globalThis, 'fetch')
+  onTestFinished(() => requests.mockRestore())
+  const player = await join(url)
+  const byeUrl = String(requests.mock.calls[1][0]).replace('remote-description', 'bye')
+  await until(() => host.channels.length === 1)
+  player.close()
+  await until(() => host.closes === 1)
+  const bye = writeBye({ reason: 'left', detail: '', lastPiece: 0xfff0 })
+  for (const body of [Uint8Array.of(1, 2, 3), bye]) await fetch(byeUrl, { method: 'POST', body })
+  expect(host.received).toEqual([[...bye]])
 })
 
 test('a script that closes its client and its server ends by itself, with no global changed', async () => {

@@ -1,25 +1,23 @@
-import { geckos } from '@geckos.io/server'
 import { sharedChannel } from 'bitecs-rewind/geckos/client'
 import { sharedChannels } from 'bitecs-rewind/geckos/server'
 import { expect, test } from 'vitest'
-import { echo, echoHost, openHttp, until } from './rooms.ts'
+import { echo, echoHost, until } from './rooms.ts'
 import { stockClient } from './stock-client.ts'
+import { stockServer } from './stock-server.ts'
 
 test('the driver and the game share stock geckos.io channels, and each sees only its own messages', async () => {
-  const { server, url } = await openHttp()
-  const io = geckos({ bindAddress: '127.0.0.1', authorization: async () => ({ name: 'ada' }) })
-  io.addServer(server)
   const transport = sharedChannels()
   expect(() => transport.add({})).toThrow('Await listen() first')
   const host = echoHost()
   await transport.listen(host)
   const sources = []
-  io.onConnection((source) => {
+  function onConnection(source) {
     sources.push(source)
     source.on('chat', (text) => source.emit('chat', `you said ${text}`))
     source.onRaw((bytes) => source.raw.emit(bytes))
     transport.add(source)
-  })
+  }
+  const url = await stockServer(onConnection, { authorization: async () => ({ name: 'ada' }) })
 
   const { client, peer } = await stockClient(url)
   const heard = new Set()
