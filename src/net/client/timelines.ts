@@ -18,7 +18,7 @@ import { RECEIPT_SPAN } from '../wire/serial.ts'
 /** One record, as it was read. Samples are reused, so keep none from one frame to the next. */
 export interface ReceivedSample extends Sample {
   time: number
-  slot: number
+  netId: number
   snapshot: number
   /** The snapshot that it named as its baseline, or 0. */
   baseline: number
@@ -26,9 +26,9 @@ export interface ReceivedSample extends Sample {
   backFill: ReceivedSample | undefined
 }
 
-/** One of the server's slots, which stands for one of its ids, through all the entities that hold that. */
+/** One of the server's net ids, which stands for one of its ids, through all the entities that hold that. */
 export interface Timeline {
-  readonly slot: number
+  readonly netId: number
   /** Undefined while only a removal has been heard of. */
   serverEid: number | undefined
   /** In order of snapshot. */
@@ -44,7 +44,7 @@ export interface Timeline {
 /** All that a client has been told. */
 export interface Timelines {
   readonly layout: Layout
-  readonly bySlot: Map<number, Timeline>
+  readonly byNetId: Map<number, Timeline>
   readonly byServerEid: Map<number, Timeline>
   /** The timelines that the next draw must look at. */
   readonly awake: Set<Timeline>
@@ -69,7 +69,7 @@ const MOST_SPARE = 1024
 /** Timelines that hold nothing. */
 export const createTimelines = (layout: Layout): Timelines => ({
   layout,
-  bySlot: new Map(),
+  byNetId: new Map(),
   byServerEid: new Map(),
   awake: new Set(),
   sampleCount: 0,
@@ -83,7 +83,7 @@ export const createTimelines = (layout: Layout): Timelines => ({
 
 /** Forgets all that the client has been told. */
 export function resetTimelines(timelines: Timelines): void {
-  timelines.bySlot.clear()
+  timelines.byNetId.clear()
   timelines.byServerEid.clear()
   timelines.awake.clear()
   timelines.sampleCount = 0
@@ -97,9 +97,9 @@ export function readSnapshot(
   time: number,
   drawnTime: number,
 ): DropReason | undefined {
-  const { layout, bySlot, reader, incoming } = timelines
+  const { layout, byNetId, reader, incoming } = timelines
   const numbers = timelines.sampleCount * (layout.absent.length + NUMBERS_PER_SAMPLE)
-  if (numbers > MAX_NUMBERS || bySlot.size > 2 * MAX_ENTITIES) return 'oversized'
+  if (numbers > MAX_NUMBERS || byNetId.size > 2 * MAX_ENTITIES) return 'oversized'
   restartReader(reader, bytes, 0, bytes.length)
   timelines.incomingCount = 0
   const refusal = bytes.length > 0 ? readRecords(timelines, snapshot, time) : undefined
@@ -113,20 +113,20 @@ export function readSnapshot(
 
 /** Reads the records into `timelines.incoming`. */
 function readRecords(timelines: Timelines, snapshot: number, time: number): DropReason | undefined {
-  const { layout, bySlot, reader, forecast } = timelines
-  let slot = -1
+  const { layout, byNetId, reader, forecast } = timelines
+  let netId = -1
   let age = 0
   let gap = 0
   for (let left = readCount(reader); left > 0 && !reader.failed; left--) {
     const isUsual = readBits(reader, 1) === 1
-    if (isUsual) slot++
-    else if (readBits(reader, 1) === 0) slot += 2 + readCount(reader)
+    if (isUsual) netId++
+    else if (readBits(reader, 1) === 0) netId += 2 + readCount(reader)
     else {
-      slot += 1 + readCount(reader)
+      netId += 1 + readCount(reader)
       age = readCount(reader)
       gap = readCount(reader, age === 0 ? 0 : MAX_BASELINE_GAP)
     }
-    const timeline = bySlot.get(slot)
+    const timeline = byNetId.get(netId)
     const baseline = age === 0 ? layout.absent : valuesAt(timeline, snapshot - age)
     const earlier = gap === 0 ? baseline : valuesAt(timeline, snapshot - age - gap)
     if (!baseline || !earlier) return reader.failed ? 'malformed' : 'stale'
@@ -135,7 +135,7 @@ function readRecords(timelines: Timelines, snapshot: number, time: number): Drop
     const sample = takeSample(timelines)
     timelines.incoming[timelines.incomingCount++] = sample
     sample.time = time
-    sample.slot = slot
+    sample.netId = netId
     sample.snapshot = snapshot
     sample.baseline = age && snapshot - age
     readRecord(reader, forecast, sample.values)
@@ -160,7 +160,7 @@ function takeSample(timelines: Timelines): ReceivedSample {
   timelines.sampleCount++
   const spare = timelines.spare.pop()
   if (spare) return spare
-  return { time: NaN, values: timelines.layout.absent.slice(), slot: 0, snapshot: 0, baseline: 0, backFill: undefined }
+  return { time: NaN, values: timelines.layout.absent.slice(), netId: 0, snapshot: 0, baseline: 0, backFill: undefined }
 }
 
 function release(timelines: Timelines, sample: ReceivedSample): void {
@@ -171,7 +171,7 @@ function release(timelines: Timelines, sample: ReceivedSample): void {
 }
 
 function addSample(timelines: Timelines, sample: ReceivedSample, drawnTime: number): void {
-  const timeline = timelines.bySlot.get(sample.slot) ?? addTimeline(timelines, sample.slot)
+  const timeline = timelines.byNetId.get(sample.netId) ?? addTimeline(timelines, sample.netId)
   const { samples } = timeline
   if (timeline.serverEid === undefined && sample.values[LIFE] !== 0) {
     timeline.serverEid = sample.values[EID]
@@ -198,9 +198,9 @@ function dropSample(timelines: Timelines, samples: ReceivedSample[], index: numb
   samples.pop()
 }
 
-function addTimeline({ bySlot }: Timelines, slot: number): Timeline {
-  const timeline = { slot, serverEid: undefined, samples: [], baseline: 0, life: 0, members: 0, eid: undefined }
-  bySlot.set(slot, timeline)
+function addTimeline({ byNetId }: Timelines, netId: number): Timeline {
+  const timeline = { netId, serverEid: undefined, samples: [], baseline: 0, life: 0, members: 0, eid: undefined }
+  byNetId.set(netId, timeline)
   return timeline
 }
 
@@ -210,7 +210,7 @@ export function retire(timelines: Timelines, timeline: Timeline): boolean {
   if (last.values[LIFE] !== 0) return true
   if (timelines.newest - last.snapshot <= RECEIPT_SPAN) return false
   for (const sample of timeline.samples) release(timelines, sample)
-  timelines.bySlot.delete(timeline.slot)
+  timelines.byNetId.delete(timeline.netId)
   if (timeline.serverEid !== undefined) timelines.byServerEid.delete(timeline.serverEid)
   return true
 }

@@ -1,8 +1,8 @@
 // The events that a server has emitted, kept once for all of its clients until each has been told or passed over.
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
-import { hasBit, lowestSlot, setBit } from '../replication/bitset.ts'
-import { liveSlotOf } from '../replication/entities.ts'
+import { hasBit, lowestNetId, setBit } from '../replication/bitset.ts'
+import { liveNetIdOf } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
 import type { ServerSettings } from '../server/options.ts'
 import type { Connection } from '../server/types.ts'
@@ -55,11 +55,11 @@ export interface EventLog {
   postedCount: number
   /** The living entities that those name, by id. */
   readonly named: Map<number, Named>
-  /** The posted events by their entity's slot, so that a client need look only at those of the entities that it knows. */
-  readonly bySlot: Map<number, Emitted[]>
-  slots: Int32Array
+  /** The posted events by their entity's net id, so that a client looks only at those of entities that it knows. */
+  readonly byNetId: Map<number, Emitted[]>
+  netIds: Int32Array
   /** The posted events that have no entity, or whose entity has gone. */
-  readonly slotless: Emitted[]
+  readonly withoutNetId: Emitted[]
   /** Whether the game's `relevant` is being asked. An event that it emits must not ask it again. */
   isAsking: boolean
 }
@@ -83,9 +83,9 @@ export function createEventLog(
     posted: [],
     postedCount: 0,
     named: new Map(),
-    bySlot: new Map(),
-    slots: new Int32Array(0),
-    slotless: [],
+    byNetId: new Map(),
+    netIds: new Int32Array(0),
+    withoutNetId: [],
     isAsking: false,
   }
   replication.entities.beforeRemoval = (eid) => {
@@ -147,7 +147,7 @@ function checkFields({ name, entities, numbers }: EventKind, values: object): vo
 function nameEntity({ settings, replication, named }: EventLog, serverEid: number, event: number): Named | undefined {
   if (!(Number.isInteger(serverEid) && serverEid >= 0 && serverEid < 2 ** 24)) return undefined
   const { entities } = replication
-  const life = settings.replicator ? 0 : entities.slots.life[liveSlotOf(entities, serverEid)]
+  const life = settings.replicator ? 0 : entities.table.life[liveNetIdOf(entities, serverEid)]
   if (life === undefined) return undefined
   const entity = named.get(serverEid) ?? { serverEid, life, knownTo: undefined, lastEvent: 0 }
   entity.lastEvent = event
@@ -159,7 +159,7 @@ function insidersOf({ replication, audience }: EventLog, eid: number, { to }: Ev
   if (to === 'all') return []
   if (to === 'team') return audience.viewers.filter((each) => replication.isAmong(each, eid, to)).map(({ id }) => id)
   const { entities } = replication
-  return [audience.owners.get(eid)?.id ?? 0, entities.slots.owner[liveSlotOf(entities, eid)] ?? 0]
+  return [audience.owners.get(eid)?.id ?? 0, entities.table.owner[liveNetIdOf(entities, eid)] ?? 0]
 }
 
 /**
@@ -178,36 +178,36 @@ export function postEvents(log: EventLog, decidedByAll: number): void {
   const decided = Math.min(decidedByAll, log.postedCount)
   posted.splice(0, posted.length - (log.postedCount - decided))
   for (const [eid, { lastEvent }] of named) if (lastEvent <= decided) named.delete(eid)
-  indexBySlot(log)
+  indexByNetId(log)
 }
 
-function indexBySlot(log: EventLog): void {
+function indexByNetId(log: EventLog): void {
   const { entities } = log.replication
-  const { bySlot, slotless } = log
-  const words = (entities.slotCount + 31) >> 5
-  log.slots = log.slots.length < words ? new Int32Array(2 * words) : log.slots.fill(0)
-  bySlot.clear()
-  slotless.length = 0
+  const { byNetId, withoutNetId } = log
+  const words = (entities.netIdCount + 31) >> 5
+  log.netIds = log.netIds.length < words ? new Int32Array(2 * words) : log.netIds.fill(0)
+  byNetId.clear()
+  withoutNetId.length = 0
   for (const event of log.posted) {
     const [subject] = event.entities
-    const slot = !subject || subject.knownTo || log.settings.replicator ? -1 : liveSlotOf(entities, subject.serverEid)
-    if (slot < 0) slotless.push(event)
-    else if (hasBit(log.slots, slot)) bySlot.get(slot)?.push(event)
+    const netId = !subject || subject.knownTo || log.settings.replicator ? -1 : liveNetIdOf(entities, subject.serverEid)
+    if (netId < 0) withoutNetId.push(event)
+    else if (hasBit(log.netIds, netId)) byNetId.get(netId)?.push(event)
     else {
-      setBit(log.slots, slot, true)
-      bySlot.set(slot, [event])
+      setBit(log.netIds, netId, true)
+      byNetId.set(netId, [event])
     }
   }
 }
 
 /** The events after number `after` that a client may be told of now, in order. */
 export function eventsFor(log: EventLog, connection: Connection, after: number): Emitted[] {
-  const candidates = [...log.slotless]
+  const candidates = [...log.withoutNetId]
   if (!log.settings.replicator) {
     const known = log.replication.look(connection).wanted
-    for (let word = 0; word < Math.min(known.length, log.slots.length); word++)
-      for (let left = known[word] & log.slots[word]; left !== 0; left &= left - 1)
-        for (const event of log.bySlot.get(lowestSlot(word, left)) ?? []) candidates.push(event)
+    for (let word = 0; word < Math.min(known.length, log.netIds.length); word++)
+      for (let left = known[word] & log.netIds[word]; left !== 0; left &= left - 1)
+        for (const event of log.byNetId.get(lowestNetId(word, left)) ?? []) candidates.push(event)
   }
   const isTold = ({ number, kind: { to }, insiders, entities: [subject] }: Emitted): boolean =>
     number > after &&

@@ -14,40 +14,40 @@ export const EVERY_LEVEL = (1 << LEVELS) - 1
 /** A stillness this long, in packed time, is a rest, and not a tick on which no input arrived. */
 const REST = /* @__PURE__ */ packTime(100)
 
-/** Ends all of a slot's versions, so that its next ones have none before them. */
-export function endVersions(capture: Capture, slot: number): void {
-  for (let access = 0; access < LEVELS; access++) endVersionFor(capture, slot, access)
+/** Ends all of a net id's versions, so that its next ones have none before them. */
+export function endVersions(capture: Capture, netId: number): void {
+  for (let access = 0; access < LEVELS; access++) endVersionFor(capture, netId, access)
 }
 
-function endVersionFor({ versions, current }: Capture, slot: number, access: number): void {
-  endVersion(versions, current[slot * LEVELS + access])
-  current[slot * LEVELS + access] = ABSENT
+function endVersionFor({ versions, current }: Capture, netId: number, access: number): void {
+  endVersion(versions, current[netId * LEVELS + access])
+  current[netId * LEVELS + access] = ABSENT
 }
 
-/** Gives a slot a new version for each level of access that can see its changes. `capture.time` is the last frame's. */
-export function addVersions(capture: Capture, slot: number, time: number): void {
+/** Gives a net id a new version for each level of access that can see its changes. `capture.time` is the last frame's. */
+export function addVersions(capture: Capture, netId: number, time: number): void {
   const { layout, versions, current, steps } = capture
   const { length } = layout.absent
-  const changes = capture.changes[slot]
-  const hasPrivate = hasBit(capture.sets.withPrivate, slot)
+  const changes = capture.changes[netId]
+  const hasPrivate = hasBit(capture.sets.withPrivate, netId)
   const lastFrameAt = packTime(capture.time)
-  capture.changes[slot] = 0
+  capture.changes[netId] = 0
   for (const access of layout.accesses) {
     if (access > ACCESS_OF.all && !hasPrivate) {
-      endVersionFor(capture, slot, access)
+      endVersionFor(capture, netId, access)
       continue
     }
     const visibleChanges = changes & ((2 << access) - 1)
-    if (visibleChanges === 0 || (changes === EVERY_LEVEL && isUnchanged(capture, slot, access))) continue
-    const last = current[slot * LEVELS + access]
+    if (visibleChanges === 0 || (changes === EVERY_LEVEL && isUnchanged(capture, netId, access))) continue
+    const last = current[netId * LEVELS + access]
     const version = beginVersion(versions, last, packTime(time))
     const { rows } = versions
-    current[slot * LEVELS + access] = version
-    for (let index = 0; index < length; index++) rows[version + VALUES + index] = steps[slot * length + index]
+    current[netId * LEVELS + access] = version
+    for (let index = 0; index < length; index++) rows[version + VALUES + index] = steps[netId * length + index]
     const hasRested = last !== ABSENT && (lastFrameAt - rows[last + BEGAN_AT]) >>> 0 >= REST
     rows[version + VALUES + WOKE_AT] = hasRested ? lastFrameAt : rows[last + VALUES + WOKE_AT]
     // While `interest` left it unread it may have moved, so its last version says nothing of a moment ago.
-    if (!hasBit(capture.sets.capturedBefore, slot)) rows[version + PREVIOUS] = ABSENT
+    if (!hasBit(capture.sets.capturedBefore, netId)) rows[version + PREVIOUS] = ABSENT
     if (hasPrivate) hidePrivate(layout, rows, version + VALUES, access)
   }
 }
@@ -61,9 +61,9 @@ function hidePrivate({ groups, knownMembers }: Layout, values: Int32Array, at: n
 }
 
 /** Whether a level of access has seen nothing change, as when a private component came or went. */
-function isUnchanged({ layout, versions: { rows }, current, steps }: Capture, slot: number, access: number): boolean {
-  const at = current[slot * LEVELS + access] + VALUES
-  const row = slot * layout.absent.length
+function isUnchanged({ layout, versions: { rows }, current, steps }: Capture, netId: number, access: number): boolean {
+  const at = current[netId * LEVELS + access] + VALUES
+  const row = netId * layout.absent.length
   if (rows[at + LIFE] !== steps[row + LIFE] || rows[at + CUT_AT] !== steps[row + CUT_AT]) return false
   if (rows[at + CARRIER] !== steps[row + CARRIER]) return false
   if (rows[at + MEMBERS] !== (steps[row + MEMBERS] & layout.knownMembers[access])) return false

@@ -5,13 +5,13 @@ import { ACCESS_OF } from '../state/layout.ts'
 import type { Channel } from '../transport.ts'
 import { LEVELS } from './access.ts'
 import { applyAcks, type Baselines, growBaselines, noteSnapshot, reviewAssumptions } from './baselines.ts'
-import { hasBit, lowestSlot, setBit } from './bitset.ts'
+import { hasBit, lowestNetId, setBit } from './bitset.ts'
 import type { Capture } from './capture.ts'
 import { addIfBehind, type Due, finishDue, levelFor, startDue, writeDue } from './snapshot.ts'
 import { raiseUrgency, trimDue } from './trim.ts'
 import { ABSENT } from './versions.ts'
 
-/** Every slot on one frame: its version for each level of access, and whether it holds a projectile. */
+/** Every net id on one frame: its version for each level of access, and whether it holds a projectile. */
 export interface WorldState {
   serial: number
   versions: Int32Array
@@ -23,11 +23,11 @@ export interface Archive {
   readonly capture: Capture
   readonly oldest: WorldState
   readonly newest: WorldState
-  /** Each change is a slot, its `LEVELS` versions, and its `isLaunched`. */
+  /** Each change is a net id, its `LEVELS` versions, and its `isLaunched`. */
   readonly frames: { serial: number; changes: Int32Array }[]
 }
 
-/** What a client could know of on one frame: a set of slots for each level of access. Each includes those above it. */
+/** What a client could know of on one frame: a set of net ids for each level of access. Each includes those above it. */
 export type Knowledge = Int32Array[]
 
 /** The past that one snapshot of a watcher shows. */
@@ -36,8 +36,8 @@ export interface PastView {
   readonly state: WorldState
   readonly time: number
   readonly knowledge: Knowledge
-  /** The watched entity's slot, or -1, and its version. */
-  readonly ownSlot: number
+  /** The watched entity's net id, or -1, and its version. */
+  readonly ownNetId: number
   readonly ownVersion: number
   /** Hides more. It is given an entity's version. */
   readonly isHidden: ((version: number) => boolean) | undefined
@@ -64,11 +64,11 @@ export function archiveFrame({ capture, oldest, newest, frames }: Archive, keptF
   const { current, entities, versions } = capture
   if (newest.serial === versions.serial) return
   const changes: number[] = []
-  for (let slot = 0, at = 0; at < current.length && slot < entities.slotCount; slot++, at += LEVELS) {
+  for (let netId = 0, at = 0; at < current.length && netId < entities.netIdCount; netId++, at += LEVELS) {
     let level = 0
     while (level < LEVELS && current[at + level] === (newest.versions[at + level] ?? ABSENT)) level++
     if (level < LEVELS)
-      changes.push(slot, current[at], current[at + 1], current[at + 2], entities.slots.isLaunched[slot])
+      changes.push(netId, current[at], current[at + 1], current[at + 2], entities.table.isLaunched[netId])
   }
   const frame = { serial: versions.serial, changes: Int32Array.from(changes) }
   applyFrame(newest, frame)
@@ -79,13 +79,13 @@ export function archiveFrame({ capture, oldest, newest, frames }: Archive, keptF
 function applyFrame(state: WorldState, { serial, changes }: Archive['frames'][number]): void {
   state.serial = serial
   for (let at = 0; at < changes.length; at += CHANGE_LENGTH) {
-    const slot = changes[at]
-    if (slot >= state.isLaunched.length) {
-      state.isLaunched = resized(state.isLaunched, 2 * slot + 32)
+    const netId = changes[at]
+    if (netId >= state.isLaunched.length) {
+      state.isLaunched = resized(state.isLaunched, 2 * netId + 32)
       state.versions = resized(state.versions, LEVELS * state.isLaunched.length)
     }
-    for (let level = 0; level < LEVELS; level++) state.versions[slot * LEVELS + level] = changes[at + 1 + level]
-    state.isLaunched[slot] = changes[at + 1 + LEVELS]
+    for (let level = 0; level < LEVELS; level++) state.versions[netId * LEVELS + level] = changes[at + 1 + level]
+    state.isLaunched[netId] = changes[at + 1 + LEVELS]
   }
 }
 
@@ -108,9 +108,9 @@ export function knowledgeOf(capture: Capture, client: Baselines, last: Knowledge
   for (let word = 0; word < words; word++) {
     known[word] &= sets.captured[word]
     for (let left = known[word] & sets.withPrivate[word]; left !== 0; left &= left - 1) {
-      const slot = lowestSlot(word, left)
-      for (let level = levelFor(capture, client.rights, slot); level > ACCESS_OF.all; level--)
-        setBit(knowledge[level], slot, true)
+      const netId = lowestNetId(word, left)
+      for (let level = levelFor(capture, client.rights, netId); level > ACCESS_OF.all; level--)
+        setBit(knowledge[level], netId, true)
     }
   }
   const isSame = (set: Int32Array, level: number): boolean => set.every((bits, word) => bits === last?.[level][word])
@@ -129,20 +129,20 @@ export function writePast(
   if (client.awake.length < words) growBaselines(client, capture.sets.live.length)
   applyAcks(client)
   reviewAssumptions(client, snapshot, channel)
-  const source = { versions, time: view.time, isLaunched: view.state.isLaunched, ownSlot: view.ownSlot }
+  const source = { versions, time: view.time, isLaunched: view.state.isLaunched, ownNetId: view.ownNetId }
   startDue(due, capture)
-  if (view.ownSlot >= 0) setBit(client.awake, view.ownSlot, true)
+  if (view.ownNetId >= 0) setBit(client.awake, view.ownNetId, true)
   for (let word = 0; word < words; word++) {
-    const slots = (view.knowledge[ACCESS_OF.all][word] ?? 0) | client.shown[word] | client.awake[word]
-    for (let left = slots; left !== 0; left &= left - 1) {
-      const slot = lowestSlot(word, left)
-      setBit(client.awake, slot, addIfBehind(due, source, client, snapshot, slot, versionIn(view, slot)))
+    const netIds = (view.knowledge[ACCESS_OF.all][word] ?? 0) | client.shown[word] | client.awake[word]
+    for (let left = netIds; left !== 0; left &= left - 1) {
+      const netId = lowestNetId(word, left)
+      setBit(client.awake, netId, addIfBehind(due, source, client, snapshot, netId, versionIn(view, netId)))
     }
   }
   finishDue(due)
   const isFull = due.bits > 8 * out.length
   if (isFull) {
-    client.rights.slot = view.ownSlot
+    client.rights.netId = view.ownNetId
     raiseUrgency(due, capture, client)
     trimDue(due, client, out.length)
   }
@@ -150,9 +150,9 @@ export function writePast(
   return writeDue(due, client, out)
 }
 
-function versionIn({ state, knowledge, ownSlot, ownVersion, isHidden }: PastView, slot: number): number {
-  if (slot === ownSlot) return ownVersion
-  const level = knowledge.findLastIndex((set) => hasBit(set, slot))
-  const version = level < 0 ? ABSENT : (state.versions[slot * LEVELS + level] ?? ABSENT)
+function versionIn({ state, knowledge, ownNetId, ownVersion, isHidden }: PastView, netId: number): number {
+  if (netId === ownNetId) return ownVersion
+  const level = knowledge.findLastIndex((set) => hasBit(set, netId))
+  const version = level < 0 ? ABSENT : (state.versions[netId * LEVELS + level] ?? ABSENT)
   return version !== ABSENT && isHidden?.(version) ? ABSENT : version
 }

@@ -9,7 +9,7 @@ import { setBit } from './bitset.ts'
 import { createRights, type Rights } from './entities.ts'
 import { ABSENT, BEGAN, VALUES, type Versions } from './versions.ts'
 
-// What is known of each slot.
+// What is known of each net id.
 /** The newest snapshot that carried it and counts as having arrived, the version in that, and the serial of its frame. */
 export const ARRIVED = 0
 const BASELINE = 1
@@ -25,7 +25,7 @@ export const SENT_FIRST = 8
 /** The life of the entity last sent, negated once its removal is, and the first snapshot that carried that. */
 export const SENT_LIFE = 9
 export const SHOWN_FIRST = 10
-export const SLOT_LENGTH = 11
+export const NET_ID_LENGTH = 11
 
 // What is known of each snapshot.
 const NUMBER = 0
@@ -43,7 +43,7 @@ const SNAPSHOT_LENGTH = 8
 
 /** Its records become baselines if it is acknowledged. */
 const AWAITED = 0
-/** It has been acknowledged, and the slots do not say so yet. */
+/** It has been acknowledged, and the net ids do not say so yet. */
 const ACKNOWLEDGED = 1
 /** It went on a reliable channel, so its records are baselines already, but it has not been acknowledged. */
 const ASSUMED = 2
@@ -53,23 +53,23 @@ const SETTLED = 3
 /** Snapshots on a reliable channel are assumed to arrive while no more than this many are unacknowledged. */
 const MOST_ASSUMED = 32
 
-/** An item is twice its slot, plus 1 if it carried a back-fill, and then its version. */
+/** An item is twice its net id, plus 1 if it carried a back-fill, and then its version. */
 const ITEM_LENGTH = 2
 
 /** One connection's side of replication. */
 export interface Baselines {
-  slots: Int32Array
-  /** The slots that it could know of when that was last worked out, and the count of births then. */
+  table: Int32Array
+  /** The net ids that it could know of when that was last worked out, and the count of births then. */
   wanted: Int32Array
   births: number
   /** The serial of the frame for which it was worked out, or 0 once a snapshot has been written from it. */
   lookedOn: number
-  /** The slots last sent as an entity, and not as a removal. */
+  /** The net ids last sent as an entity, and not as a removal. */
   shown: Int32Array
-  /** The slots on which the client may be behind. */
+  /** The net ids on which the client may be behind. */
   awake: Int32Array
   readonly snapshots: Float64Array
-  /** A ring of the items that the snapshots carried, each in the order of its slots, and how far it has been filled. */
+  /** A ring of the items that the snapshots carried, each in the order of its net ids, and how far it has been filled. */
   items: Int32Array
   itemsEnd: number
   /** The snapshots whose items are kept, and the newest that was acknowledged. */
@@ -90,7 +90,7 @@ export interface Baselines {
   handovers: number
   /** Where it looks from: NaN until it has had a place. */
   readonly point: Float64Array
-  /** For the slots that full packets leave out: a claim that grows, and the serial since which each has waited. */
+  /** For the net ids that full packets leave out: a claim that grows, and the serial since which each has waited. */
   urgency: Float32Array
   waitingSince: Int32Array
   /** Lately, the most frames from one of its snapshots to the next, and that an entity waited for room in one. */
@@ -100,7 +100,7 @@ export interface Baselines {
 
 /** A connection that has been sent nothing. */
 export const createBaselines = (): Baselines => ({
-  slots: new Int32Array(0),
+  table: new Int32Array(0),
   wanted: new Int32Array(0),
   births: 0,
   lookedOn: 0,
@@ -126,9 +126,9 @@ export const createBaselines = (): Baselines => ({
   waitFrames: 0,
 })
 
-/** Makes room for `words` words of slots. */
+/** Makes room for `words` words of net ids. */
 export function growBaselines(client: Baselines, words: number): void {
-  client.slots = resized(client.slots, 32 * words * SLOT_LENGTH)
+  client.table = resized(client.table, 32 * words * NET_ID_LENGTH)
   client.wanted = resized(client.wanted, words)
   client.shown = resized(client.shown, words)
   client.awake = resized(client.awake, words)
@@ -178,43 +178,43 @@ function growItems(client: Baselines, start: number, kept: number, needed: numbe
   client.items = grown
 }
 
-/** Notes that the newest snapshot carries a version of a slot. */
-export function noteItem(client: Baselines, rows: Int32Array, slot: number, version: number, backFills: number): void {
-  const { slots, items, newest } = client
-  const at = slot * SLOT_LENGTH
+/** Notes that the newest snapshot carries a version of a net id. */
+export function noteItem(client: Baselines, rows: Int32Array, netId: number, version: number, backFills: number): void {
+  const { table, items, newest } = client
+  const at = netId * NET_ID_LENGTH
   const item = client.itemsEnd & (items.length - 1)
-  items[item] = 2 * slot + backFills
+  items[item] = 2 * netId + backFills
   items[item + 1] = version
   client.itemsEnd = (client.itemsEnd + ITEM_LENGTH) | 0
-  if (slots[at + SENT] !== version || slots[at + SENT_BEGAN] !== rows[version + BEGAN]) {
-    slots[at + SENT] = version
-    slots[at + SENT_BEGAN] = rows[version + BEGAN]
-    slots[at + SENT_FIRST] = newest
+  if (table[at + SENT] !== version || table[at + SENT_BEGAN] !== rows[version + BEGAN]) {
+    table[at + SENT] = version
+    table[at + SENT_BEGAN] = rows[version + BEGAN]
+    table[at + SENT_FIRST] = newest
     const life = rows[version + VALUES + LIFE]
-    if (Math.max(slots[at + SENT_LIFE], 0) !== life) noteLife(client, slot, life)
+    if (Math.max(table[at + SENT_LIFE], 0) !== life) noteLife(client, netId, life)
   }
-  if (client.isAssuming) advanceBaseline(slots, at, newest, version, client.serial)
+  if (client.isAssuming) advanceBaseline(table, at, newest, version, client.serial)
 }
 
 /** Notes that the newest snapshot is the first to show an entity, or with a life of 0 to remove one. */
-function noteLife({ slots, shown, newest }: Baselines, slot: number, life: number): void {
-  const at = slot * SLOT_LENGTH
-  slots[at + SENT_LIFE] = life || -slots[at + SENT_LIFE]
-  slots[at + SHOWN_FIRST] = newest
-  setBit(shown, slot, life !== 0)
+function noteLife({ table, shown, newest }: Baselines, netId: number, life: number): void {
+  const at = netId * NET_ID_LENGTH
+  table[at + SENT_LIFE] = life || -table[at + SENT_LIFE]
+  table[at + SHOWN_FIRST] = newest
+  setBit(shown, netId, life !== 0)
   if (life !== 0) return
   // A client that hears of a removal forgets the entity, so nothing sent before this can be a baseline again.
-  slots[at + ARRIVED] = newest - 1
-  slots[at + BASELINE] = ABSENT
+  table[at + ARRIVED] = newest - 1
+  table[at + BASELINE] = ABSENT
 }
 
-function advanceBaseline(slots: Int32Array, at: number, snapshot: number, version: number, serial: number): void {
-  slots[at + EARLIER_GAP] = snapshot - slots[at + ARRIVED]
-  slots[at + EARLIER] = slots[at + BASELINE]
-  slots[at + EARLIER_SERIAL] = slots[at + BASELINE_SERIAL]
-  slots[at + ARRIVED] = snapshot
-  slots[at + BASELINE] = version
-  slots[at + BASELINE_SERIAL] = serial
+function advanceBaseline(table: Int32Array, at: number, snapshot: number, version: number, serial: number): void {
+  table[at + EARLIER_GAP] = snapshot - table[at + ARRIVED]
+  table[at + EARLIER] = table[at + BASELINE]
+  table[at + EARLIER_SERIAL] = table[at + BASELINE_SERIAL]
+  table[at + ARRIVED] = snapshot
+  table[at + BASELINE] = version
+  table[at + BASELINE_SERIAL] = serial
 }
 
 /** Notes an acknowledgement, for `applyAcks`. */
@@ -229,9 +229,9 @@ export function noteAck(client: Baselines, snapshot: number): void {
   if (client.oldestPendingAck === 0 || snapshot < client.oldestPendingAck) client.oldestPendingAck = snapshot
 }
 
-/** Makes each newly acknowledged snapshot the baseline of its slots. It waits until they are needed, to fetch them once. */
+/** Makes baselines of each newly acknowledged snapshot's items. It waits until they are needed, to fetch them once. */
 export function applyAcks(client: Baselines): void {
-  const { snapshots, items, slots } = client
+  const { snapshots, items, table } = client
   for (let snapshot = client.oldestPendingAck; snapshot > 0 && snapshot <= client.newestAcked; snapshot++) {
     const entry = entryOf(client, snapshot)
     if (entry < 0 || snapshots[entry + STATUS] !== ACKNOWLEDGED) continue
@@ -241,8 +241,8 @@ export function applyAcks(client: Baselines): void {
     const count = snapshots[entry + COUNT] | 0
     for (let index = 0; index < count; index++) {
       const item = (start + index * ITEM_LENGTH) & (items.length - 1)
-      const at = (items[item] >> 1) * SLOT_LENGTH
-      if (snapshot > slots[at + ARRIVED]) advanceBaseline(slots, at, snapshot, items[item + 1], serial)
+      const at = (items[item] >> 1) * NET_ID_LENGTH
+      if (snapshot > table[at + ARRIVED]) advanceBaseline(table, at, snapshot, items[item + 1], serial)
     }
   }
   client.oldestPendingAck = 0
@@ -264,43 +264,43 @@ export function reviewAssumptions(client: Baselines, snapshot: number, channel: 
   }
 }
 
-/** Has the slots of an assumed snapshot go again from snapshot `next` on, with no baseline. */
+/** Has the net ids of an assumed snapshot go again from snapshot `next` on, with no baseline. */
 function resend(client: Baselines, snapshot: number, next: number): void {
-  const { snapshots, items, slots } = client
+  const { snapshots, items, table } = client
   const entry = entryOf(client, snapshot)
   if (entry < 0 || snapshots[entry + STATUS] !== ASSUMED) return
   snapshots[entry + STATUS] = SETTLED
   for (let index = 0; index < snapshots[entry + COUNT]; index++) {
-    const slot = items[(snapshots[entry + START] + index * ITEM_LENGTH) & (items.length - 1)] >> 1
-    slots[slot * SLOT_LENGTH + BASELINE] = ABSENT
-    slots[slot * SLOT_LENGTH + SENT_FIRST] = next
-    setBit(client.awake, slot, true)
+    const netId = items[(snapshots[entry + START] + index * ITEM_LENGTH) & (items.length - 1)] >> 1
+    table[netId * NET_ID_LENGTH + BASELINE] = ABSENT
+    table[netId * NET_ID_LENGTH + SENT_FIRST] = next
+    setBit(client.awake, netId, true)
   }
 }
 
-/** The version that the client is known to have of a slot; `ABSENT` if there is none, or its row has been reused. */
-export function baselineOf({ slots }: Baselines, rows: Int32Array, slot: number): number {
-  const baseline = slots[slot * SLOT_LENGTH + BASELINE]
-  return rows[baseline + BEGAN] <= slots[slot * SLOT_LENGTH + BASELINE_SERIAL] ? baseline : ABSENT
+/** The version that the client is known to have of a net id; `ABSENT` if there is none, or its row has been reused. */
+export function baselineOf({ table }: Baselines, rows: Int32Array, netId: number): number {
+  const baseline = table[netId * NET_ID_LENGTH + BASELINE]
+  return rows[baseline + BEGAN] <= table[netId * NET_ID_LENGTH + BASELINE_SERIAL] ? baseline : ABSENT
 }
 
 /** The same for the version that it had before its baseline, if that was shortly before. */
-export function earlierBaselineOf({ slots }: Baselines, rows: Int32Array, slot: number): number {
-  const at = slot * SLOT_LENGTH
-  const earlier = slots[at + EARLIER]
-  return slots[at + EARLIER_GAP] <= MAX_BASELINE_GAP && rows[earlier + BEGAN] <= slots[at + EARLIER_SERIAL]
+export function earlierBaselineOf({ table }: Baselines, rows: Int32Array, netId: number): number {
+  const at = netId * NET_ID_LENGTH
+  const earlier = table[at + EARLIER]
+  return table[at + EARLIER_GAP] <= MAX_BASELINE_GAP && rows[earlier + BEGAN] <= table[at + EARLIER_SERIAL]
     ? earlier
     : ABSENT
 }
 
-/** Where in `items` a snapshot's item for a slot is, or −1 if it did not carry that slot. */
-export function findItem({ snapshots, items }: Baselines, entry: number, slot: number): number {
+/** Where in `items` a snapshot's item for a net id is, or −1 if it did not carry that net id. */
+export function findItem({ snapshots, items }: Baselines, entry: number, netId: number): number {
   const start = snapshots[entry + START] | 0
   for (let low = 0, high = snapshots[entry + COUNT] | 0; low < high; ) {
     const middle = (low + high) >> 1
     const item = (start + middle * ITEM_LENGTH) & (items.length - 1)
-    if (items[item] >> 1 === slot) return item
-    if (items[item] >> 1 < slot) low = middle + 1
+    if (items[item] >> 1 === netId) return item
+    if (items[item] >> 1 < netId) low = middle + 1
     else high = middle
   }
   return -1

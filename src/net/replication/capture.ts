@@ -8,7 +8,7 @@ import { addVersions, EVERY_LEVEL, endVersions, LEVELS } from './access.ts'
 import { hasBit, setBit } from './bitset.ts'
 import { noteBodies } from './bodies.ts'
 import type { Entities } from './entities.ts'
-import { growInterest, type Interest, placeSlots, unplaceSlot } from './interest.ts'
+import { growInterest, type Interest, placeNetIds, unplaceNetId } from './interest.ts'
 import { forgetReadings, type OnOutOfRange, type Readings, readGroup } from './quantise.ts'
 import { advanceVersions, createVersions, type Versions } from './versions.ts'
 
@@ -32,18 +32,18 @@ export interface Capture extends CaptureSources, Readings {
   extraFrames: number
   /** The count of births that it has taken in. */
   births: number
-  /** The words that a set of slots takes. */
+  /** The words that a set of net ids takes. */
   words: number
-  /** `LEVELS` for each slot: the version in force for each level of access. */
+  /** `LEVELS` for each net id: the version in force for each level of access. */
   current: Int32Array
-  readonly slots: {
+  readonly table: {
     /** The life of the last entity that was captured here. */
     life: Int32Array
     /** With `interest`, the last frame on which it is captured, unless a client comes near it again. */
     capturedUntil: Int32Array
     /** Of a tracked entity, how far a change of pose can move a hitbox. `bodies.ts` measures it now and then. */
     size: Float32Array
-    /** Scratch: the slots to place, and those to read. */
+    /** Scratch: the net ids to place, and those to read. */
     placed: Int32Array
     read: Int32Array
   }
@@ -59,7 +59,7 @@ export interface Capture extends CaptureSources, Readings {
     /** Those that have private fields. */
     withPrivate: Int32Array
   }
-  /** A set for each of the last `CHANGE_FRAMES` frames, by serial: the slots that changed on it. */
+  /** A set for each of the last `CHANGE_FRAMES` frames, by serial: the net ids that changed on it. */
   changed: Int32Array
   /** For each frame, the raw values of its tracked entities, by their slot in it. */
   readonly rawOf: WeakMap<Frame, Float64Array>
@@ -68,7 +68,7 @@ export interface Capture extends CaptureSources, Readings {
   longestStep: number
 }
 
-/** For how many frames it is known which slots changed. A power of two. */
+/** For how many frames it is known which net ids changed. A power of two. */
 export const CHANGE_FRAMES = 16
 
 /** Versions outlast the bones by this much, as baselines for a long round trip and for pictures that were held. */
@@ -88,7 +88,7 @@ export const createCapture = (sources: CaptureSources): Capture => ({
   steps: new Int32Array(0),
   changes: new Uint8Array(0),
   current: new Int32Array(0),
-  slots: {
+  table: {
     life: new Int32Array(0),
     capturedUntil: new Int32Array(0),
     size: new Float32Array(0),
@@ -115,9 +115,9 @@ function grow(capture: Capture, capacity: number): void {
   capture.steps = resized(capture.steps, capacity * length)
   capture.changes = resized(capture.changes, capacity)
   capture.current = resized(capture.current, capacity * LEVELS)
-  growColumns(capture.slots, capacity)
+  growColumns(capture.table, capacity)
   growColumns(capture.sets, capacity / 32)
-  // Taking every slot as changed costs each client one more look at it.
+  // Taking every net id as changed costs each client one more look at it.
   capture.changed = new Int32Array((CHANGE_FRAMES * capacity) / 32).fill(-1)
   if (capture.interest) growInterest(capture.interest, capacity)
 }
@@ -129,9 +129,9 @@ export const changedOn = ({ sets }: Capture, serial: number): number =>
 /** Records the replicated fields under a frame that has just been made. */
 export function captureFrame(capture: Capture, frame: Frame): void {
   const { entities, layout, versions, history } = capture
-  const capacity = entities.slots.eid.length
+  const capacity = entities.table.eid.length
   if (capture.changes.length < capacity) grow(capture, capacity)
-  capture.words = (entities.slotCount + 31) >> 5
+  capture.words = (entities.netIdCount + 31) >> 5
   refreshColumns(layout)
   const spareFrames = Math.ceil((SPARE_MS * capture.tickRate) / 1000)
   advanceVersions(versions, frame.serial, history.frames.length + spareFrames, capture.extraFrames)
@@ -142,70 +142,70 @@ export function captureFrame(capture: Capture, frame: Frame): void {
     entities.removed[word] = 0
   }
 
-  const count = listSlots(capture, frame)
-  const { read } = capture.slots
+  const count = listNetIds(capture, frame)
+  const { read } = capture.table
   for (const group of layout.groups)
-    readGroup(capture, layout.absent.length, group, read, count, entities.slots.eid, capture.onOutOfRange)
+    readGroup(capture, layout.absent.length, group, read, count, entities.table.eid, capture.onOutOfRange)
   for (let index = 0; index < count; index++) {
-    const slot = read[index]
-    if (capture.changes[slot] === 0) continue
-    addVersions(capture, slot, frame.time)
-    capture.changed[changed + (slot >> 5)] |= 1 << slot
+    const netId = read[index]
+    if (capture.changes[netId] === 0) continue
+    addVersions(capture, netId, frame.time)
+    capture.changed[changed + (netId >> 5)] |= 1 << netId
   }
   noteBodies(capture, frame, count)
   capture.time = frame.time
   capture.births = entities.births
 }
 
-/** Takes in spawns, removals and cuts, and lists the slots whose fields are to be read. Returns how many. */
-function listSlots(capture: Capture, frame: Frame): number {
+/** Takes in spawns, removals and cuts, and lists the net ids whose fields are to be read. Returns how many. */
+function listNetIds(capture: Capture, frame: Frame): number {
   const { entities, history, interest, sets, layout } = capture
-  const { capturedUntil, placed, read } = capture.slots
-  const { slotCount } = entities
+  const { capturedUntil, placed, read } = capture.table
+  const { netIdCount } = entities
   let placedCount = 0
   let count = 0
-  for (let slot = 0; slot < slotCount; slot++) {
-    const { eid, isStale, isCut } = entities.slots
-    const isNew = isStale[slot] !== 0 && readMembers(capture, slot)
-    if (!hasBit(sets.live, slot)) continue
-    const body = eid[slot] < history.slot.length ? history.slot[eid[slot]] : 0
-    const hasJumped = isCut[slot] !== 0 || (body !== 0 && (frame.flags[body] & CUT) !== 0)
+  for (let netId = 0; netId < netIdCount; netId++) {
+    const { eid, isStale, isCut } = entities.table
+    const isNew = isStale[netId] !== 0 && readMembers(capture, netId)
+    if (!hasBit(sets.live, netId)) continue
+    const body = eid[netId] < history.slot.length ? history.slot[eid[netId]] : 0
+    const hasJumped = isCut[netId] !== 0 || (body !== 0 && (frame.flags[body] & CUT) !== 0)
     if (hasJumped && !isNew) {
-      capture.steps[slot * layout.absent.length + CUT_AT] = packTime(frame.time)
-      capture.changes[slot] = EVERY_LEVEL
+      capture.steps[netId * layout.absent.length + CUT_AT] = packTime(frame.time)
+      capture.changes[netId] = EVERY_LEVEL
     }
-    if (hasJumped) isCut[slot] = 0
-    if (interest !== undefined && !hasBit(sets.everywhere, slot)) {
-      placed[placedCount++] = slot
-      if (capture.changes[slot] !== 0)
-        capturedUntil[slot] = Math.max(capturedUntil[slot], frame.serial + (ARRIVAL_MS * capture.tickRate) / 1000)
-      if (capturedUntil[slot] < frame.serial) continue
-    } else if (interest !== undefined && hasPlace(capture, slot)) placed[placedCount++] = slot
-    setBit(sets.captured, slot, true)
-    read[count++] = slot
+    if (hasJumped) isCut[netId] = 0
+    if (interest !== undefined && !hasBit(sets.everywhere, netId)) {
+      placed[placedCount++] = netId
+      if (capture.changes[netId] !== 0)
+        capturedUntil[netId] = Math.max(capturedUntil[netId], frame.serial + (ARRIVAL_MS * capture.tickRate) / 1000)
+      if (capturedUntil[netId] < frame.serial) continue
+    } else if (interest !== undefined && hasPlace(capture, netId)) placed[placedCount++] = netId
+    setBit(sets.captured, netId, true)
+    read[count++] = netId
   }
-  if (interest) placeSlots(interest, layout, placed, placedCount, entities.slots.eid)
+  if (interest) placeNetIds(interest, layout, placed, placedCount, entities.table.eid)
   return count
 }
 
-const hasPlace = ({ steps, layout }: Capture, slot: number): boolean =>
-  (steps[slot * layout.absent.length + MEMBERS] & (layout.position?.bit ?? 0)) !== 0
+const hasPlace = ({ steps, layout }: Capture, netId: number): boolean =>
+  (steps[netId * layout.absent.length + MEMBERS] & (layout.position?.bit ?? 0)) !== 0
 
-/** Takes in a change of a slot's life or components. Returns whether it holds a new entity. */
-function readMembers(capture: Capture, slot: number): boolean {
+/** Takes in a change of a net id's life or components. Returns whether it holds a new entity. */
+function readMembers(capture: Capture, netId: number): boolean {
   const { entities, layout, sets, steps } = capture
-  const eid = entities.slots.eid[slot]
-  const life = Math.max(entities.slots.life[slot], 0)
-  const row = slot * layout.absent.length
+  const eid = entities.table.eid[netId]
+  const life = Math.max(entities.table.life[netId], 0)
+  const row = netId * layout.absent.length
   const isNew = steps[row + LIFE] !== life
-  entities.slots.isStale[slot] = 0
+  entities.table.isStale[netId] = 0
   if (isNew) {
     steps.fill(0, row, row + layout.absent.length)
-    endVersions(capture, slot)
+    endVersions(capture, netId)
   }
-  setBit(sets.live, slot, life > 0)
-  if (capture.interest) unplaceSlot(capture.interest, slot)
-  setBit(sets.everywhere, slot, false)
+  setBit(sets.live, netId, life > 0)
+  if (capture.interest) unplaceNetId(capture.interest, netId)
+  setBit(sets.everywhere, netId, false)
   if (life === 0) return false
 
   let members = 0
@@ -213,14 +213,14 @@ function readMembers(capture: Capture, slot: number): boolean {
     if (hasComponent(entities.world, eid, layout.components[index])) members |= 1 << index
   for (const { bit, start, columns } of layout.groups)
     if ((members & bit) === 0) steps.fill(0, row + start, row + start + columns.length)
-  forgetReadings(capture, layout, slot)
-  steps[row + LIFE] = capture.slots.life[slot] = life
+  forgetReadings(capture, layout, netId)
+  steps[row + LIFE] = capture.table.life[netId] = life
   steps[row + EID] = eid
   steps[row + MEMBERS] = members
   steps[row + CARRIER] = (entities.carriers.get(eid) ?? -1) + 1
-  capture.changes[slot] = EVERY_LEVEL
-  setBit(sets.everywhere, slot, entities.slots.isEverywhere[slot] !== 0 || !hasPlace(capture, slot))
-  setBit(sets.withPrivate, slot, (members & layout.privateMembers) !== 0)
+  capture.changes[netId] = EVERY_LEVEL
+  setBit(sets.everywhere, netId, entities.table.isEverywhere[netId] !== 0 || !hasPlace(capture, netId))
+  setBit(sets.withPrivate, netId, (members & layout.privateMembers) !== 0)
   if (isNew && members === 0 && layout.components.length > 0) capture.onBare(eid)
   return isNew
 }

@@ -1,4 +1,5 @@
-// Which entities are replicated, and whose they are. Each entity id keeps one slot for good.
+// Which entities are replicated, and whose they are. A net id is the small number by which the server and its clients
+// know an entity id. Each entity id keeps its net id for good.
 import { addComponent, observe, onAdd, onRemove, removeComponent, type World } from 'bitecs'
 import * as v from 'valibot'
 import { check, fields, flag, rewindError, whole } from '../../check.ts'
@@ -14,9 +15,9 @@ export interface Entities {
   readonly world: World
   /** The component that each replicated entity is given, so that its removal is seen. */
   readonly tag: object
-  readonly slotByEid: Map<number, number>
+  readonly netIdByEid: Map<number, number>
   /** The arrays are replaced as they grow, which a call from one of the game's callbacks can bring about. */
-  readonly slots: {
+  readonly table: {
     eid: Int32Array
     /** Counts the holders of the id. Negated while it is not replicated. */
     life: Int32Array
@@ -33,9 +34,9 @@ export interface Entities {
     /** The id of the connection that owns it without being bound to it, or 0. */
     owner: Int32Array
   }
-  /** The slots whose entities were removed since the last capture. */
+  /** The net ids whose entities were removed since the last capture. */
   removed: Int32Array
-  slotCount: number
+  netIdCount: number
   count: number
   /** How many entities have ever been replicated. */
   births: number
@@ -57,16 +58,16 @@ const MAX_LIFE = 2 ** 30
 export function createEntities(world: World, { components }: Layout): Entities {
   const tag = {}
   const onMembership = (eid: number): void => {
-    const slot = entities.slotByEid.get(eid)
-    if (slot !== undefined) entities.slots.isStale[slot] = 1
+    const netId = entities.netIdByEid.get(eid)
+    if (netId !== undefined) entities.table.isStale[netId] = 1
   }
   const onRemoved = (eid: number): void => {
-    const slot = liveSlotOf(entities, eid)
-    if (slot < 0) return
+    const netId = liveNetIdOf(entities, eid)
+    if (netId < 0) return
     entities.beforeRemoval?.(eid)
-    entities.slots.life[slot] *= -1
-    entities.slots.isStale[slot] = 1
-    setBit(entities.removed, slot, true)
+    entities.table.life[netId] *= -1
+    entities.table.isStale[netId] = 1
+    setBit(entities.removed, netId, true)
     entities.count--
     entities.carriers.delete(eid)
     for (const [rider, carrier] of entities.carriers) if (carrier === eid) attach(entities, rider, null)
@@ -75,8 +76,8 @@ export function createEntities(world: World, { components }: Layout): Entities {
   const entities: Entities = {
     world,
     tag,
-    slotByEid: new Map(),
-    slots: {
+    netIdByEid: new Map(),
+    table: {
       eid: new Int32Array(FIRST_CAPACITY),
       life: new Int32Array(FIRST_CAPACITY),
       birth: new Float64Array(FIRST_CAPACITY),
@@ -88,7 +89,7 @@ export function createEntities(world: World, { components }: Layout): Entities {
       owner: new Int32Array(FIRST_CAPACITY),
     },
     removed: new Int32Array(FIRST_CAPACITY / 32),
-    slotCount: 0,
+    netIdCount: 0,
     count: 0,
     births: 0,
     handovers: 0,
@@ -101,10 +102,10 @@ export function createEntities(world: World, { components }: Layout): Entities {
   return entities
 }
 
-/** The slot of an entity that is replicated now, or −1. */
-export function liveSlotOf({ slotByEid, slots }: Entities, eid: number | undefined): number {
-  const slot = eid === undefined ? undefined : slotByEid.get(eid)
-  return slot !== undefined && slots.life[slot] > 0 ? slot : -1
+/** The net id of an entity that is replicated now, or −1. */
+export function liveNetIdOf({ netIdByEid, table }: Entities, eid: number | undefined): number {
+  const netId = eid === undefined ? undefined : netIdByEid.get(eid)
+  return netId !== undefined && table.life[netId] > 0 ? netId : -1
 }
 
 const optionsSchema = fields({
@@ -123,17 +124,17 @@ export function replicate(entities: Entities, eid: number, options?: ReplicateOp
   checkEntity(entities.world, 'replicate', eid)
   const { owner, team, everywhere } =
     options === undefined ? {} : check('the options of replicate', optionsSchema, options)
-  const known = liveSlotOf(entities, eid)
-  const slot = known >= 0 ? known : beginLife(entities, eid)
-  const { slots } = entities
-  const ownerId = owner === undefined ? slots.owner[slot] : (owner?.id ?? 0)
-  const teamId = team === undefined ? slots.team[slot] : (team ?? NO_TEAM)
-  if (known >= 0 && (ownerId !== slots.owner[slot] || teamId !== slots.team[slot])) entities.handovers++
-  slots.owner[slot] = ownerId
-  slots.team[slot] = teamId
+  const known = liveNetIdOf(entities, eid)
+  const netId = known >= 0 ? known : beginLife(entities, eid)
+  const { table } = entities
+  const ownerId = owner === undefined ? table.owner[netId] : (owner?.id ?? 0)
+  const teamId = team === undefined ? table.team[netId] : (team ?? NO_TEAM)
+  if (known >= 0 && (ownerId !== table.owner[netId] || teamId !== table.team[netId])) entities.handovers++
+  table.owner[netId] = ownerId
+  table.team[netId] = teamId
   if (everywhere !== undefined) {
-    slots.isEverywhere[slot] = Number(everywhere)
-    slots.isStale[slot] = 1
+    table.isEverywhere[netId] = Number(everywhere)
+    table.isStale[netId] = 1
   }
   if (known < 0) addComponent(entities.world, eid, entities.tag)
 }
@@ -143,33 +144,33 @@ function beginLife(entities: Entities, eid: number): number {
     throw rewindError(
       `${MAX_ENTITIES} entities are replicated already, which is the limit. Split the world into rooms.`,
     )
-  const { slots, slotByEid } = entities
-  const slot = slotByEid.get(eid) ?? entities.slotCount++
-  if (slot === slots.eid.length) {
-    growColumns(slots, 2 * slot)
-    entities.removed = resized(entities.removed, (2 * slot) / 32)
+  const { table, netIdByEid } = entities
+  const netId = netIdByEid.get(eid) ?? entities.netIdCount++
+  if (netId === table.eid.length) {
+    growColumns(table, 2 * netId)
+    entities.removed = resized(entities.removed, (2 * netId) / 32)
   }
-  slotByEid.set(eid, slot)
-  slots.eid[slot] = eid
-  slots.life[slot] = (-slots.life[slot] % MAX_LIFE) + 1
-  slots.birth[slot] = ++entities.births
-  slots.isStale[slot] = 1
-  slots.isCut[slot] = slots.isEverywhere[slot] = slots.isLaunched[slot] = slots.owner[slot] = 0
-  slots.team[slot] = NO_TEAM
+  netIdByEid.set(eid, netId)
+  table.eid[netId] = eid
+  table.life[netId] = (-table.life[netId] % MAX_LIFE) + 1
+  table.birth[netId] = ++entities.births
+  table.isStale[netId] = 1
+  table.isCut[netId] = table.isEverywhere[netId] = table.isLaunched[netId] = table.owner[netId] = 0
+  table.team[netId] = NO_TEAM
   entities.count++
-  return slot
+  return netId
 }
 
 /** Stops replicating an entity. */
 export function unreplicate(entities: Entities, eid: number): void {
-  if (liveSlotOf(entities, eid) >= 0) removeComponent(entities.world, eid, entities.tag)
+  if (liveNetIdOf(entities, eid) >= 0) removeComponent(entities.world, eid, entities.tag)
 }
 
 /** Has one replicated entity ride on another from the next record on, or on none. */
 export function attach(entities: Entities, eid: number, carrier: number | null): void {
   const { carriers } = entities
   for (const each of carrier === null ? [eid] : [eid, carrier])
-    if (liveSlotOf(entities, each) < 0)
+    if (liveNetIdOf(entities, each) < 0)
       throw rewindError(
         `attach got ${each}, which is not a replicated entity. Replicate it first, or give null to detach.`,
       )
@@ -178,29 +179,29 @@ export function attach(entities: Entities, eid: number, carrier: number | null):
     if (under === eid) throw rewindError(`attach would have entity ${eid} ride on itself. Detach its rider first.`)
   if (carrier === null) carriers.delete(eid)
   else carriers.set(eid, carrier)
-  entities.slots.isStale[liveSlotOf(entities, eid)] = 1
+  entities.table.isStale[liveNetIdOf(entities, eid)] = 1
 }
 
-/** What decides a connection's access to an entity: its id, the slot of its own entity or −1, and its team. */
+/** What decides a connection's access to an entity: its id, the net id of its own entity or −1, and its team. */
 export interface Rights {
   id: number
-  slot: number
+  netId: number
   team: number
 }
 
 /** The rights of nobody, for `readRights` to fill in. */
-export const createRights = (): Rights => ({ id: 0, slot: -1, team: NO_TEAM })
+export const createRights = (): Rights => ({ id: 0, netId: -1, team: NO_TEAM })
 
 /** Writes a connection's present rights. */
 export function readRights(out: Rights, entities: Entities, { id, entity }: Connection): Rights {
   out.id = id
-  out.slot = liveSlotOf(entities, entity)
-  out.team = out.slot < 0 ? NO_TEAM : entities.slots.team[out.slot]
+  out.netId = liveNetIdOf(entities, entity)
+  out.team = out.netId < 0 ? NO_TEAM : entities.table.team[out.netId]
   return out
 }
 
-/** How much a connection may know of the entity in a slot: one of `ACCESS_OF`. */
-export function accessTo({ slots }: Entities, rights: Rights, slot: number): number {
-  if (slot === rights.slot || slots.owner[slot] === rights.id) return ACCESS_OF.owner
-  return rights.team !== NO_TEAM && slots.team[slot] === rights.team ? ACCESS_OF.team : ACCESS_OF.all
+/** How much a connection may know of the entity with a net id: one of `ACCESS_OF`. */
+export function accessTo({ table }: Entities, rights: Rights, netId: number): number {
+  if (netId === rights.netId || table.owner[netId] === rights.id) return ACCESS_OF.owner
+  return rights.team !== NO_TEAM && table.team[netId] === rights.team ? ACCESS_OF.team : ACCESS_OF.all
 }

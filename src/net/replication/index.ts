@@ -13,17 +13,17 @@ import {
   type Baselines,
   createBaselines,
   growBaselines,
+  NET_ID_LENGTH,
   noteAck,
   noteSnapshot,
   reviewAssumptions,
   SENT_LIFE,
   SHOWN_FIRST,
-  SLOT_LENGTH,
   timeOf,
 } from './baselines.ts'
 import { hasBit } from './bitset.ts'
 import { type Capture, captureFrame, createCapture } from './capture.ts'
-import { accessTo, createEntities, createRights, type Entities, liveSlotOf, readRights } from './entities.ts'
+import { accessTo, createEntities, createRights, type Entities, liveNetIdOf, readRights } from './entities.ts'
 import { createInterest } from './interest.ts'
 import { createPictures, pictureOf } from './picture.ts'
 import { createRecords } from './records.ts'
@@ -45,7 +45,7 @@ export interface Replication extends Required<Omit<Replicator, 'capture'>>, Pick
   lifeSentTo(connection: Connection, eid: number, drawnTime?: number): number
   /** Whether the newest record holds this entity, and not an earlier holder of its id. */
   isRecorded(eid: number): boolean
-  /** Works out which slots a client may know of, once for each frame. */
+  /** Works out which net ids a client may know of, once for each frame. */
   look(connection: Connection): Baselines
   /** With no `channel`, nothing is assumed to arrive until it is acknowledged. */
   write(connection: Connection, snapshot: number, out: Uint8Array, channel?: Channel): number
@@ -151,9 +151,9 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
       checkNextWriter(writers, capture, frame)
     },
     cut(eid) {
-      const slot = liveSlotOf(entities, eid)
-      if (slot >= 0) entities.slots.isCut[slot] = 1
-      return slot >= 0
+      const netId = liveNetIdOf(entities, eid)
+      if (netId >= 0) entities.table.isCut[netId] = 1
+      return netId >= 0
     },
     write,
     acknowledge(connection, snapshot) {
@@ -166,33 +166,33 @@ export function createReplication(rewind: Rewind, settings: Settings, warn: Warn
     },
     forget: (connection) => void clients.delete(connection),
     lifeSentTo(connection, eid, drawnTime = Infinity) {
-      const slot = entities.slotByEid.get(eid) ?? -1
+      const netId = entities.netIdByEid.get(eid) ?? -1
       const client = clients.get(connection)
-      if (!client || slot < 0) return 0
-      const life = capture.slots.life[slot]
-      const at = slot * SLOT_LENGTH
-      const sentLife = client.slots[at + SENT_LIFE]
-      if (!hasBit(client.wanted, slot))
-        return sentLife === -life && timeOf(client, client.slots[at + SHOWN_FIRST]) > drawnTime ? life : 0
+      if (!client || netId < 0) return 0
+      const life = capture.table.life[netId]
+      const at = netId * NET_ID_LENGTH
+      const sentLife = client.table[at + SENT_LIFE]
+      if (!hasBit(client.wanted, netId))
+        return sentLife === -life && timeOf(client, client.table[at + SHOWN_FIRST]) > drawnTime ? life : 0
       // The id may have gone to another entity since the last snapshot, and nothing is known yet of that one.
-      return entities.slots.birth[slot] <= client.births || sentLife === life ? life : 0
+      return entities.table.birth[netId] <= client.births || sentLife === life ? life : 0
     },
-    isRecorded: (eid) => entities.slots.birth[liveSlotOf(entities, eid)] <= capture.births,
+    isRecorded: (eid) => entities.table.birth[liveNetIdOf(entities, eid)] <= capture.births,
     look,
     mayKnow(connection, eid, relevant) {
-      const slot = liveSlotOf(entities, eid)
+      const netId = liveNetIdOf(entities, eid)
       const client = clients.get(connection)
-      if (!client || slot < 0) return false
+      if (!client || netId < 0) return false
       if (connection.entity === eid) return true
-      return entities.slots.birth[slot] <= client.births
-        ? hasBit(client.wanted, slot)
-        : isInRange(capture, client, slot) && relevant(connection, eid)
+      return entities.table.birth[netId] <= client.births
+        ? hasBit(client.wanted, netId)
+        : isInRange(capture, client, netId) && relevant(connection, eid)
     },
     isAmong(connection, eid, to) {
-      const slot = liveSlotOf(entities, eid)
+      const netId = liveNetIdOf(entities, eid)
       return (
         to === 'all' ||
-        (slot >= 0 && accessTo(entities, readRights(rights, entities, connection), slot) >= ACCESS_OF[to])
+        (netId >= 0 && accessTo(entities, readRights(rights, entities, connection), netId) >= ACCESS_OF[to])
       )
     },
     close() {

@@ -86,22 +86,22 @@ function redraw(
 ): void {
   const { capture, samples } = pictures
   const { versions, history } = capture
-  const slot = capture.entities.slotByEid.get(body.entity)
+  const netId = capture.entities.netIdByEid.get(body.entity)
   const time = snapTime(moment.time)
   // A client predicts its own entity, and does not draw it from the snapshots.
-  if (slot === undefined || slot === received.client.rights.slot) return
-  if (!findSamples(samples, received, versions, slot, time)) return
+  if (netId === undefined || netId === received.client.rights.netId) return
+  if (!findSamples(samples, received, versions, netId, time)) return
   const { from, to, missed, leftOut } = samples
   const { progress } = findProgress(samples)
   const shown = progress < 1 ? from : to
   const isThisLife =
-    shown.values[LIFE] === capture.slots.life[slot] &&
+    shown.values[LIFE] === capture.table.life[netId] &&
     versions.rows[shown.version + BEGAN] >= history.slots.bornAt[body.slot]
   const raw = rawValuesOf(capture, moment.older, body.slot)
   if (!isThisLife || raw === undefined) return
 
   const gap = measureShift(body, capture, moment, raw, samples)
-  const reach = gap + POSE_PER_SIZE * capture.slots.size[slot]
+  const reach = gap + POSE_PER_SIZE * capture.table.size[netId]
   body.isMissed = beam !== undefined && !mayMeet(beam, blendBounds(moment, body.slot), reach - maxShift)
   if (body.isMissed) return
   let limit = Infinity

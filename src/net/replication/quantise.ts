@@ -1,11 +1,11 @@
 // Reads the game's columns. One comparison a field is all that a still entity costs.
 import { FIRST_FIELD, type Group, type Layout, MEMBERS } from '../state/layout.ts'
 
-/** The replicated fields as they were last read, by slot. */
+/** The replicated fields as they were last read, by net id. */
 export interface Readings {
-  /** Each slot's values as the game holds them, laid out as `steps` is. */
+  /** Each net id's values as the game holds them, laid out as `steps` is. */
   raw: Float64Array
-  /** Each slot's state as its owner is sent it: the list that `state/layout.ts` describes. */
+  /** Each net id's state as its owner is sent it: the list that `state/layout.ts` describes. */
   steps: Int32Array
   /** Bit n is set if a field that needs access n has new steps. */
   changes: Uint8Array
@@ -14,20 +14,20 @@ export interface Readings {
 /** Told of a value that could not be sent as it was. */
 export type OnOutOfRange = (group: Group, field: number, eid: number) => void
 
-/** Makes the next reading of a slot quantise every field. */
-export function forgetReadings({ raw }: Readings, { absent }: Layout, slot: number): void {
-  raw.fill(NaN, slot * absent.length + FIRST_FIELD, (slot + 1) * absent.length)
+/** Makes the next reading of a net id quantise every field. */
+export function forgetReadings({ raw }: Readings, { absent }: Layout, netId: number): void {
+  raw.fill(NaN, netId * absent.length + FIRST_FIELD, (netId + 1) * absent.length)
 }
 
 /**
- * Reads one group of the first `count` of `slots`. A value out of range becomes the nearer end, and one that is no
+ * Reads one group of the first `count` of `netIds`. A value out of range becomes the nearer end, and one that is no
  * number keeps its last steps.
  */
 export function readGroup(
   readings: Readings,
   length: number,
   group: Group,
-  slots: Int32Array,
+  netIds: Int32Array,
   count: number,
   eids: Int32Array,
   report: OnOutOfRange,
@@ -37,8 +37,8 @@ export function readGroup(
   const change = 1 << group.access
   if (group.blend === 'quaternion') {
     for (let index = 0; index < count; index++) {
-      const slot = slots[index]
-      if (readQuaternion(readings, slot * length, group, eids[slot], report)) changes[slot] |= change
+      const netId = netIds[index]
+      if (readQuaternion(readings, netId * length, group, eids[netId], report)) changes[netId] |= change
     }
     return
   }
@@ -46,18 +46,18 @@ export function readGroup(
     const column = columns[field]
     const offset = group.start + field
     for (let index = 0; index < count; index++) {
-      const slot = slots[index]
-      const at = slot * length + offset
-      const value = column[eids[slot]]
+      const netId = netIds[index]
+      const at = netId * length + offset
+      const value = column[eids[netId]]
       if (value === raw[at]) continue
       raw[at] = value
       if ((steps[at - offset + MEMBERS] & bit) === 0) continue
       const isPlain = loop === 0 ? value >= min && value <= max : Number.isFinite(value)
-      let next = isPlain ? Math.round(value / step) : clampSteps(group, field, eids[slot], steps[at], report)
+      let next = isPlain ? Math.round(value / step) : clampSteps(group, field, eids[netId], steps[at], report)
       if (loop > 0) next -= loop * Math.floor(next / loop)
       if (steps[at] === next) continue
       steps[at] = next
-      changes[slot] |= change
+      changes[netId] |= change
     }
   }
 }

@@ -22,7 +22,7 @@ const GAP = 3
 export const LENGTH = 4
 export const BITS = 5
 
-/** The bits begin with the 1 that marks the usual record: the next slot, with the same baselines' ages as the last. */
+/** The bits begin with the 1 that marks the usual record: the next net id, with the same baselines' ages as the last. */
 export const USUAL_PREFIX_BITS = 1
 
 /** One frame's encoded records. */

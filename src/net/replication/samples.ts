@@ -8,9 +8,9 @@ import {
   entryOf,
   findItem,
   hasBackFill,
+  NET_ID_LENGTH,
   SERIAL,
   SHOWN_FIRST,
-  SLOT_LENGTH,
   TIME,
   timeOf,
   versionOfItem,
@@ -56,16 +56,22 @@ export const createSamples = (backFill: BackFill): Samples => ({
 })
 
 /**
- * Finds a slot's samples round `time`. False if the client was not drawing it then, or it is too long ago to tell.
+ * Finds a net id's samples round `time`. False if the client was not drawing it then, or it is too long ago to tell.
  * Past the newest snapshot that the client had, as a projectile flies on, those still on their way count as arrived.
  */
-export function findSamples(out: Samples, received: Received, versions: Versions, slot: number, time: number): boolean {
+export function findSamples(
+  out: Samples,
+  received: Received,
+  versions: Versions,
+  netId: number,
+  time: number,
+): boolean {
   const { client } = received
   const { snapshots } = client
   const { rows } = versions
   if (received.newest === 0) received.newest = newestOf(received)
   const newestEntry = entryOf(client, received.newest)
-  if (newestEntry < 0 || slot * SLOT_LENGTH >= client.slots.length) return false
+  if (newestEntry < 0 || netId * NET_ID_LENGTH >= client.table.length) return false
   const isAhead = time > snapshots[newestEntry + TIME]
   const last = isAhead ? client.newest : received.newest
   let before = last
@@ -74,15 +80,15 @@ export function findSamples(out: Samples, received: Received, versions: Versions
 
   out.time = time
   out.missed = out.leftOut = 0
-  const start = findRecord(out, out.from, received, versions, slot, before, client.oldest - 1)
+  const start = findRecord(out, out.from, received, versions, netId, before, client.oldest - 1)
   const isExact = out.from.version > ABSENT && out.from.time === time
-  let next = isExact ? last : findRecord(out, out.to, received, versions, slot, before + 1, last + 1)
-  if (out.from.version < 0 && start < before && client.slots[slot * SLOT_LENGTH + SHOWN_FIRST] <= start) {
+  let next = isExact ? last : findRecord(out, out.to, received, versions, netId, before + 1, last + 1)
+  if (out.from.version < 0 && start < before && client.table[netId * NET_ID_LENGTH + SHOWN_FIRST] <= start) {
     // It was shown before all of these snapshots, and none of them carried it: it was at rest.
     const earliest = entryOf(client, start + 1)
     if (earliest < 0) return false
     applyAcks(client)
-    const later = out.to.version > ABSENT ? out.to.version : baselineOf(client, rows, slot)
+    const later = out.to.version > ABSENT ? out.to.version : baselineOf(client, rows, netId)
     readVersion(out.from, rows, versionOn(rows, later, snapshots[earliest + SERIAL]), snapshots[earliest + TIME])
   }
   if (out.from.version > ABSENT) {
@@ -91,8 +97,8 @@ export function findSamples(out: Samples, received: Received, versions: Versions
   }
 
   // The client has no state of it from this early, unless the first record that shows it came with a back-fill.
-  while (out.to.version === ABSENT) next = findRecord(out, out.to, received, versions, slot, next + 1, last + 1)
-  if (out.to.version < 0 || !hasBackFill(client, findItem(client, entryOf(client, next), slot))) return false
+  while (out.to.version === ABSENT) next = findRecord(out, out.to, received, versions, netId, next + 1, last + 1)
+  if (out.to.version < 0 || !hasBackFill(client, findItem(client, entryOf(client, next), netId))) return false
   findBackFill(out.backFill, rows, out.to.version, out.to.time)
   out.from.time = out.to.time - out.backFill.agoMs
   out.from.version = out.backFill.version
@@ -101,7 +107,7 @@ export function findSamples(out: Samples, received: Received, versions: Versions
 }
 
 /**
- * Goes through the snapshots from `first` towards `end`, for a record of the slot that the client had. Returns the
+ * Goes through the snapshots from `first` towards `end`, for a record of the net id that the client had. Returns the
  * snapshot at which it stopped. `found.version` is −1 if there was no such record.
  */
 function findRecord(
@@ -109,7 +115,7 @@ function findRecord(
   found: VersionSample,
   { client, had, newest }: Received,
   { rows, expired }: Versions,
-  slot: number,
+  netId: number,
   first: number,
   end: number,
 ): number {
@@ -119,7 +125,7 @@ function findRecord(
     const entry = entryOf(client, snapshot)
     if (entry < 0) continue
     if (snapshots[entry + SERIAL] <= expired) return snapshot
-    const item = findItem(client, entry, slot)
+    const item = findItem(client, entry, netId)
     if (item < 0) out.leftOut += snapshots[entry + WAS_FULL]
     else if (snapshot <= newest && !had(snapshot)) out.missed++
     else {

@@ -12,27 +12,27 @@ import {
   baselineOf,
   EARLIER_GAP,
   earlierBaselineOf,
+  NET_ID_LENGTH,
   noteItem,
   SENT,
   SENT_BEGAN,
   SENT_FIRST,
   SENT_LIFE,
   SHOWN_FIRST,
-  SLOT_LENGTH,
   timeOf,
 } from './baselines.ts'
-import { lowestSlot } from './bitset.ts'
+import { lowestNetId } from './bitset.ts'
 import type { Capture } from './capture.ts'
 import { accessTo, type Rights } from './entities.ts'
 import { BITS, backFilledRecordOf, LENGTH, type Records, recordOf, USUAL_PREFIX_BITS } from './records.ts'
 import { ABSENT, BEGAN, VALUES, type Versions } from './versions.ts'
 
-/** The items that one snapshot should carry, in the order of their slots. */
+/** The items that one snapshot should carry, in the order of their net ids. */
 export interface Due {
   readonly records: Records
   readonly backFill: BackFill
   readonly items: {
-    slot: Int32Array
+    netId: Int32Array
     version: Int32Array
     /** Where it is encoded. */
     record: Int32Array
@@ -42,8 +42,8 @@ export interface Due {
     backFills: Uint8Array
   }
   count: number
-  /** The slot and the ages of the last of them. */
-  lastSlot: number
+  /** The net id and the ages of the last of them. */
+  lastNetId: number
   lastAges: number
   /** What they take in a packet, and whether any has a back-fill. */
   bits: number
@@ -58,14 +58,14 @@ export const createDue = (records: Records, backFill: BackFill): Due => ({
   records,
   backFill,
   items: {
-    slot: new Int32Array(0),
+    netId: new Int32Array(0),
     version: new Int32Array(0),
     record: new Int32Array(0),
     ages: new Int32Array(0),
     backFills: new Uint8Array(0),
   },
   count: 0,
-  lastSlot: -1,
+  lastNetId: -1,
   lastAges: 0,
   bits: 0,
   hasBackFill: false,
@@ -79,7 +79,7 @@ const packAges = (age: number, gap: number): number => (gap === 0 ? -age : (age 
 const ageIn = (ages: number): number => (ages < 0 ? -ages : ages >> 4)
 const gapIn = (ages: number): number => (ages < 0 ? 0 : ages & 15)
 
-/** The bits that a record's start takes beyond the usual, `skipped` slots after one whose ages were `lastAges`. */
+/** The bits that a record's start takes beyond the usual, `skipped` net ids after one whose ages were `lastAges`. */
 export function prefixBitsOf(skipped: number, ages: number, lastAges: number): number {
   if (ages === lastAges) return skipped === 0 ? 0 : 1 + countBits(skipped - 1)
   return 1 + countBits(skipped) + countBits(ageIn(ages)) + countBits(gapIn(ages))
@@ -89,17 +89,17 @@ export function prefixBitsOf(skipped: number, ages: number, lastAges: number): n
 export interface Source {
   readonly versions: Versions
   readonly time: number
-  /** By slot, 1 for a projectile. */
+  /** By net id, 1 for a projectile. */
   readonly isLaunched: Uint8Array
-  /** A slot that needs no back-fill, or -1. */
-  readonly ownSlot: number
+  /** A net id that needs no back-fill, or -1. */
+  readonly ownNetId: number
 }
 
 /** Empties the list for the next snapshot. */
 export function startDue(due: Due, { words, sets }: Capture): void {
-  if (due.items.slot.length < 32 * words) growColumns(due.items, 32 * sets.live.length)
+  if (due.items.netId.length < 32 * words) growColumns(due.items, 32 * sets.live.length)
   due.count = due.bits = due.lastAges = 0
-  due.lastSlot = -1
+  due.lastNetId = -1
   due.hasBackFill = false
 }
 
@@ -108,60 +108,60 @@ export function finishDue(due: Due): void {
   if (due.count > 0) due.bits += countBits(due.count)
 }
 
-/** Lists what the client should have of the newest frame, and is not known to. The other slots go to sleep. */
+/** Lists what the client should have of the newest frame, and is not known to. The other net ids go to sleep. */
 export function listDue(due: Due, capture: Capture, client: Baselines, snapshot: number): void {
   const { versions, time, sets, entities, current } = capture
   const { wanted, awake } = client
-  const source = { versions, time, isLaunched: entities.slots.isLaunched, ownSlot: -1 }
+  const source = { versions, time, isLaunched: entities.table.isLaunched, ownNetId: -1 }
   startDue(due, capture)
   for (let word = 0; word < capture.words; word++) {
     if (awake[word] === 0) continue
-    // A slot waits for the next frame if its entity was removed since this one, or `interest` left it uncaptured.
+    // A net id waits for the next frame if its entity was removed since this one, or `interest` left it uncaptured.
     const waiting = wanted[word] & (entities.removed[word] | ~sets.captured[word])
     const wantedBits = wanted[word]
     const privateBits = sets.withPrivate[word]
     for (let left = awake[word] & ~waiting; left !== 0; left &= left - 1) {
       const bit = left & -left
-      const slot = lowestSlot(word, left)
-      const level = privateBits & bit ? levelFor(capture, client.rights, slot) : ACCESS_OF.all
-      const version = wantedBits & bit ? current[slot * LEVELS + level] : ABSENT
-      if (!addIfBehind(due, source, client, snapshot, slot, version)) awake[word] &= ~bit
+      const netId = lowestNetId(word, left)
+      const level = privateBits & bit ? levelFor(capture, client.rights, netId) : ACCESS_OF.all
+      const version = wantedBits & bit ? current[netId * LEVELS + level] : ABSENT
+      if (!addIfBehind(due, source, client, snapshot, netId, version)) awake[word] &= ~bit
     }
   }
   finishDue(due)
 }
 
-/** Lists a version of a slot, unless the client is known to have it. Returns whether it did. */
+/** Lists a version of a net id, unless the client is known to have it. Returns whether it did. */
 export function addIfBehind(
   due: Due,
   source: Source,
   client: Baselines,
   snapshot: number,
-  slot: number,
+  netId: number,
   version: number,
 ): boolean {
-  const { slots } = client
-  const at = slot * SLOT_LENGTH
-  const wasSent = slots[at + SENT] === version && slots[at + SENT_BEGAN] === source.versions.rows[version + BEGAN]
-  if (wasSent && slots[at + ARRIVED] >= slots[at + SENT_FIRST]) return false
-  addItem(due, source, client, snapshot, slot, version)
+  const { table } = client
+  const at = netId * NET_ID_LENGTH
+  const wasSent = table[at + SENT] === version && table[at + SENT_BEGAN] === source.versions.rows[version + BEGAN]
+  if (wasSent && table[at + ARRIVED] >= table[at + SENT_FIRST]) return false
+  addItem(due, source, client, snapshot, netId, version)
   return true
 }
 
-function addItem(due: Due, source: Source, client: Baselines, snapshot: number, slot: number, version: number): void {
+function addItem(due: Due, source: Source, client: Baselines, snapshot: number, netId: number, version: number): void {
   const { items, records } = due
   const { rows } = source.versions
-  const at = slot * SLOT_LENGTH
-  const baseline = version === ABSENT ? ABSENT : baselineOf(client, rows, slot)
-  const age = baseline === ABSENT ? 0 : snapshot - client.slots[at + ARRIVED]
-  const earlier = age === 0 || age > MOST_EXTRAPOLATED ? ABSENT : earlierBaselineOf(client, rows, slot)
-  const gap = earlier === ABSENT ? 0 : client.slots[at + EARLIER_GAP]
-  const backFilled = age === 0 && version !== ABSENT ? tryBackFill(due, source, client, snapshot, slot, version) : -1
+  const at = netId * NET_ID_LENGTH
+  const baseline = version === ABSENT ? ABSENT : baselineOf(client, rows, netId)
+  const age = baseline === ABSENT ? 0 : snapshot - client.table[at + ARRIVED]
+  const earlier = age === 0 || age > MOST_EXTRAPOLATED ? ABSENT : earlierBaselineOf(client, rows, netId)
+  const gap = earlier === ABSENT ? 0 : client.table[at + EARLIER_GAP]
+  const backFilled = age === 0 && version !== ABSENT ? tryBackFill(due, source, client, snapshot, netId, version) : -1
   const record = backFilled < 0 ? recordOf(records, version, baseline, age, earlier, gap) : backFilled
   const ages = packAges(age, gap)
   const place = due.count++
-  due.bits += records.words[record + LENGTH] + prefixBitsOf(slot - due.lastSlot - 1, ages, due.lastAges)
-  items.slot[place] = due.lastSlot = slot
+  due.bits += records.words[record + LENGTH] + prefixBitsOf(netId - due.lastNetId - 1, ages, due.lastAges)
+  items.netId[place] = due.lastNetId = netId
   items.version[place] = version
   items.record[place] = record
   items.ages[place] = due.lastAges = ages
@@ -171,17 +171,17 @@ function addItem(due: Due, source: Source, client: Baselines, snapshot: number, 
 /** The record with a back-fill, for an entity that existed before the client was shown it; or else −1. */
 function tryBackFill(
   due: Due,
-  { versions: { rows }, time, isLaunched, ownSlot }: Source,
+  { versions: { rows }, time, isLaunched, ownNetId }: Source,
   client: Baselines,
   snapshot: number,
-  slot: number,
+  netId: number,
   version: number,
 ): number {
   const { backFill } = due
-  const at = slot * SLOT_LENGTH
+  const at = netId * NET_ID_LENGTH
   const first =
-    client.slots[at + SENT_LIFE] === rows[version + VALUES + LIFE] ? client.slots[at + SHOWN_FIRST] : snapshot
-  if (client.slots[at + ARRIVED] >= first || isLaunched[slot] === 1 || slot === ownSlot) return -1
+    client.table[at + SENT_LIFE] === rows[version + VALUES + LIFE] ? client.table[at + SHOWN_FIRST] : snapshot
+  if (client.table[at + ARRIVED] >= first || isLaunched[netId] === 1 || netId === ownNetId) return -1
   findBackFill(backFill, rows, version, time)
   // A client that is shown an entity as soon as it spawns has missed nothing.
   const isShownFromStart = snapTime(time) - backFill.agoMs > timeOf(client, first - 1) + 1
@@ -191,8 +191,8 @@ function tryBackFill(
 }
 
 /** The highest level of access that the client has, of those that the protocol tells apart. */
-export function levelFor({ entities, layout: { accesses } }: Capture, rights: Rights, slot: number): number {
-  const access = accessTo(entities, rights, slot)
+export function levelFor({ entities, layout: { accesses } }: Capture, rights: Rights, netId: number): number {
+  const access = accessTo(entities, rights, netId)
   let index = accesses.length - 1
   while (accesses[index] > access) index--
   return accesses[index]
@@ -203,19 +203,19 @@ const packet = /* @__PURE__ */ createWriter(MAX_PACKET_BYTES)
 /** Writes the items, which fit, to `out`, and notes each as sent. Returns the bytes used. */
 export function writeDue(due: Due, client: Baselines, out: Uint8Array): number {
   const { count } = due
-  const { slot: slots, version: versions, record: records, ages: allAges, backFills } = due.items
+  const { netId: netIds, version: versions, record: records, ages: allAges, backFills } = due.items
   const { words } = due.records
   const { rows } = due.records.versions
   if (count === 0) return 0
   writeCount(restart(packet), count)
-  for (let place = 0, lastSlot = -1, lastAges = 0; place < count; place++) {
-    const slot = slots[place]
+  for (let place = 0, lastNetId = -1, lastAges = 0; place < count; place++) {
+    const netId = netIds[place]
     const ages = allAges[place]
     const record = records[place]
-    if (slot === lastSlot + 1 && ages === lastAges) writeWords(packet, words, record + BITS, words[record + LENGTH])
-    else writeUnusual(words, record, slot - lastSlot - 1, ages, lastAges)
-    noteItem(client, rows, slot, versions[place], backFills[place])
-    lastSlot = slot
+    if (netId === lastNetId + 1 && ages === lastAges) writeWords(packet, words, record + BITS, words[record + LENGTH])
+    else writeUnusual(words, record, netId - lastNetId - 1, ages, lastAges)
+    noteItem(client, rows, netId, versions[place], backFills[place])
+    lastNetId = netId
     lastAges = ages
   }
   const length = finish(packet)

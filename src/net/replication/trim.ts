@@ -43,15 +43,15 @@ export function raiseUrgency(
     client.waitingSince = resized(client.waitingSince, client.urgency.length)
   }
   for (let place = 0; place < count; place++) {
-    const slot = items.slot[place]
+    const netId = items.netId[place]
     // The game is not asked about an entity that it may have removed.
-    const isThere = connection !== undefined && items.version[place] !== ABSENT && !hasBit(entities.removed, slot)
-    let share = priority && isThere ? priority(connection, entities.slots.eid[slot]) : 1
+    const isThere = connection !== undefined && items.version[place] !== ABSENT && !hasBit(entities.removed, netId)
+    let share = priority && isThere ? priority(connection, entities.table.eid[netId]) : 1
     if (interest && isThere) {
-      const distance = hasBit(sets.everywhere, slot) ? 0 : Math.sqrt(squaredDistanceTo(interest, client.point, slot))
+      const distance = hasBit(sets.everywhere, netId) ? 0 : Math.sqrt(squaredDistanceTo(interest, client.point, netId))
       share /= NEAR_SHARE + distance / interest.radius
     }
-    client.urgency[slot] += share > LEAST_PRIORITY ? Math.min(share, MOST_PRIORITY) : LEAST_PRIORITY
+    client.urgency[netId] += share > LEAST_PRIORITY ? Math.min(share, MOST_PRIORITY) : LEAST_PRIORITY
   }
 }
 
@@ -68,7 +68,7 @@ export function trimDue(due: Due, client: Baselines, bytes: number): number {
     bits += records.words[items.record[order[chosen]] + LENGTH]
     if (bits > 8 * bytes) break
   }
-  // What slots and baselines really take depends on who else is chosen.
+  // What net ids and baselines really take depends on who else is chosen.
   for (let bits = bitsOfFirst(due, chosen); chosen > 0 && bits > 8 * bytes; bits = bitsOfFirst(due, chosen))
     chosen = Math.floor((chosen * 8 * bytes) / bits)
 
@@ -76,13 +76,13 @@ export function trimDue(due: Due, client: Baselines, bytes: number): number {
   let longestWait = 0
   due.count = 0
   for (let place = 0; place < count; place++) {
-    const slot = items.slot[place]
+    const netId = items.netId[place]
     // One that was not left out of the last packet has waited only since that.
-    if (waitingSince[slot] === 0) waitingSince[slot] = client.serial
-    longestWait = Math.max(longestWait, records.versions.serial - waitingSince[slot])
+    if (waitingSince[netId] === 0) waitingSince[netId] = client.serial
+    longestWait = Math.max(longestWait, records.versions.serial - waitingSince[netId])
     if (ranks[place] >= chosen) continue
-    urgency[slot] = waitingSince[slot] = 0
-    items.slot[due.count] = slot
+    urgency[netId] = waitingSince[netId] = 0
+    items.netId[due.count] = netId
     items.version[due.count] = items.version[place]
     items.record[due.count] = items.record[place]
     items.ages[due.count] = items.ages[place]
@@ -97,9 +97,10 @@ function rank({ items, count }: Due, { urgency, rights }: Baselines): void {
   const { grades, order, ranks } = scratch
   firstRanks.fill(0)
   for (let place = 0; place < count; place++) {
-    const slot = items.slot[place]
-    urgencyFloat[0] = urgency[slot]
-    grades[place] = slot === rights.slot ? GRADES : Math.min((urgencyBits[0] >> GRADE_SHIFT) - LEAST_GRADE, GRADES - 1)
+    const netId = items.netId[place]
+    urgencyFloat[0] = urgency[netId]
+    grades[place] =
+      netId === rights.netId ? GRADES : Math.min((urgencyBits[0] >> GRADE_SHIFT) - LEAST_GRADE, GRADES - 1)
     firstRanks[grades[place]]++
   }
   for (let grade = GRADES, next = 0; next < count; grade--) {
@@ -116,11 +117,11 @@ function rank({ items, count }: Due, { urgency, rights }: Baselines): void {
 function bitsOfFirst({ items, count, records }: Due, chosen: number): number {
   const { ranks } = scratch
   let bits = countBits(chosen)
-  for (let place = 0, lastSlot = -1, lastAges = 0; place < count; place++) {
+  for (let place = 0, lastNetId = -1, lastAges = 0; place < count; place++) {
     if (ranks[place] >= chosen) continue
     bits += records.words[items.record[place] + LENGTH]
-    bits += prefixBitsOf(items.slot[place] - lastSlot - 1, items.ages[place], lastAges)
-    lastSlot = items.slot[place]
+    bits += prefixBitsOf(items.netId[place] - lastNetId - 1, items.ages[place], lastAges)
+    lastNetId = items.netId[place]
     lastAges = items.ages[place]
   }
   return bits

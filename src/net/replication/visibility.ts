@@ -2,7 +2,7 @@
 import { hasComponent } from 'bitecs'
 import type { Connection, NetServerOptions } from '../server/types.ts'
 import type { Baselines } from './baselines.ts'
-import { hasBit, lowestSlot, setBit } from './bitset.ts'
+import { hasBit, lowestNetId, setBit } from './bitset.ts'
 import { type Capture, CHANGE_FRAMES, changedOn } from './capture.ts'
 import { readRights } from './entities.ts'
 import { findNear, type Interest, isPlaced } from './interest.ts'
@@ -14,7 +14,7 @@ const ALWAYS_ASKED = 1024
 const LONGEST_TURN_MS = 250
 
 /**
- * Finds the slots that the client may know of, and wakes those on which it may be behind. `relevant`
+ * Finds the net ids that the client may know of, and wakes those on which it may be behind. `relevant`
  * may call back into the server.
  */
 export function findWanted(
@@ -26,9 +26,9 @@ export function findWanted(
   const { entities, interest, sets, words, changed } = capture
   const { serial } = capture.versions
   const { rights, wanted, shown, awake } = client
-  const { slot, team } = rights
+  const { netId, team } = rights
   readRights(rights, entities, connection)
-  const hasNewRights = rights.slot !== slot || rights.team !== team || client.handovers !== entities.handovers
+  const hasNewRights = rights.netId !== netId || rights.team !== team || client.handovers !== entities.handovers
   client.handovers = entities.handovers
   client.births = capture.births
 
@@ -39,7 +39,7 @@ export function findWanted(
     if ((wanted[word] | shown[word]) === 0) continue
     let behind = frames > CHANGE_FRAMES ? -1 : hasNewRights ? sets.withPrivate[word] : 0
     for (let age = 0; age < frames && behind !== -1; age++) behind |= changed[changedOn(capture, serial - age) + word]
-    // A change to a slot that the client may not know of must not wake it.
+    // A change to a net id that the client may not know of must not wake it.
     behind &= wanted[word]
     if (relevant) {
       const turns = Math.ceil(Math.min(count / ALWAYS_ASKED, (LONGEST_TURN_MS * capture.tickRate) / 1000 / frames))
@@ -53,28 +53,28 @@ export function findWanted(
 }
 
 /** Whether `interest` would let a client know of an entity that it has yet to look for, going by the game's columns. */
-export function isInRange({ entities, layout, interest }: Capture, { point }: Baselines, slot: number): boolean {
+export function isInRange({ entities, layout, interest }: Capture, { point }: Baselines, netId: number): boolean {
   const { position, axes } = layout
-  const eid = entities.slots.eid[slot]
-  if (!interest || !position || entities.slots.isEverywhere[slot] === 1) return true
+  const eid = entities.table.eid[netId]
+  if (!interest || !position || entities.table.isEverywhere[netId] === 1) return true
   if (!hasComponent(entities.world, eid, position.component)) return true
   return Math.hypot(...position.columns.map((column, field) => column[eid] - point[axes[field]])) <= interest.radius
 }
 
-/** Adds the slots near the client's viewpoint, and its own. Returns about how many they are. */
+/** Adds the net ids near the client's viewpoint, and its own. Returns about how many they are. */
 function addNear(capture: Capture, interest: Interest, client: Baselines, { viewpoint }: Connection): number {
   const { point, rights, wanted } = client
-  const { capturedUntil } = capture.slots
+  const { capturedUntil } = capture.table
   const until = capture.versions.serial + Math.ceil((CAPTURE_MS * capture.tickRate) / 1000)
-  const hasOwn = rights.slot >= 0 && hasBit(capture.sets.live, rights.slot)
+  const hasOwn = rights.netId >= 0 && hasBit(capture.sets.live, rights.netId)
   if (hasOwn) {
-    setBit(wanted, rights.slot, true)
-    capturedUntil[rights.slot] = until
+    setBit(wanted, rights.netId, true)
+    capturedUntil[rights.netId] = until
   }
   // With neither, it goes on looking from where it last did.
   if (viewpoint) for (let axis = 0; axis < 3; axis++) point[axis] = viewpoint[axis]
-  else if (hasOwn && isPlaced(interest, rights.slot))
-    for (let axis = 0; axis < 3; axis++) point[axis] = interest.places[3 * rights.slot + axis]
+  else if (hasOwn && isPlaced(interest, rights.netId))
+    for (let axis = 0; axis < 3; axis++) point[axis] = interest.places[3 * rights.netId + axis]
   return Number.isNaN(point[0]) ? 0 : findNear(interest, point, client.shown, wanted, capturedUntil, until)
 }
 
@@ -89,11 +89,11 @@ function askRelevant(
 ): number {
   let allowed = 0
   for (let left = bits; left !== 0; left &= left - 1) {
-    const slot = lowestSlot(word, left)
-    const isAllowed = hasBit(entities.removed, slot)
-      ? hasBit(shown, slot)
-      : slot === rights.slot || relevant(connection, entities.slots.eid[slot])
-    if (isAllowed) allowed |= 1 << slot
+    const netId = lowestNetId(word, left)
+    const isAllowed = hasBit(entities.removed, netId)
+      ? hasBit(shown, netId)
+      : netId === rights.netId || relevant(connection, entities.table.eid[netId])
+    if (isAllowed) allowed |= 1 << netId
   }
   return allowed
 }

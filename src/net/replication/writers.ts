@@ -3,7 +3,7 @@
 import { DEAD, type Frame, findMismatch, rigOf, slotOf, tryPose } from '../../api/driver.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { loadFields, MEMBERS, saveFields } from '../state/layout.ts'
-import { nextSlotIn } from './bitset.ts'
+import { nextNetIdIn } from './bitset.ts'
 import { rawValuesOf } from './bodies.ts'
 import type { Capture } from './capture.ts'
 
@@ -11,20 +11,20 @@ import type { Capture } from './capture.ts'
 export interface WriterCheck {
   /** The rigs whose writers were found to read something else. Shots meet their recorded bones from then on. */
   readonly unreplicated: Set<CompiledRig>
-  /** The slot that was looked at last, or −1. */
-  slot: number
+  /** The net id that was looked at last, or −1. */
+  netId: number
   /** The game's own values, while a row holds older ones. */
   readonly saved: Float64Array
   readonly onMismatch: (eid: number, bone: string, distance: number) => void
 }
 
-/** The most slots with hitboxes that one tick looks through for an entity whose pose has changed. */
+/** The most net ids with hitboxes that one tick looks through for an entity whose pose has changed. */
 const MOST_TRIED = 16
 
 /** A check that has found nothing wrong yet. */
 export const createWriterCheck = (valueCount: number, onMismatch: WriterCheck['onMismatch']): WriterCheck => ({
   unreplicated: new Set(),
-  slot: -1,
+  netId: -1,
   saved: new Float64Array(valueCount),
   onMismatch,
 })
@@ -33,9 +33,9 @@ export const createWriterCheck = (valueCount: number, onMismatch: WriterCheck['o
 export function checkNextWriter(check: WriterCheck, capture: Capture, frame: Frame): void {
   const { history, entities, sets } = capture
   for (let tried = 0; tried < MOST_TRIED; tried++) {
-    check.slot = nextSlotIn(sets.tracked, capture.words, check.slot)
-    if (check.slot < 0) return
-    const body = slotOf(history, entities.slots.eid[check.slot])
+    check.netId = nextNetIdIn(sets.tracked, capture.words, check.netId)
+    if (check.netId < 0) return
+    const body = slotOf(history, entities.table.eid[check.netId])
     const rig = rigOf(history, frame.rigs[body])
     const older = history.frames[Math.max(history.slots.bornAt[body] - history.frames[0].serial, 0)]
     if (older === undefined || older.rigs[body] !== frame.rigs[body] || check.unreplicated.has(rig)) continue
@@ -56,7 +56,7 @@ function checkWriter(check: WriterCheck, capture: Capture, older: Frame, body: n
   const { layout, history, steps } = capture
   const { length } = layout.absent
   const eid = history.slots.entity[body]
-  const members = steps[check.slot * length + MEMBERS]
+  const members = steps[check.netId * length + MEMBERS]
   const raw = rawValuesOf(capture, older, body)
   if (raw === undefined) return
   // Private fields are left as they are now, since most clients cannot draw from them.

@@ -3,7 +3,7 @@ import { removeEntity } from 'bitecs'
 import type { Flight } from '../../api/driver.ts'
 import { IMPACT, pointFields } from '../events/launch.ts'
 import { type EventLog, emitEvent } from '../events/log.ts'
-import { type Entities, liveSlotOf } from '../replication/entities.ts'
+import { type Entities, liveNetIdOf } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
 import { refreshColumns } from '../state/layout.ts'
 import { setPlace } from '../state/place.ts'
@@ -31,7 +31,7 @@ export interface FlownEntity extends Holder {
 /** The present holder of an id. */
 export const holderOf = (entities: Entities, eid: number): Holder => ({
   eid,
-  birth: entities.slots.birth[liveSlotOf(entities, eid)],
+  birth: entities.table.birth[liveNetIdOf(entities, eid)],
 })
 
 /** A holder's id, while it is replicated. */

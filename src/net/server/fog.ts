@@ -7,7 +7,7 @@ import type { FogSettings } from '../../fog/options.ts'
 import { createViewer, isWithheld, type Viewer } from '../../fog/viewer.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
 import { guardEach } from '../faults.ts'
-import { accessTo, createRights, liveSlotOf, type Rights, readRights } from '../replication/entities.ts'
+import { accessTo, createRights, liveNetIdOf, type Rights, readRights } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
 import { ACCESS_OF } from '../state/layout.ts'
 import type { ServerContext } from './context.ts'
@@ -56,8 +56,8 @@ export function createServerFog(
     viewDelayMs: context.rewind.options.viewDelayMs,
     lifeOf(eid) {
       const { entities } = replicationOf()
-      const slot = liveSlotOf(entities, eid)
-      return slot < 0 ? 0 : entities.slots.life[slot]
+      const netId = liveNetIdOf(entities, eid)
+      return netId < 0 ? 0 : entities.table.life[netId]
     },
     locate: (eid, out) => locate(context, replicationOf(), eid, out),
     carrierOf: (eid) => replicationOf().entities.carriers.get(eid),
@@ -72,9 +72,11 @@ export function createServerFog(
     const { entities } = replicationOf()
     const rights = createRights()
     const viewer = createViewer((eid) => {
-      const slot = liveSlotOf(entities, eid)
-      const access = accessTo(entities, rights, slot)
-      return entities.slots.isEverywhere[slot] === 1 || access >= (settings.showTeam ? ACCESS_OF.team : ACCESS_OF.owner)
+      const netId = liveNetIdOf(entities, eid)
+      const access = accessTo(entities, rights, netId)
+      return (
+        entities.table.isEverywhere[netId] === 1 || access >= (settings.showTeam ? ACCESS_OF.team : ACCESS_OF.owner)
+      )
     })
     clients.set(connection, { viewer, rights })
     return { viewer, rights }

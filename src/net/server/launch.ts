@@ -6,7 +6,7 @@ import { check, rewindError, whole } from '../../check.ts'
 import { clamp } from '../../geometry/vector.ts'
 import { LEAVE_MUZZLE, MAX_AHEAD_MS, pointFields, TAKE_OVER } from '../events/launch.ts'
 import { emitEvent } from '../events/log.ts'
-import { liveSlotOf, replicate } from '../replication/entities.ts'
+import { liveNetIdOf, replicate } from '../replication/entities.ts'
 import type { Driver } from './driver.ts'
 import { holderOf } from './flights.ts'
 
@@ -17,7 +17,7 @@ export function launch(driver: Driver, eid: number, result: ShotResult, pellet =
   const flight = result.projectiles[check('the pellet to launch', whole(0, result.projectiles.length - 1), pellet)]
   const { entities, layout } = driver.replication
   replicate(entities, eid)
-  entities.slots.isLaunched[liveSlotOf(entities, eid)] = 1
+  entities.table.isLaunched[liveNetIdOf(entities, eid)] = 1
   const { shooter, id: shot, origin } = result
   driver.fog?.launch(eid, shooter)
   const owner = shot === undefined ? undefined : driver.roster.owners.get(shooter)?.connection

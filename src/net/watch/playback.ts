@@ -8,7 +8,7 @@ import { queueEvent, type ToldEvent } from '../events/outbox.ts'
 import { type Archive, createWorldState, seek, writePast } from '../replication/archive.ts'
 import { createBaselines } from '../replication/baselines.ts'
 import { hasBit } from '../replication/bitset.ts'
-import { liveSlotOf } from '../replication/entities.ts'
+import { liveNetIdOf } from '../replication/entities.ts'
 import { VALUES } from '../replication/versions.ts'
 import { isBot } from '../server/roster.ts'
 import { endSession, type Session, sendItem } from '../server/session.ts'
@@ -168,10 +168,10 @@ function isHidden(
 ): boolean {
   if (!isBot(tape.connection) || !settings.relevant || eid === tape.connection.entity) return false
   const { entities } = replication
-  if (entities.slots.life[liveSlotOf(entities, eid)] === life)
+  if (entities.table.life[liveNetIdOf(entities, eid)] === life)
     return eid !== session.entity && !settings.relevant(session.connection, eid)
   const known = recorder.players.get(session)?.views.findLast(({ time }) => time <= (view?.time ?? -Infinity))
-  return !known || !hasBit(known.knowledge[ACCESS_OF.all], entities.slotByEid.get(eid) ?? -1)
+  return !known || !hasBit(known.knowledge[ACCESS_OF.all], entities.netIdByEid.get(eid) ?? -1)
 }
 
 /** Writes the state that `advanceWatch` chose, and returns the bytes used. */
@@ -193,7 +193,7 @@ export function writeWatched(
     state,
     time: view.time,
     knowledge: view.knowledge,
-    ownSlot: tick.slot,
+    ownNetId: tick.netId,
     ownVersion: tick.version,
     isHidden: isFiltered
       ? (version: number) => isHidden(sources, session, watch, valueIn(version, EID), valueIn(version, LIFE))

@@ -7,7 +7,7 @@ import { createEventOutbox, decideEvents, type EventOutbox, type ToldEvent } fro
 import { LEVELS } from '../replication/access.ts'
 import { type Archive, archiveFrame, createArchive, knowledgeOf } from '../replication/archive.ts'
 import { hasBit } from '../replication/bitset.ts'
-import { createRights, liveSlotOf, readRights } from '../replication/entities.ts'
+import { createRights, liveNetIdOf, readRights } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
 import { levelFor } from '../replication/snapshot.ts'
 import { ABSENT, VALUES, versionOn } from '../replication/versions.ts'
@@ -77,9 +77,9 @@ export function tapeEntity(sources: Sources, recorder: Recorder, eid: number): T
   const { roster, replication, rewind, events } = sources
   const session = roster.owners.get(eid)
   if (session) return recorder.players.get(session) ?? tapePlayer(sources, recorder, session)
-  const slot = liveSlotOf(replication.entities, eid)
-  if (slot < 0) return undefined
-  const birth = replication.entities.slots.birth[slot]
+  const netId = liveNetIdOf(replication.entities, eid)
+  if (netId < 0) return undefined
+  const birth = replication.entities.table.birth[netId]
   const known = recorder.bots.get(eid)
   if (known?.birth === birth) return known.tape
   if (known) endBot(sources, recorder, eid, known)
@@ -130,7 +130,7 @@ export function recordTick(sources: Sources, recorder: Recorder, isWatched: (tap
   }
   for (const [eid, bot] of bots) {
     const { entities } = replication
-    const isBot = entities.slots.birth[liveSlotOf(entities, eid)] === bot.birth && !roster.owners.has(eid)
+    const isBot = entities.table.birth[liveNetIdOf(entities, eid)] === bot.birth && !roster.owners.has(eid)
     if (!isBot || !isWanted(bot.tape)) {
       endBot(sources, recorder, eid, bot)
       continue
@@ -155,7 +155,7 @@ function tapeEveryone(sources: Sources, recorder: Recorder): void {
   for (const session of roster.sessions) if (!recorder.players.has(session)) tapePlayer(sources, recorder, session)
   if (rewind.time - recorder.searchedAt < SEARCH_MS) return
   recorder.searchedAt = rewind.time
-  for (const eid of replication.entities.slotByEid.keys())
+  for (const eid of replication.entities.netIdByEid.keys())
     if (hasComponent(rewind.world, eid, rewind.components.Weapon)) tapeEntity(sources, recorder, eid)
 }
 
@@ -172,14 +172,14 @@ function addTick(sources: Sources, { ticks, connection }: Tape, drawnTime: numbe
   if (ticks.at(-1)?.time === time) ticks.pop()
   const last = ticks.at(-1)
   const eid = replication.isRecorded(connection.entity ?? -1) ? connection.entity : undefined
-  const slot = eid === undefined ? -1 : readRights(rights, entities, connection).slot
-  const level = slot >= 0 && hasBit(capture.sets.withPrivate, slot) ? levelFor(capture, rights, slot) : 0
+  const netId = eid === undefined ? -1 : readRights(rights, entities, connection).netId
+  const level = netId >= 0 && hasBit(capture.sets.withPrivate, netId) ? levelFor(capture, rights, netId) : 0
   const lagMs = Number.isNaN(drawnTime) ? (last?.lagMs ?? 0) : time - drawnTime
   ticks.push({
     time,
     eid,
-    slot,
-    version: slot < 0 ? ABSENT : capture.current[slot * LEVELS + level],
+    netId,
+    version: netId < 0 ? ABSENT : capture.current[netId * LEVELS + level],
     // A client can claim any moment, so this is held to what a shot of its could reach.
     lagMs: Math.ceil(clamp(lagMs, 0, options.maxRewindMs)),
     seat: eid === undefined ? undefined : seatOf(replication, connection, eid),
@@ -233,13 +233,13 @@ function addShots(sources: Sources, { players, bots }: Recorder): void {
 /** The public fields of an entity in the player's two snapshots on either side of `time`. None unless both held it. */
 function samplesOf({ replication }: Sources, { views }: Tape, { serverEid, life }: WireHit, time: number): Sample[] {
   const { entities, current, versions, layout } = replication.captured
-  const slot = liveSlotOf(entities, serverEid)
+  const netId = liveNetIdOf(entities, serverEid)
   const before = views.findLastIndex((view) => !view.isAwaited && view.time <= time)
-  if (slot < 0 || before < 0) return []
+  if (netId < 0 || before < 0) return []
   const after = views.slice(before + 1).find((view) => !view.isAwaited) ?? views[before]
   const samples = [views[before], after].flatMap(({ time, serial, knowledge }) => {
-    const at = versionOn(versions.rows, current[slot * LEVELS + ACCESS_OF.all], serial) + VALUES
-    const isHeld = hasBit(knowledge[ACCESS_OF.all], slot) && versions.rows[at + LIFE] === life
+    const at = versionOn(versions.rows, current[netId * LEVELS + ACCESS_OF.all], serial) + VALUES
+    const isHeld = hasBit(knowledge[ACCESS_OF.all], netId) && versions.rows[at + LIFE] === life
     return isHeld ? { time, values: versions.rows.slice(at, at + layout.absent.length) } : []
   })
   return samples.length === 2 ? samples : []

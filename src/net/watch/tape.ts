@@ -9,9 +9,9 @@ import type { WireWatchedShot } from '../wire/watched-shot.ts'
 /** The player's own entity, after its inputs of one tick. */
 export interface TapeTick {
   readonly time: number
-  /** With no entity, the slot is -1. */
+  /** With no entity, the net id is -1. */
   readonly eid: number | undefined
-  readonly slot: number
+  readonly netId: number
   readonly version: number
   /** How long before this was the last moment that the player is known to have drawn, in whole milliseconds. */
   readonly lagMs: number

@@ -25,7 +25,7 @@ export interface Forecast extends ValueKinds {
   readonly steps: Int32Array
 }
 
-/** A record's slot and its baselines' ages, and the count of records that may come before it. */
+/** A record's net id and its baselines' ages, and the count of records that may come before it. */
 const MOST_PREFIX_BITS = 140
 /** The longest symbol, a width, and 32 bits. */
 const MOST_VALUE_BITS = 43
