@@ -5,7 +5,8 @@ import { lifeOf } from '../combat/lives.ts'
 import { createPlayer as createPlayerOn, nameLife, type Player, showLife } from '../combat/player.ts'
 import { type Aim, createShot, type Rejection, type ShotResult } from '../combat/shot.ts'
 import { MAX_WAITING_SHOTS, queueShot } from '../combat/trigger.ts'
-import { type Carried, carriedBy } from '../combat/weapon-table.ts'
+import type { WeaponSpec } from '../combat/weapon.ts'
+import { type Carried, carriedBy, selectWeapon } from '../combat/weapon-table.ts'
 import { createPingRow } from '../components/PingStat.ts'
 import type { Scene } from '../query/scene.ts'
 import { type DriverHooks, type Room, reportError } from '../room.ts'
@@ -48,6 +49,8 @@ export interface ClientShot {
   aim: Aim
   /** What `viewOfShot` returned when it arrived. */
   view: View
+  /** Asked as it is fired. If it was meant for another weapon than the one in hand, it is rejected. */
+  isMeantFor?(weapon: WeaponSpec): boolean
   /** Called once, inside `HitscanConfirm`, as its result is published. */
   onResult(result: ShotResult): void
 }
@@ -73,6 +76,8 @@ export interface DriverApi {
   viewOfShot(player: Player, sight: Sight): View
   /** Queues a shot. False if the player has too many waiting: that is counted as `queue-full`, and has no result. */
   fire(player: Player, shot: ClientShot): boolean
+  /** As `rewind.select`, for the entity `eid` and for the ended lives that its player's shots may still name. */
+  select(player: Player, eid: number, index: number): void
   /** Counts a shot that the driver has refused by itself. */
   countRejection(reason: Rejection): void
   /** An entity's weapons, for reading only. */
@@ -106,6 +111,11 @@ export function driverApiOf(rewind: RewindCore): DriverApi {
     lifeOf: (player, eid) => showLifeOf(room, player, eid),
     viewOfShot: ({ ping, index }, sight) => viewOfShot(ping, index, room.options, sight),
     fire: (player, shot) => fireFor(room, player, shot),
+    select(player, eid, index) {
+      for (const { life } of player.shownLives)
+        if (life && life.endedAt < Infinity) selectWeapon(life.table, life.row, index)
+      selectWeapon(room, eid, index)
+    },
     countRejection: (reason) => countRejection(room.counters, reason),
     carriedBy: (eid) => carriedBy(room, eid),
     reportError: (sentence, cause) => reportError(room, sentence, cause),
@@ -119,7 +129,11 @@ function showLifeOf(room: Room, player: Player, eid: number | undefined): number
   return showLife(player, life?.endedAt === Infinity ? life : undefined, reason, now, now - room.historyMs)
 }
 
-function fireFor(room: Room, player: Player, { id, life, input, aim, view, onResult }: ClientShot): boolean {
+function fireFor(
+  room: Room,
+  player: Player,
+  { id, life, input, aim, view, isMeantFor, onResult }: ClientShot,
+): boolean {
   if (player.waiting >= MAX_WAITING_SHOTS) {
     countRejection(room.counters, 'queue-full')
     return false
@@ -128,6 +142,8 @@ function fireFor(room: Room, player: Player, { id, life, input, aim, view, onRes
   shot.shownLife = nameLife(player, life)
   shot.life = shot.shownLife.life
   if (shot.life === undefined) shot.reason = shot.shownLife.reason
+  const inHand = shot.life?.table.specs[shot.life.row]
+  if (inHand && isMeantFor?.(inHand) === false) shot.reason = 'unarmed'
   shot.inputMs = (input * 1000) / room.options.tickRate
   shot.onResult = onResult
   queueShot(room, shot, aim)

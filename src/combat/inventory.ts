@@ -1,6 +1,5 @@
 // Picks up and drops single weapons, and leaves the others' rounds and reloads as they are.
 import { check, rewindError, whole } from '../check.ts'
-import { lifeOf } from './lives.ts'
 import { noteNames } from './names.ts'
 import type { Combat } from './state.ts'
 import { checkWeapon, MAX_WEAPONS, optionsOf, type WeaponOptions } from './weapon.ts'
@@ -19,12 +18,6 @@ export const weaponsOf = (table: WeaponTable, eid: number): WeaponOptions[] =>
 const asDropped = ({ options }: Combat, carried: Carried): WeaponOptions =>
   withAmmo(carried, carried.reloadedAt > options.now() ? carried.ammoBeforeReload : carried.ammo)
 
-/** Notes that the weapon at `index` is going, so that shots which are on their way do not fire the one that follows it. */
-function noteLoss(combat: Combat, eid: number, index: number): void {
-  const life = lifeOf(combat, eid)
-  if (life && index === combat.weapon.held[eid]) life.swappedAt = combat.options.now()
-}
-
 /** Puts a weapon at `index` of an entity's list, or else at its end. Returns the one that it replaced. */
 export function pickUp(combat: Combat, eid: number, weapon: WeaponOptions, index?: number): WeaponOptions | undefined {
   const carried = carriedBy(combat, eid)
@@ -34,7 +27,6 @@ export function pickUp(combat: Combat, eid: number, weapon: WeaponOptions, index
   const spec = checkWeapon(weapon)
   const replaced = carried.at(at)
   noteNames(combat, spec)
-  noteLoss(combat, eid, at)
   carried[at] = fresh(spec)
   takeInHand(combat, eid, combat.weapon.held[eid], carried)
   return replaced && asDropped(combat, replaced)
@@ -45,7 +37,6 @@ export function drop(combat: Combat, eid: number, index = combat.weapon.held[eid
   const carried = carriedBy(combat, eid)
   if (!(carried.length > 1 && Number.isInteger(index) && index >= 0 && index < carried.length)) return undefined
   const held = combat.weapon.held[eid]
-  noteLoss(combat, eid, index)
   const [dropped] = carried.splice(index, 1)
   takeInHand(combat, eid, Math.min(index < held ? held - 1 : held, carried.length - 1), carried)
   return asDropped(combat, dropped)

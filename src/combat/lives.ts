@@ -16,7 +16,6 @@ const createLife = (combat: Combat, self: Player, startedAt: number): Life => ({
   records: undefined,
   table: combat,
   row: self.index,
-  swappedAt: -Infinity,
   previous: undefined,
 })
 

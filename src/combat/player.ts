@@ -23,8 +23,6 @@ export interface Life {
   /** Its weapons are in this row of this table: the room's, until the next life takes that row. */
   table: WeaponTable
   row: number
-  /** When `pickUp` or `drop` last took the weapon out of its hand. */
-  swappedAt: number
   /** The life that a respawn replaced with this one. */
   previous: Life | undefined
 }

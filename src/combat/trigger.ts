@@ -8,7 +8,6 @@ import { countRejection } from './counters.ts'
 import { checkLife, lifeHeardOf, lifeOf, shooterOf } from './lives.ts'
 import { noteNames } from './names.ts'
 import { patternOf, spreadFor } from './pattern.ts'
-import type { Life } from './player.ts'
 import { takeTurn } from './rate.ts'
 import { type Aim, createShot, type Shot } from './shot.ts'
 import type { Combat } from './state.ts'
@@ -74,20 +73,13 @@ export function queueShot(combat: Combat, shot: Shot, aim: Aim | undefined): voi
   combat.queue.push(shot)
   combat.watcher?.onArrival(shot, aim)
   const isSound = readPoint(shot.origin, aim?.origin) && readDirection(shot.direction, aim?.direction)
-  if (!(life && spec) || isFromBeforeSwap(shot, life)) shot.reason ??= 'unarmed'
+  if (!(life && spec)) shot.reason ??= 'unarmed'
   else if (!isSound) shot.reason ??= 'not-finite'
   else shot.reason ??= checkLife(combat, shot) ?? takeTurn(combat, shot, life, spec)
   // A refusal keeps its place among the player's results too.
   if (shot.reason !== undefined) shot.dueAt = player.dueAt
   else if (spec && canSpread(spec)) choosePattern(combat, shot, spec)
 }
-
-/**
- * Whether a shot may have been meant for a weapon that has left its shooter's hand since. A client's news is up to a
- * view delay ahead of its picture. Only half of that is counted on, because news waits for the next snapshot.
- */
-const isFromBeforeSwap = ({ view }: Shot, { swappedAt }: Life): boolean =>
-  view.rttMs > 0 && view.time + view.viewDelayMs / 2 < swappedAt
 
 const canSpread = ({ spreadDegrees, spreadOf, bloom }: WeaponSpec): boolean =>
   spreadDegrees > 0 || spreadOf !== undefined || bloom !== undefined

@@ -159,10 +159,12 @@ function checkRange(where: string, { min, max, precision = 1 }: Partial<NumberFi
     )
 }
 
-/** A number that differs between protocols that would read each other's packets wrongly (FNV-1a). */
-export function fingerprintOf({ components, input, events }: Protocol): number {
+/** A number that differs between protocols that would read each other's packets wrongly. */
+export const fingerprintOf = ({ components, input, events }: Protocol): number => hashOf([components, input, events])
+
+/** The FNV-1a hash of a value's JSON. */
+export function hashOf(value: object): number {
   let hash = 0x811c9dc5
-  for (const byte of new TextEncoder().encode(JSON.stringify([components, input, events])))
-    hash = Math.imul(hash ^ byte, 0x01000193)
+  for (const byte of new TextEncoder().encode(JSON.stringify(value))) hash = Math.imul(hash ^ byte, 0x01000193)
   return hash >>> 0
 }

@@ -5,9 +5,11 @@ import { type Arsenal, arsenalOver, createOwnTable, OWN, ownInHand } from '../co
 import { addBloom } from '../combat/bloom.ts'
 import { checkWeapon, checkWeapons, type WeaponOptions, type WeaponSpec } from '../combat/weapon.ts'
 import { fresh, selectWeapon, startReload, takeInHand, type WeaponTable } from '../combat/weapon-table.ts'
+import { ITEM } from '../net/channel/queue.ts'
 import type { Effects } from '../net/client/effects.ts'
 import type { NetClient } from '../net/client/types.ts'
-import type { WeaponCommand, WeaponsState } from '../net/wire/weapons.ts'
+import { keyOf, writeKey } from '../net/weapon-key.ts'
+import { type WeaponCommand, type WeaponsState, writeWeaponCommand } from '../net/wire/weapons.ts'
 
 /** An arsenal that follows the server, if the server has `syncWeapons`. */
 export interface SyncedArsenal {
@@ -40,25 +42,38 @@ export function createSyncedArsenal(
   const { select, reload } = arsenal
   let followed: WeaponsState | undefined
   let specs: WeaponSpec[] = []
+  let keys: number[] = []
+  let namedKey: number | undefined
   let pending: Pending[] = []
 
   function send(command: WeaponCommand, redo: () => void): true {
     if (!followed) return true
-    link.send(command)
+    link.send({ kind: ITEM.weaponCommand, bytes: writeWeaponCommand(command) })
     pending.push({ kind: 'commands', number: ++link.commands, redo })
+    nameWeapon()
     return true
+  }
+
+  /** Tells the server which weapon the shots from now on are meant for, if that has changed. */
+  function nameWeapon(): void {
+    const key = keys.at(arsenal.held)
+    if (key === undefined || key === namedKey) return
+    namedKey = key
+    link.send({ kind: ITEM.weaponKey, bytes: writeKey(key) })
   }
 
   function follow(): void {
     const { state } = link
     if (state === undefined || state === followed) return
-    if (state.weapons !== followed?.weapons)
+    if (state.weapons !== followed?.weapons) {
+      keys = state.weapons.map(keyOf)
       specs = state.weapons.map((weapon, index) =>
         checkWeapon({
           ...weapon,
           spreadOf: (weapon.name ? known.find(({ name }) => name === weapon.name) : known.at(index))?.spreadOf,
         }),
       )
+    }
     followed = state
     pending = pending.filter(({ kind, number }) => number > state[kind])
     // A shot that leaves now reaches the server a view delay and a round trip after the moment on screen.
@@ -66,12 +81,14 @@ export function createSyncedArsenal(
     load(table, specs, state, settings.now() - (client.viewTime + viewDelayMs + rttMs))
     if (state.isFresh && !pending.some(({ kind }) => kind === 'shots')) table.weapon.readyAt[OWN] = -Infinity
     for (const { redo } of pending) redo()
+    nameWeapon()
   }
 
   function noteShot(number: number): void {
     const { viewTime } = client
+    const key = namedKey
     const redo = (): void => {
-      if (!(arsenal.ammo >= 1)) return
+      if (keys[arsenal.held] !== key || !(arsenal.ammo >= 1)) return
       arsenal.ammo--
       addBloom(ownInHand(table), viewTime)
     }

@@ -37,7 +37,16 @@ export const LANE = { messages: 0, verdicts: 1, events: 2 } as const
 const LANE_COUNT = 3
 
 /** The kinds of item. */
-export const ITEM = { shot: 0, verdict: 1, event: 2, message: 3, weaponCommand: 4, weapons: 5, watchedShot: 6 } as const
+export const ITEM = {
+  shot: 0,
+  verdict: 1,
+  event: 2,
+  message: 3,
+  weaponCommand: 4,
+  weapons: 5,
+  watchedShot: 6,
+  weaponKey: 7,
+} as const
 /** The lane of each kind, in the order of their numbers. */
 const LANE_OF: readonly number[] = [
   LANE.messages,
@@ -47,6 +56,7 @@ const LANE_OF: readonly number[] = [
   LANE.messages,
   LANE.verdicts,
   LANE.verdicts,
+  LANE.messages,
 ]
 
 /** One end's lanes. */

@@ -9,7 +9,6 @@ import { createInputLayout, quantiseInput, restoreInput } from '../state/input.t
 import { createLayout } from '../state/layout.ts'
 import type { WireFrame } from '../wire/frame.ts'
 import { CLIENT_MESSAGE, writeMessage } from '../wire/message.ts'
-import { writeWeaponCommand } from '../wire/weapons.ts'
 import { deliver, showWatchedShots } from './deliver.ts'
 import { putBack } from './displaced.ts'
 import { type ClientDriver, checkChannel, connect, createClientDriver, disconnect, flush, isAway } from './driver.ts'
@@ -50,11 +49,8 @@ export function createNetClient<Components extends string, Inputs extends string
   const presses = createPresses(inputLayout)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
-  const effects = createEffects(mirror, settings, createEventReceiver(), report, (command) =>
-    sendItem(driver, sessionFor(driver, 'select or reload'), {
-      kind: ITEM.weaponCommand,
-      bytes: writeWeaponCommand(command),
-    }),
+  const effects = createEffects(mirror, settings, createEventReceiver(), report, (item) =>
+    sendItem(driver, sessionFor(driver, 'select or reload'), item),
   )
   const prediction = settings.predict && createPrediction(effects.displaced, settings.predict)
   const predict = guard(report, 'predict', predictFrame)

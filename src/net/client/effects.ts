@@ -1,10 +1,11 @@
 // After each draw, tells the game and the library's own listeners what has happened up to the moment on screen.
 import type { Vec3 } from '../../geometry/vector.ts'
+import type { Item } from '../channel/lane.ts'
 import { IMPACT, LEAVE_MUZZLE, TAKE_OVER } from '../events/launch.ts'
 import type { ReportFault } from '../faults.ts'
 import { snapTime } from '../state/draw.ts'
 import type { WireWatchedShot } from '../wire/watched-shot.ts'
-import type { WeaponCommand, WeaponsState } from '../wire/weapons.ts'
+import type { WeaponsState } from '../wire/weapons.ts'
 import { type Appearances, createAppearances } from './appearances.ts'
 import type { Displaced } from './displaced.ts'
 import { type Delivery, type DrawnEntities, deliverEvents, type EventReceiver } from './event-receiver.ts'
@@ -41,8 +42,8 @@ export interface Effects {
   /** The watch that the newest snapshot belongs to, and whether the world still holds the picture from before a cut. */
   watching: Watching | undefined
   isCutDue: boolean
-  /** The newest word of a server with `syncWeapons`, the way to send it a command, and how many were sent. */
-  readonly weapons: { state: WeaponsState | undefined; commands: number; send(command: WeaponCommand): void }
+  /** The newest word of a server with `syncWeapons`, the way to send it an item, and how many commands were sent. */
+  readonly weapons: { state: WeaponsState | undefined; commands: number; send(item: Item): void }
 }
 
 /** Each client's effects, for its listeners. */
@@ -54,7 +55,7 @@ export const createEffects = (
   settings: ClientSettings,
   receiver: EventReceiver,
   report: ReportFault,
-  sendWeaponCommand: Effects['weapons']['send'],
+  sendItem: Effects['weapons']['send'],
 ): Effects => ({
   mirror,
   settings,
@@ -66,7 +67,7 @@ export const createEffects = (
   leaving: [],
   watching: undefined,
   isCutDue: false,
-  weapons: { state: undefined, commands: 0, send: sendWeaponCommand },
+  weapons: { state: undefined, commands: 0, send: sendItem },
 })
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */

@@ -3,6 +3,7 @@
 // until its turn has come.
 import { takeItem } from '../channel/lane.ts'
 import { ITEM, LANE } from '../channel/queue.ts'
+import { readKey } from '../weapon-key.ts'
 import { CLIENT_MESSAGE, readMessage } from '../wire/message.ts'
 import type { Driver } from './driver.ts'
 import { isPast } from './inputs.ts'
@@ -32,6 +33,7 @@ export function actInOrder(driver: Driver, session: Session, withMessages: boole
     takeItem(lane)
     if (kind === ITEM.shot) fireShot(driver, session)
     else if (kind === ITEM.weaponCommand) obeyWeaponCommand(driver, session, bytes)
+    else if (kind === ITEM.weaponKey) session.weapons.key = readKey(bytes)
     else deliverMessage(driver, session, bytes)
   }
 }

@@ -67,9 +67,11 @@ export interface Shots {
   readonly verdicts: VerdictCodec
 }
 
-/** Under `syncWeapons`: how many commands a client has sent, and what it was last told of its weapons. */
+/** Under `syncWeapons`: what a client has said of its weapons, and what it was last told of them. */
 export interface WeaponsTold {
   commands: number
+  /** The key of the weapon that its next shot is meant for, if it has named one. */
+  key: number | undefined
   head: readonly number[]
   specs: WeaponSpec[] | undefined
   rows: WeaponRow[]
@@ -100,7 +102,7 @@ export function createSession(
       lives: [],
       verdicts: createVerdictCodec(),
     },
-    weapons: { commands: 0, head: [], specs: undefined, rows: [] },
+    weapons: { commands: 0, key: undefined, head: [], specs: undefined, rows: [] },
     events: createEventOutbox(context.rewind.time),
     relayLimit: { tokens: 0, refilledAt: context.clock.tickAt },
     heardBytes: 0,

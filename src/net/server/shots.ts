@@ -10,6 +10,7 @@ import { hitsKnownTo } from './hits.ts'
 import { carryOf } from './riders.ts'
 import { type Session, sendItem } from './session.ts'
 import { noteFrame, sightOf } from './timing.ts'
+import { isShownInHand } from './weapons.ts'
 
 /** How many of a player's lives are remembered. A shot from an earlier one is rejected. */
 const MAX_LIVES = 8
@@ -52,6 +53,7 @@ export function receiveShot(driver: Driver, session: Session, bytes: Uint8Array,
     input: Math.min(Math.max(restoreSerial(shot.input, inputs.received), inputs.applied), inputs.received),
     aim: { origin, direction },
     view: driver.plugin.viewOfShot(session.timing.player, sightIn(driver, session, note, 0)),
+    isMeantFor: (weapon) => isShownInHand(session, weapon),
     onResult: ({ reason, hits }) => sendVerdict(driver, session, id, reason, hits),
   })
 }

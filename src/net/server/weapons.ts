@@ -1,6 +1,7 @@
 // The server's half of `syncWeapons`: acts on a client's commands, and tells it of every change to its weapons.
 import { type Carried, optionsOf, type WeaponSpec } from '../../api/driver.ts'
 import { ITEM } from '../channel/queue.ts'
+import { keyOf } from '../weapon-key.ts'
 import { readWeaponCommand, type WeaponRow, writeWeaponsUpdate } from '../wire/weapons.ts'
 import type { ServerContext } from './context.ts'
 import { type Session, sendItem } from './session.ts'
@@ -15,7 +16,7 @@ export interface Loadout {
 
 /** Acts on one command, unless the game refuses it. Either way the client is told the outcome on this tick. */
 export function obeyWeaponCommand(context: ServerContext, session: Session, bytes: Uint8Array): void {
-  const { settings, rewind, plugin } = context
+  const { settings, plugin } = context
   const { connection, entity, weapons } = session
   const command = settings.syncWeapons ? readWeaponCommand(bytes) : undefined
   weapons.commands++
@@ -24,7 +25,16 @@ export function obeyWeaponCommand(context: ServerContext, session: Session, byte
   if (entity === undefined || session.watch) return
   if (command === 'reload') reload(context, session, entity)
   else if (command < plugin.carriedBy(entity).length && (settings.onSelect?.(connection, command) ?? true))
-    rewind.select(entity, command)
+    plugin.select(session.timing.player, entity, command)
+}
+
+const keys = /* @__PURE__ */ new WeakMap<WeaponSpec, number>()
+
+/** Whether a weapon is of the kind that a client shows in its hand. One that has named none fires whatever it holds. */
+export function isShownInHand({ weapons: { key } }: Session, spec: WeaponSpec): boolean {
+  if (key === undefined) return true
+  if (!keys.has(spec)) keys.set(spec, keyOf(optionsOf(spec)))
+  return keys.get(spec) === key
 }
 
 function reload({ settings, rewind, plugin }: ServerContext, { connection }: Session, entity: number): void {

@@ -40,7 +40,7 @@ export function watch(
   const agoMs = checkAgo(options, settings.maxWatchMs)
   if (eid === null) stopWatching(sources, session)
   if (eid === null || session.hasLeft) return eid === null
-  check('the entity to watch', whole(0, 2 ** 31 - 1), eid)
+  check('the entity to watch', whole(-1, 2 ** 31 - 1), eid)
   const wantedTime = rewind.time - agoMs
   const past = agoMs > 0 ? findTape(recorder.tapes, eid, wantedTime) : undefined
   const tape = past?.tape ?? tapeEntity(sources, recorder, eid)

@@ -202,23 +202,83 @@ describe('syncWeapons', () => {
     expect(arsenal.weapon.name).toBe('rifle')
   })
 
-  test.each([
-    ['a pick-up', (rewind, eid) => rewind.pickUp(eid, DOUBLE, 0)],
-    ['a drop', (rewind, eid) => rewind.drop(eid)],
-  ])('a shot that is on its way during %s does not fire the next weapon', async (_, change) => {
-    const { game, player, shooter } = await createRange(SLOW, { weapons: [SINGLE, DOUBLE] })
+  function replaceBody(game, { connection }, weapons) {
+    removeEntity(game.world, connection.entity)
+    connection.bind(game.spawn())
+    game.rewind.equip(connection.entity, weapons)
+  }
+
+  /** Holds the trigger through `changes`. Each fate is the pellets that the client drew, and what the server made of them. */
+  async function fatesOf({ game, player, shooter }, changes) {
     const pellets = []
     player.shoot = () => pellets.push(...shooter.fire(AHEAD).map(({ directions }) => directions.length))
-    await game.run(1000)
-    change(game.rewind, player.eid)
-    await game.run(400)
+    await changes()
     player.shoot = () => {}
-    await game.run(500)
-    const fates = game.results.map(({ reason, directions }, at) => `${pellets[at]} ${reason ?? directions.length}`)
-    expect([...new Set(fates)]).toEqual(['1 1', '1 unarmed', '2 unarmed', '2 2'])
-    // Frames are 7 ms apart, so the new weapon loses no more than its first 28 ms.
-    expect(fates.filter((fate) => fate === '2 unarmed').length).toBeLessThanOrEqual(4)
+    await game.run(1500)
+    expect(game.results).toHaveLength(pellets.length)
+    return game.results.map(({ reason, directions }, at) => `${pellets[at]} ${reason ?? directions.length}`)
+  }
+
+  const LOSSY = { ...MOBILE, loss: 0.3 }
+
+  test.each([
+    ['a pick-up', ({ rewind }, { eid }) => rewind.pickUp(eid, DOUBLE, 0)],
+    ['a drop', ({ rewind }, { eid }) => rewind.drop(eid)],
+    ['an equip', ({ rewind }, { eid }) => rewind.equip(eid, DOUBLE)],
+    ['the game’s own select', ({ rewind }, { eid }) => rewind.select(eid, 1)],
+  ])('on a lossy link, a click never fires another weapon after %s, and the new one loses none', async (_, change) => {
+    const range = await createRange(LOSSY, { weapons: [SINGLE, DOUBLE] })
+    const { game, player } = range
+    const fates = await fatesOf(range, async () => {
+      for (let round = 0; round < 5; round++) {
+        change(game, player)
+        await game.run(1000)
+        game.rewind.equip(player.eid, [SINGLE, DOUBLE])
+        await game.run(1000)
+      }
+    })
+    const round = ['1 unarmed', '2 2', '2 unarmed', '1 1']
+    expect(fates.filter((fate, at) => fate !== fates[at - 1])).toEqual(Array(5).fill(round).flat())
   })
+
+  const RENEWALS = [
+    ['a respawn', (game, { eid }) => game.rewind.respawn(eid)],
+    ['a new body', (game, player) => replaceBody(game, player, [SINGLE, DOUBLE])],
+  ]
+
+  test.each(RENEWALS)('a click never fires another weapon when a client hears of %s first', async (_, renew) => {
+    const range = await createRange(LOSSY, { weapons: [SINGLE, DOUBLE] })
+    const { game, player } = range
+    const fates = await fatesOf(range, async () => {
+      for (let round = 0; round < 20; round++) {
+        game.rewind.pickUp(player.connection.entity, DOUBLE, 0)
+        await game.run(500)
+        renew(game, player)
+        await game.run(500)
+      }
+    })
+    expect(new Set(fates.filter((fate) => /\d$/.test(fate)))).toEqual(new Set(['1 1', '2 2']))
+  })
+
+  test('a click after a refused select does not fire the weapon that stayed in hand', async () => {
+    const range = await createRange(SLOW, { weapons: [SINGLE, DOUBLE], onSelect: () => false })
+    range.arsenal.select(1)
+    const fates = await fatesOf(range, () => range.game.run(500))
+    expect([...new Set(fates)]).toEqual(['2 unarmed', '1 1'])
+  })
+
+  test.each(RENEWALS)(
+    'a select that crosses %s holds for the old life’s last shots, and for the new',
+    async (_, renew) => {
+      const range = await createRange(SLOW, { weapons: [SINGLE, DOUBLE] })
+      const { game, player, arsenal } = range
+      renew(game, player)
+      arsenal.select(1)
+      const fates = await fatesOf(range, () => game.run(500))
+      expect([...new Set(fates)]).toEqual(['2 2'])
+      expect([arsenal.held, game.rewind.components.Weapon.held[player.connection.entity]]).toEqual([1, 1])
+    },
+  )
 
   test('a refused reload or select is taken back, and a short reload is cut', async () => {
     let spare = 0

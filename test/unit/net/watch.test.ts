@@ -208,6 +208,7 @@ test('a watcher neither moves nor shoots, whatever it sends, and returns with no
 test('without maxWatchMs the present can be watched, and the past is refused', async () => {
   const { game, player, watcher } = await room({ maxWatchMs: undefined })
   expect(() => watcher.connection.watch(player.eid, { agoMs: 1 })).toThrow('Raise maxWatchMs')
+  expect(watcher.connection.watch(-1)).toBe(false)
   expect(() => watcher.connection.watch('Ann')).toThrow('the entity to watch')
   const stranger = addEntity(game.world)
   expect(watcher.connection.watch(stranger)).toBe(false)
