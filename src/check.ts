@@ -95,6 +95,10 @@ export const oneOf = <const Options extends string[]>(...options: Options): v.Ge
 export const callback = <Signature>(): v.GenericSchema<Signature> =>
   v.custom<Signature>((value) => typeof value === 'function', 'a function')
 
+/** An object that has these methods, and is otherwise taken on trust. `message` describes such objects. */
+export const withMethods = <Type>(names: string[], message: string): v.GenericSchema<Type> =>
+  v.custom<Type>((value) => names.every((key) => typeof Object(value)[key] === 'function'), message)
+
 export const finite = numberWhere(Number.isFinite, 'a finite number')
 export const positive = numberWhere((value) => value > 0 && value < Infinity, 'a finite number above 0')
 export const nonNegative = numberWhere((value) => value >= 0 && value < Infinity, 'a finite number, 0 or more')

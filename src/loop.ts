@@ -1,15 +1,14 @@
 import * as v from 'valibot'
 import { roomOf } from './api/create.ts'
 import type { RewindCore } from './api/types.ts'
-import { between, callback, check, fields, flag, rewindError } from './check.ts'
+import { between, callback, check, fields, flag, rewindError, withMethods } from './check.ts'
 import { type Clock, createRealClock, stallMsOf } from './clock.ts'
 import { MAX_TICK_RATE } from './components/BoneHistory.ts'
 import { LONGEST_SLEEP_MS, sleepingClock } from './sleep.ts'
 
-const isClock = (value: unknown): boolean => ['now', 'at'].every((key) => typeof Object(value)[key] === 'function')
 const schema = fields({
   /** What wakes the loop. Give the room the same clock, as `now: clock.now`. Default: real time. */
-  clock: v.optional(v.custom<Clock>(isClock, 'a clock, such as createVirtualClock() returns')),
+  clock: v.optional(withMethods<Clock>(['now', 'at'], 'a clock, such as createVirtualClock() returns')),
   /**
    * Whether the process serves only the game, and so may sleep until a snapshot is due. That saves much of its CPU, but
    * packets, timers and everything else in the process wait for up to 34 ms. Default false.

@@ -1,12 +1,12 @@
 export type { FogOptions } from '../fog/options.ts'
 export { createNetClient } from './client/client.ts'
+export type { NetClientOptions } from './client/options.ts'
 export type { PredictOptions } from './client/prediction.ts'
 export type {
   CloseReason,
   DrawnImpact,
   Launch,
   NetClient,
-  NetClientOptions,
   Replica,
   Verdict,
   Watched,
@@ -30,13 +30,13 @@ export {
   type InputOf,
   type Protocol,
 } from './protocol.ts'
+export type { NetServerOptions } from './server/options.ts'
 export { createNetServer } from './server/server.ts'
 export type {
   Connection,
   ConnectionStats,
   LeaveReason,
   NetServer,
-  NetServerOptions,
   ReplicateOptions,
   Replicator,
   TimeRule,

@@ -113,19 +113,18 @@ export function defineProtocol<
 }
 
 /** The `protocol` option of either side. */
-export const protocolOption = v.custom<Protocol>(
-  (value) => v.is(protocolSchema, value) && 'components' in value && 'input' in value && 'events' in value,
-  'what defineProtocol returned',
-)
+export const protocolOption = <Declared extends Protocol>(): v.GenericSchema<Declared> =>
+  v.custom<Declared>(
+    (value) => v.is(protocolSchema, value) && 'components' in value && 'input' in value && 'events' in value,
+    'what defineProtocol returned',
+  )
 
 /** The `components` option of either side. */
-export const componentsOption = v.optional(
+export const componentsOption = <Components extends string>(): v.GenericSchema<Record<Components, object>> =>
   byName(
     v.custom<object>((value) => typeof value === 'object' && value !== null, 'a component'),
     'an object of components',
-  ),
-  {},
-)
+  )
 
 function checkCount(what: string, count: number, limit: number): void {
   if (count > limit) throw rewindError(`the protocol has ${count} ${what}. The limit is ${limit}.`)

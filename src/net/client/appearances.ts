@@ -1,6 +1,6 @@
 // Tells the game of each entity that the library adds to the client's world, and of its removal.
 import { addComponent, entityExists, observe, onRemove, type World } from 'bitecs'
-import type { NetClientOptions } from './types.ts'
+import type { NetClientOptions } from './options.ts'
 
 /** One client's calls of `onAppear` and `onDisappear`. */
 export interface Appearances {

@@ -16,7 +16,7 @@ import { createEffects, effectsOf, showEffects } from './effects.ts'
 import { createEventReceiver } from './event-receiver.ts'
 import { addInput, MAX_PENDING_INPUTS } from './inputs.ts'
 import { createMirror, drawMirror, emptyMirror, finishDraw, followRemovals } from './mirror.ts'
-import { type ClientSettings, checkClientOptions } from './options.ts'
+import { type ClientSettings, checkClientOptions, type NetClientOptions } from './options.ts'
 import {
   createOutgoing,
   frameAt,
@@ -32,7 +32,7 @@ import { createPresses, press, withPresses } from './presses.ts'
 import { createSnapshotReader } from './reader.ts'
 import type { ClientSession } from './session.ts'
 import { createTimelines } from './timelines.ts'
-import type { NetClient, NetClientOptions, Watched } from './types.ts'
+import type { NetClient, Watched } from './types.ts'
 import { advanceView, isTooSlow, PAGE_STALL_MS } from './view-clock.ts'
 import { drawWatching } from './watching.ts'
 

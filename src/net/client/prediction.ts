@@ -21,33 +21,34 @@ import { board, carried, createRiding, drawPassengers, followCarrier, newestCarr
 import type { NetClient } from './types.ts'
 import { PAGE_STALL_MS } from './view-clock.ts'
 
-/** How a client predicts its own entity. Each function runs inside `update`. */
-export interface PredictOptions<Inputs extends string = string> {
-  /** The player's controls now. Asked once for each tick that is due, and sent as that tick's input. */
-  controls: () => Input<Inputs>
-  /**
-   * The server's own movement for one input. All that it changes must be replicated, since it is run again on each
-   * newer state, with `isReplay` true. `time` is when the server should apply the input, on its `rewind.time`.
-   */
-  move: (eid: number, input: Input<Inputs>, time: number, isReplay: boolean) => void
-  /** Fire here. It runs first, while the world still holds the frame that the player aimed at. */
-  shoot?: (eid: number) => void
-  /** The entities that `move` collides with. It finds them in their newest state, not a view delay behind. */
-  obstacles?: () => ArrayLike<number>
-  /** A correction fades to 37% in this time. Default 100; 0 shows it at once. */
-  easeMs?: number
-}
+const schemaFor = <Inputs extends string>() =>
+  fields({
+    /** The player's controls now. Asked once for each tick that is due, and sent as that tick's input. */
+    controls: callback<() => Input<Inputs>>(),
+    /**
+     * The server's own movement for one input. All that it changes must be replicated, since it is run again on each
+     * newer state, with `isReplay` true. `time` is when the server should apply the input, on its `rewind.time`.
+     */
+    move: callback<(eid: number, input: Input<Inputs>, time: number, isReplay: boolean) => void>(),
+    /** Fire here. It runs first, while the world still holds the frame that the player aimed at. */
+    shoot: v.optional(callback<(eid: number) => void>()),
+    /** The entities that `move` collides with. It finds them in their newest state, not a view delay behind. */
+    obstacles: v.optional(callback<() => ArrayLike<number>>()),
+    /** A correction fades to 37% in this time. Default 100; 0 shows it at once. */
+    easeMs: v.optional(nonNegative, 100),
+  })
 
-type Given = Required<PredictOptions>
+/** How a client predicts its own entity. Each function runs inside `update`. */
+export interface PredictOptions<Inputs extends string = string>
+  extends v.InferInput<ReturnType<typeof schemaFor<Inputs>>> {}
+
+type PredictSettings = v.InferOutput<ReturnType<typeof schemaFor<string>>>
 
 /** The client's `predict` option. */
-export const predictOption = fields({
-  controls: callback<Given['controls']>(),
-  move: callback<Given['move']>(),
-  shoot: v.optional(callback<Given['shoot']>()),
-  obstacles: v.optional(callback<Given['obstacles']>()),
-  easeMs: v.optional(nonNegative, 100),
-})
+export const predictOption = schemaFor as <Inputs extends string>() => v.GenericSchema<
+  PredictOptions<Inputs>,
+  PredictSettings
+>
 
 /** One run of `move`, for an input that the server has yet to apply. */
 interface Step {
@@ -61,7 +62,7 @@ interface Step {
 export interface Prediction {
   readonly mirror: Mirror
   readonly layout: Layout
-  readonly options: v.InferOutput<typeof predictOption>
+  readonly options: PredictSettings
   readonly riding: Riding
   /** The own entity after the last input that the server has applied, and after each input since. */
   readonly confirmed: OwnState

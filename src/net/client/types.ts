@@ -1,10 +1,8 @@
 import type { Rejection } from '../../api/driver.ts'
 import type { Vec3 } from '../../geometry/vector.ts'
-import type { EventHandlers, Events } from '../events/declaration.ts'
-import type { Input, Protocol } from '../protocol.ts'
+import type { Input } from '../protocol.ts'
 import type { ClientTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
-import type { PredictOptions } from './prediction.ts'
 
 /** What the server made of a shot. A hit on an entity that this client was not sent reads exactly as a miss. */
 export interface Verdict {
@@ -75,43 +73,6 @@ export interface Replica {
   read(bytes: Uint8Array, snapshot: number, time: number): boolean
   /** Shows the world as of `time`, on the same timeline. Called by `update`. */
   draw(time: number): void
-}
-
-/** The settings of `createNetClient`. Every callback runs inside `update`. */
-export interface NetClientOptions<
-  Components extends string = string,
-  Inputs extends string = string,
-  Declared extends Events = Events,
-> {
-  protocol: Protocol<Components, Inputs, Declared>
-  /** The client's component for each name in the protocol. */
-  components?: Record<NoInfer<Components>, object>
-  /** The clock, in ms. It need not agree with the server's. Default `performance.now`. */
-  now?: () => number
-  /** How long the server may be silent, in the handshake and after it. Default 10000. */
-  timeoutMs?: number
-  /** Replaces the bundled replication. */
-  replica?: Replica
-  /** Has `update` send the inputs and move the player's own entity at once. */
-  predict?: PredictOptions<NoInfer<Inputs>>
-  /** Each is called when the view reaches the tick of an event of its name. */
-  onEvent?: EventHandlers<NoInfer<Declared>>
-  /** Called when the projectile of one of this player's shots is first drawn. */
-  onLaunch?: (launch: Launch) => void
-  /** Called when a projectile with `untilImpact` ends on screen. Draw its explosion here. */
-  onImpact?: (impact: DrawnImpact) => void
-  /** While watching, called in the frame that shows exactly what the watched player saw as it fired. */
-  onWatchedShot?: (shot: WatchedShot) => void
-  /** Called in the first frame that draws an entity, with its components in place and before its events. Add its model here. */
-  onAppear?: (eid: number) => void
-  /** Called once for each entity that appeared, as it is removed, while its components can still be read. */
-  onDisappear?: (eid: number) => void
-  onVerdict?: (verdict: Verdict) => void
-  onMessage?: (message: unknown) => void
-  /** Called once, when a client that had joined is closed. `detail` is the text given to `connection.close`. */
-  onClose?: (reason: CloseReason, detail: string) => void
-  /** Hears what any other function here, or the channel, throws; the client goes on. Default: `console.error`. */
-  onError?: (error: Error) => void
 }
 
 /** The client's side of the net driver. It joins once: to join again after that, make another. */

@@ -1,6 +1,7 @@
 // Chooses what goes in a packet that cannot hold every change.
 import { growColumns, resized } from '../../columns.ts'
-import type { Connection, NetServerOptions } from '../server/types.ts'
+import type { NetServerOptions } from '../server/options.ts'
+import type { Connection } from '../server/types.ts'
 import { countBits } from '../wire/bits.ts'
 import type { Baselines } from './baselines.ts'
 import { hasBit } from './bitset.ts'

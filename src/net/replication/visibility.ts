@@ -1,6 +1,7 @@
 // Which entities a client may know of: those that `interest` finds, less those that `relevant` hides.
 import { hasComponent } from 'bitecs'
-import type { Connection, NetServerOptions } from '../server/types.ts'
+import type { NetServerOptions } from '../server/options.ts'
+import type { Connection } from '../server/types.ts'
 import type { Baselines } from './baselines.ts'
 import { hasBit, lowestNetId, setBit } from './bitset.ts'
 import { type Capture, CHANGE_FRAMES, changedOn } from './capture.ts'

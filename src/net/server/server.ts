@@ -12,14 +12,14 @@ import { placeFlights } from './flights.ts'
 import { closeHandshakes } from './handshakes.ts'
 import { hostOf, removeLeavers } from './joining.ts'
 import { launch } from './launch.ts'
-import { checkServerOptions } from './options.ts'
+import { checkServerOptions, type NetServerOptions } from './options.ts'
 import { readInbox } from './receive.ts'
 import { sendMessage } from './relay.ts'
 import { recordCarriers } from './riders.ts'
 import { totalDrops, unbind } from './roster.ts'
 import { dispatchShots, dispatchTick, postDispatchTick } from './tick.ts'
 import { runStep } from './tick-clock.ts'
-import type { Connection, NetServer, NetServerOptions } from './types.ts'
+import type { Connection, NetServer } from './types.ts'
 
 /** Makes the server's side of the net driver for one `rewind`, on whose clock it runs. */
 export function createNetServer<Components extends string, Inputs extends string, Declared extends Events>(

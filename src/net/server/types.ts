@@ -1,9 +1,8 @@
 import type { World } from 'bitecs'
 import type { ShotResult, Sight, TimeRule, View } from '../../api/driver.ts'
-import type { FogOptions } from '../../fog/options.ts'
 import type { Vec3Like } from '../../geometry/vector.ts'
 import type { Events, EventValues } from '../events/declaration.ts'
-import type { Input, Protocol } from '../protocol.ts'
+import type { Input } from '../protocol.ts'
 import type { ServerTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
 
@@ -101,66 +100,6 @@ export interface Replicator {
   drawn?(connection: Connection, had: (snapshot: number) => boolean): Pick<Sight, 'shift' | 'maxShift'>
   /** Called when a connection has left. */
   forget?(connection: Connection): void
-}
-
-/**
- * The settings of `createNetServer`. Every `on…` callback but `onWarning` runs inside `TickDispatch` or `close`. What
- * any function here throws goes to the `onError` of `createRewind`, and the tick goes on.
- */
-export interface NetServerOptions<
-  Components extends string = string,
-  Inputs extends string = string,
-  Declared extends Events = Events,
-> {
-  protocol: Protocol<Components, Inputs, Declared>
-  /** The server's component for each name in the protocol. */
-  components?: Record<NoInfer<Components>, object>
-  /** Default 64. */
-  maxPlayers?: number
-  /** The most players from one public address. Default: a quarter of `maxPlayers`, at least 8; no limit for those who log in. */
-  maxPlayersPerAddress?: number
-  /** A client that is silent for this long is removed. Default 5000. */
-  timeoutMs?: number
-  /** A player who is cut off for up to this long comes back as the same connection, by itself. Default 0. */
-  resumeMs?: number
-  /** How far back `connection.watch` may go, up to 60,000. With 0, the default, it can show only the present. */
-  maxWatchMs?: number
-  /** Gives each client the least view delay that its link can hold. `viewDelayMs` is then the most. Default false. */
-  adaptViewDelay?: boolean
-  /** The furthest that any one shot may be judged from the expected time. Default: the window. 0 is the ping rule. */
-  maxAllowanceMs?: number
-  /** Whether a channel with `rttMs` has its round trip bounded by that, against clients that delay replies. Default true. */
-  useTransportRtt?: boolean
-  /** Snapshots a second, up to the tick rate. Default: three in each view delay, and at least 30. */
-  sendRate?: number
-  /** The most that one connection is sent. Default: a full packet at the send rate. */
-  bytesPerSecond?: number
-  /** A client is sent only what is within `radius` of its entity or its `viewpoint`. Default: everything. */
-  interest?: { radius: number }
-  /** Withholds each player whom walls, doors or smoke hide from a client. Default: no fog. */
-  fog?: FogOptions
-  /** Whether a client may know of an entity that is in range. Asked for each snapshot. Default: always. */
-  relevant?: (connection: Connection<Inputs>, eid: number) => boolean
-  /** An entity's share of a packet that cannot hold every change: 2 is sent twice as often as 1. Default 1. */
-  priority?: (connection: Connection<Inputs>, eid: number) => number
-  /** Replaces the bundled replication and keeps the timing. Give the client a matching `replica`. */
-  replicator?: Replicator
-  /** Keeps each client's `shooter.arsenal` in step with its entity's weapons, and obeys its `select` and `reload`. Default false. */
-  syncWeapons?: boolean
-  /** Under `syncWeapons`, whether a player may take the weapon at `index` in hand. Default: always. */
-  onSelect?: (connection: Connection<Inputs>, index: number) => boolean
-  /** Under `syncWeapons`, how many of the `wanted` rounds a reload gets. 0 refuses it. Default: all of them. */
-  onReload?: (connection: Connection<Inputs>, wanted: number) => number
-  /** If it throws, the player is turned away. */
-  onJoin?: (connection: Connection<Inputs>) => void
-  /** Called once for each join. `connection.entity` is still the player's entity, unless the game removed it. */
-  onLeave?: (connection: Connection<Inputs>, reason: LeaveReason) => void
-  /** `message` is whatever JSON the client chose to send: check it. */
-  onMessage?: (connection: Connection<Inputs>, message: unknown) => void
-  /** Called when more than 5 s passed between two ticks. Default: `onWarning`. */
-  onHitch?: (gapMs: number) => void
-  /** Told of a refused protocol, and once for each field that left its range. Default: `console.warn`. */
-  onWarning?: (sentence: string) => void
 }
 
 /** The server's side of the net driver. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage, Server } from 'node:http'
 import { isIP } from 'node:net'
 import * as v from 'valibot'
-import { between, callback, rewindError, whole } from '../../check.ts'
+import { between, callback, rewindError, whole, withMethods } from '../../check.ts'
 import { textWhere } from './client-options.ts'
 
 /** Decides who may join. A truthy result becomes the connection's `identity`, and a falsy one refuses the login. */
@@ -34,8 +34,7 @@ const origin = v.pipe(
 )
 
 /** Known by its methods, since Bun's HTTP server is no `net.Server`. An Express app, a common mistake, has no `address`. */
-const isServer = (value: unknown): boolean =>
-  ['address', 'emit', 'listen'].every((key) => typeof Object(value)[key] === 'function')
+const server = withMethods<Server>(['address', 'emit', 'listen'], 'a server from node:http or node:https')
 
 const path = v.pipe(
   textWhere((text) => /^(\/[\w~-][\w.~-]*)*\/?$/.test(text), 'a path of letters, digits and dashes, such as "/red"'),
@@ -47,7 +46,7 @@ export const listenFields = {
   /** The TCP port, or 0 for any free one. Default 9208. Not with `server`. */
   port: v.optional(whole(0, 65_535)),
   /** An HTTP or HTTPS server to join, in place of a port. Its other routes keep working, and it is never closed. */
-  server: v.optional(v.custom<Server>(isServer, 'a server from node:http or node:https')),
+  server: v.optional(server),
   /** The room's place in the URL, such as "/red", so that rooms can share a server. Default "/". */
   path: v.optional(path, '/'),
   /** The address to bind. Default "127.0.0.1", which only this machine can reach; "0.0.0.0" opens the room to all. */
