@@ -8,13 +8,15 @@ import type { Posture, ShotSummary } from './report.ts'
 import { needSummary } from './summary.ts'
 import { crossOutline, outlineOf } from './wireframe.ts'
 
-/** How a report is to be shown. */
-export interface DrawOptions {
+const schema = fields({
   /** How long it stays. Default 4000; Infinity keeps it. */
-  durationMs?: number
+  durationMs: v.optional(positiveOrInfinite, 4000),
   /** Of its lines, in pixels. Default 2. */
-  thickness?: number
-}
+  thickness: v.optional(positive, 2),
+})
+
+/** How a report is to be shown. */
+export interface DrawOptions extends v.InferInput<typeof schema> {}
 
 /** Lines of one colour. */
 export interface LineList {
@@ -40,7 +42,6 @@ const MARK_SHARE = 0.5
 /** Turns a report, or its summary, into line lists. */
 export function drawReport(report: ShotSummary, options: DrawOptions = {}): Drawing {
   needSummary('drawReport', report)
-  const schema = fields({ durationMs: v.optional(positiveOrInfinite, 4000), thickness: v.optional(positive, 2) })
   const style = check('the options of drawReport', schema, options)
   const points: Record<LineList['kind'], Vec3[]> = {
     present: report.candidates.flatMap(({ present }) => (present ? drawPosture(report, present) : [])),

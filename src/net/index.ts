@@ -30,6 +30,7 @@ export {
   type InputOf,
   type Protocol,
 } from './protocol.ts'
+export type { ReplicateOptions } from './replication/entities.ts'
 export type { NetServerOptions } from './server/options.ts'
 export { createNetServer } from './server/server.ts'
 export type {
@@ -37,7 +38,6 @@ export type {
   ConnectionStats,
   LeaveReason,
   NetServer,
-  ReplicateOptions,
   Replicator,
   TimeRule,
 } from './server/types.ts'

@@ -16,20 +16,6 @@ export type Blend = 'position' | 'linear' | 'angle' | 'phase' | 'quaternion' | '
 /** Who is sent something: every client that knows of the entity, its team and its owner, or its owner alone. */
 export type Audience = 'all' | 'team' | 'owner'
 
-/** Fields of one component that share a precision and a blend. */
-export interface FieldGroup {
-  /** Names of the component's arrays. A dot reaches a nested one: `'position.x'`. */
-  fields: readonly string[]
-  blend: Blend
-  /** The size of one quantisation step. Only `step` and `next` fields may leave it out, and are then whole numbers. */
-  precision?: number
-  /** A value outside `min` to `max` is sent as the nearer end, and reported. Default: a billion steps each way. */
-  min?: number
-  max?: number
-  /** Who is sent these fields. The others read them as 0. Default `'all'`. */
-  to?: Audience
-}
-
 /** One number of a player's input. */
 export interface InputField extends NumberField {
   /**
@@ -68,14 +54,26 @@ const MAX_COMPONENTS = 32
 const MAX_FIELDS = 128
 const MAX_INPUT_FIELDS = 32
 
+const fieldNames: v.GenericSchema<readonly string[]> = v.pipe(
+  v.array(name, 'a list of field names'),
+  v.nonEmpty('a list of at least one field name'),
+)
+
 const group = fields({
-  fields: v.pipe(v.array(name, 'a list of field names'), v.nonEmpty('a list of at least one field name')),
-  blend: oneOf('position', 'linear', 'angle', 'phase', 'quaternion', 'step', 'next'),
+  /** Names of the component's arrays. A dot reaches a nested one: `'position.x'`. */
+  fields: fieldNames,
+  blend: oneOf<Blend[]>('position', 'linear', 'angle', 'phase', 'quaternion', 'step', 'next'),
+  /** The size of one quantisation step. Only `step` and `next` fields may leave it out, and are then whole numbers. */
   precision: v.optional(positive),
+  /** A value outside `min` to `max` is sent as the nearer end, and reported. Default: a billion steps each way. */
   min: v.optional(finite),
   max: v.optional(finite),
-  to: v.optional(oneOf('all', 'team', 'owner')),
+  /** Who is sent these fields. The others read them as 0. Default `'all'`. */
+  to: v.optional(oneOf<Audience[]>('all', 'team', 'owner')),
 })
+
+/** Fields of one component that share a precision and a blend. */
+export interface FieldGroup extends v.InferInput<typeof group> {}
 
 const numberEntries = { min: finite, max: finite, precision: v.optional(between(1e-9, 1e9)) }
 const inputField = fields({ ...numberEntries, rest: v.optional(oneOf('last')) })

@@ -1,53 +1,6 @@
 import * as v from 'valibot'
 import { check, fields, finite, name, positive, quaternion, rewindError, triple } from '../check.ts'
 
-/** What every hitbox has. Its sizes are in world units, in its bone's own frame. */
-interface OnBone {
-  /** One of the rig's `bones`. */
-  bone: string
-  /** What a hit on it is called, such as "head". Weapons scale damage by zone. */
-  zone: string
-  /** What it is made of. Weapons scale damage and penetration by material. Default "flesh". */
-  material?: string
-}
-
-/** A ball on a bone. */
-export interface SphereHitbox extends OnBone {
-  shape: 'sphere'
-  center: [number, number, number]
-  radius: number
-}
-
-/** Everything within `radius` of the line between two points on a bone. */
-export interface CapsuleHitbox extends OnBone {
-  shape: 'capsule'
-  from: [number, number, number]
-  to: [number, number, number]
-  radius: number
-}
-
-/** A box on a bone, turned about its centre by the quaternion `rotation`. */
-export interface BoxHitbox extends OnBone {
-  shape: 'box'
-  center: [number, number, number]
-  halfExtents: [number, number, number]
-  rotation?: [number, number, number, number]
-}
-
-/** One shape of a rig. */
-export type RigHitbox = SphereHitbox | CapsuleHitbox | BoxHitbox
-
-/** The bones of a character and the hitboxes on them, as plain JSON. */
-export interface Rig {
-  /** The version of this format. */
-  version: 1
-  /** Bone names, in the order in which a pose writer writes them. */
-  bones: string[]
-  hitboxes: RigHitbox[]
-  /** The factor by which the model was scaled for this rig. The clip sampler and the three.js helper apply it. Default 1. */
-  modelScale?: number
-}
-
 /** A rig file as TypeScript types it when it is imported. It is checked like any other rig. */
 export interface RigJson {
   version: number
@@ -67,24 +20,41 @@ export const BONE_STRIDE = 7
 /** The most bones, and the most hitboxes, that a rig may have. */
 export const MAX_RIG_PARTS = 1024
 
-const onBone = { bone: name, zone: name, material: v.optional(name) }
+/** What every hitbox has. Its sizes are in world units, in its bone's own frame. */
+const onBone = {
+  /** One of the rig's `bones`. */
+  bone: name,
+  /** What a hit on it is called, such as "head". Weapons scale damage by zone. */
+  zone: name,
+  /** What it is made of. Weapons scale damage and penetration by material. Default "flesh". */
+  material: v.optional(name),
+}
 const point = triple(finite)
 
-const shapes = v.variant(
-  'shape',
-  [
-    fields({ ...onBone, shape: v.literal('sphere'), center: point, radius: positive }),
-    fields({ ...onBone, shape: v.literal('capsule'), from: point, to: point, radius: positive }),
-    fields({
-      ...onBone,
-      shape: v.literal('box'),
-      center: point,
-      halfExtents: triple(positive),
-      rotation: v.optional(quaternion),
-    }),
-  ],
-  'a "shape" of "sphere", "capsule" or "box"',
-)
+const sphere = fields({ ...onBone, shape: v.literal('sphere'), center: point, radius: positive })
+const capsule = fields({ ...onBone, shape: v.literal('capsule'), from: point, to: point, radius: positive })
+const box = fields({
+  ...onBone,
+  shape: v.literal('box'),
+  center: point,
+  halfExtents: triple(positive),
+  rotation: v.optional(quaternion),
+})
+const shapes = v.variant('shape', [sphere, capsule, box], 'a "shape" of "sphere", "capsule" or "box"')
+
+type OnBone = v.InferOutput<v.ObjectSchema<typeof onBone, undefined>>
+
+/** A ball on a bone. */
+export interface SphereHitbox extends OnBone, v.InferOutput<typeof sphere> {}
+
+/** Everything within `radius` of the line between two points on a bone. */
+export interface CapsuleHitbox extends OnBone, v.InferOutput<typeof capsule> {}
+
+/** A box on a bone, turned about its centre by the quaternion `rotation`. */
+export interface BoxHitbox extends OnBone, v.InferOutput<typeof box> {}
+
+/** One shape of a rig. */
+export type RigHitbox = SphereHitbox | CapsuleHitbox | BoxHitbox
 
 function withLowerCaseShape(hitbox: unknown): unknown {
   const { shape } = Object(hitbox)
@@ -100,11 +70,17 @@ function listOf<Item>(item: v.GenericSchema<Item>, items: string): v.GenericSche
 }
 
 const rigSchema = fields({
+  /** The version of this format. */
   version: v.literal(1, '1, the only version that this release reads'),
+  /** Bone names, in the order in which a pose writer writes them. */
   bones: listOf(name, 'bone names'),
   hitboxes: listOf(hitbox, 'hitboxes'),
+  /** The factor by which the model was scaled for this rig. The clip sampler and the three.js helper apply it. Default 1. */
   modelScale: v.optional(positive),
 })
+
+/** The bones of a character and the hitboxes on them, as plain JSON. */
+export interface Rig extends v.InferOutput<typeof rigSchema> {}
 
 /** Returns a checked copy of a rig, or throws an error that names the faulty field. */
 export function checkRig(value: unknown): Rig {

@@ -5,7 +5,7 @@ import * as v from 'valibot'
 import { check, fields, flag, rewindError, whole } from '../../check.ts'
 import { growColumns, resized } from '../../columns.ts'
 import { checkEntity } from '../../plugin.ts'
-import type { Connection, ReplicateOptions } from '../server/types.ts'
+import type { Connection } from '../server/types.ts'
 import { ACCESS_OF, type Layout } from '../state/layout.ts'
 import { MAX_ENTITIES } from '../wire/record.ts'
 import { setBit } from './bitset.ts'
@@ -109,15 +109,21 @@ export function liveNetIdOf({ netIdByEid, table }: Entities, eid: number | undef
 }
 
 const optionsSchema = fields({
+  /** Who is sent its fields that are `to: 'owner'`, besides the connection that is bound to it. At first, nobody. */
   owner: v.nullish(
     v.custom<Connection>(
       (value) => typeof Object(value).bind === 'function' && Object(value).id > 0,
       'a connection, or null',
     ),
   ),
+  /** A whole number. Fields that are `to: 'team'` go to the connections whose entities have the same. At first, none. */
   team: v.nullish(whole(0, 2 ** 31 - 1)),
+  /** Whether `interest` sends it at any distance, as it does an entity with no position. At first, false. */
   everywhere: v.optional(flag),
 })
+
+/** Whose a replicated entity is. What is left out stays as it was. */
+export interface ReplicateOptions extends v.InferInput<typeof optionsSchema> {}
 
 /** Starts to replicate an entity from the next record on, or changes the options that are given. */
 export function replicate(entities: Entities, eid: number, options?: ReplicateOptions): void {

@@ -3,6 +3,7 @@ import type { ShotResult, Sight, TimeRule, View } from '../../api/driver.ts'
 import type { Vec3Like } from '../../geometry/vector.ts'
 import type { Events, EventValues } from '../events/declaration.ts'
 import type { Input } from '../protocol.ts'
+import type { ReplicateOptions } from '../replication/entities.ts'
 import type { ServerTransport } from '../transport.ts'
 import type { Drops } from '../wire/drops.ts'
 
@@ -76,16 +77,6 @@ export interface Connection<Inputs extends string = string> {
   watch(eid: number | null, options?: { agoMs?: number }): boolean
   /** Removes the player, after the messages sent so far. The client's `onClose` gets `detail`. */
   close(detail?: string): void
-}
-
-/** Whose a replicated entity is. What is left out stays as it was. */
-export interface ReplicateOptions {
-  /** Who is sent its fields that are `to: 'owner'`, besides the connection that is bound to it. At first, nobody. */
-  owner?: Connection | null
-  /** A whole number. Fields that are `to: 'team'` go to the connections whose entities have the same. At first, none. */
-  team?: number | null
-  /** Whether `interest` sends it at any distance, as it does an entity with no position. At first, false. */
-  everywhere?: boolean
 }
 
 /** Stands in for the bundled replication. Snapshots are numbered from 1 for each connection. */

@@ -6,16 +6,6 @@ import { byName, check, fields, name, rewindError, whole } from '../../check.ts'
 import { checkOnce, LAYER_OFFSET, LAYER_STRIDE, type LayerOptions, layerOptions, type Playing } from './layers.ts'
 import { listNames } from './skeleton.ts'
 
-/** What a kind of character can play. Both sides import the same one. */
-export interface AnimationOptions {
-  /** The names of the clips. */
-  clips: string[]
-  /** The clips that hold their last frame. The others loop. */
-  once?: string[]
-  /** By name, from the bottom up. Each plays one clip at a time. Default: `{ body: {} }`. */
-  layers?: Record<string, LayerOptions>
-}
-
 /** How `playClip` starts a clip. */
 export interface PlayOptions {
   /** The name of a layer. Default: the first. */
@@ -77,10 +67,19 @@ const LAP_MS = 2 ** 24
 const LAP_PRECISION = 2 ** -26
 
 const optionsSchema = fields({
+  /** The names of the clips. */
   clips: v.pipe(v.array(name, 'a list of clip names'), v.maxLength(10_000, 'a list of at most 10,000 clip names')),
+  /** The clips that hold their last frame. The others loop. */
   once: v.optional(v.array(name, 'a list of clip names'), []),
-  layers: v.optional(byName(fields(layerOptions), 'an object of layers, such as { body: {} }'), { body: {} }),
+  /** By name, from the bottom up. Each plays one clip at a time. Default: `{ body: {} }`. */
+  layers: v.optional(
+    byName<LayerOptions, LayerOptions>(fields(layerOptions), 'an object of layers, such as { body: {} }'),
+    { body: {} },
+  ),
 })
+
+/** What a kind of character can play. Both sides import the same one. */
+export interface AnimationOptions extends v.InferInput<typeof optionsSchema> {}
 
 const anything = v.optional(v.unknown())
 const playSchema = fields({ layer: anything, fadeMs: anything, speed: anything, restart: anything })

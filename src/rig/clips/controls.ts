@@ -15,79 +15,74 @@ import {
 /** One number for each entity, read as `column[eid]`. */
 export type Column = ArrayLike<number>
 
-/** One clip that is playing, by columns of the game's own. */
-export interface ClipLayer extends LayerOptions {
-  /** An index into `clips`. Any other number plays nothing. */
-  clip: Column
-  /** How far through the clip, from 0 (its first frame) to 1 (its last). Other values wrap round, unless it plays once. */
-  phase: Column
-  /** Its share of the blend. Left out, it is what the layers blended with it leave of 1; if additive, it is 1. */
-  weight?: Column
-}
-
-/** A turn of some bones by a column, on top of the clips. */
-export interface Bend {
-  /** Radians, by the right-hand rule. */
-  angle: Column
-  /** One of the model's own axes, as earlier bends have turned it. For a glTF character, `y` twists and `z` leans. */
-  axis: 'x' | 'y' | 'z'
-  /** The share of the angle that each named bone adds, such as `{ spine: 0.5, chest: 0.5 }`. */
-  bones: Record<string, number>
-}
-
-/**
- * The replicated numbers that decide a character's pose. Give the same controls to `poseFromClips` on the server and
- * to `animateCharacter` on the client. The columns are looked up on every call, so a game may replace them.
- */
-export interface CharacterControls {
-  /** Writes the character's position and rotation as a single bone: any pose writer will do. */
-  root: PoseWriter
-  /** Radians about the model's own Y axis. At 0 a glTF character faces +Z, and at π/2 it faces +X. */
-  yaw?: Column
-  /** Radians added to every yaw. Give π if yaw 0 should face -Z, as a three.js camera does. */
-  yawOffset?: number
-  /** Radians by which the character aims up. It bends the bones in `aim`, after `bends`. */
-  pitch?: Column
-  /** The share of the pitch that each named bone adds, such as `{ chest: 0.6, head: 0.4 }`. */
-  aim?: Record<string, number>
-  /** Leans and twists, in order. */
-  bends?: Bend[]
-  /** What `createAnimation` made. Its layers lie on top of `layers`. */
-  animation?: AnimationComponent
-  /** The names of the clips that `layers` play. A clip's place in this list is its number. */
-  clips?: string[]
-  /** Those of `clips` that hold their first and last frames outside the phases 0 to 1. */
-  once?: string[]
-  /** From the bottom up. Neighbours with the same options blend as the actions of three's `AnimationMixer` do. */
-  layers?: ClipLayer[]
-}
-
-/** Controls that play clips by columns of the game's own. */
-export interface ClipControls extends CharacterControls {
-  clips: string[]
-  layers: ClipLayer[]
-}
-
 const column = v.custom<Column>(
   (value) => Array.isArray(value) || ArrayBuffer.isView(value),
   'an array with a number for each entity',
 )
 const shares = byName(finite, 'an object of bone names and their shares')
 const clipNames = v.optional(v.array(name, 'a list of clip names'), [])
-const layer = fields({ clip: column, phase: column, weight: v.optional(column), ...layerOptions })
+
+const layer = fields({
+  /** An index into `clips`. Any other number plays nothing. */
+  clip: column,
+  /** How far through the clip, from 0 (its first frame) to 1 (its last). Other values wrap round, unless it plays once. */
+  phase: column,
+  /** Its share of the blend. Left out, it is what the layers blended with it leave of 1; if additive, it is 1. */
+  weight: v.optional(column),
+  ...layerOptions,
+})
+
+/** One clip that is playing, by columns of the game's own. */
+export interface ClipLayer extends LayerOptions, v.InferInput<typeof layer> {}
+
+const bend = fields({
+  /** Radians, by the right-hand rule. */
+  angle: column,
+  /** One of the model's own axes, as earlier bends have turned it. For a glTF character, `y` twists and `z` leans. */
+  axis: oneOf('x', 'y', 'z'),
+  /** The share of the angle that each named bone adds, such as `{ spine: 0.5, chest: 0.5 }`. */
+  bones: shares,
+})
+
+/** A turn of some bones by a column, on top of the clips. */
+export interface Bend extends v.InferInput<typeof bend> {}
 
 const controlsSchema = fields({
+  /** Writes the character's position and rotation as a single bone: any pose writer will do. */
   root: callback<PoseWriter>(),
+  /** Radians about the model's own Y axis. At 0 a glTF character faces +Z, and at π/2 it faces +X. */
   yaw: v.optional(column),
+  /** Radians added to every yaw. Give π if yaw 0 should face -Z, as a three.js camera does. */
   yawOffset: v.optional(finite),
+  /** Radians by which the character aims up. It bends the bones in `aim`, after `bends`. */
   pitch: v.optional(column),
+  /** The share of the pitch that each named bone adds, such as `{ chest: 0.6, head: 0.4 }`. */
   aim: v.optional(shares),
-  bends: v.optional(v.array(fields({ angle: column, axis: oneOf('x', 'y', 'z'), bones: shares }), 'a list of bends')),
-  animation: v.optional(v.custom((value) => ArrayBuffer.isView(Object(value).clock), 'what createAnimation returned')),
+  /** Leans and twists, in order. */
+  bends: v.optional(v.array(bend as v.GenericSchema<Bend>, 'a list of bends')),
+  /** What `createAnimation` made. Its layers lie on top of `layers`. */
+  animation: v.optional(
+    v.custom<AnimationComponent>((value) => ArrayBuffer.isView(Object(value).clock), 'what createAnimation returned'),
+  ),
+  /** The names of the clips that `layers` play. A clip's place in this list is its number. */
   clips: clipNames,
+  /** Those of `clips` that hold their first and last frames outside the phases 0 to 1. */
   once: clipNames,
-  layers: v.optional(v.array(layer, 'a list of layers')),
+  /** From the bottom up. Neighbours with the same options blend as the actions of three's `AnimationMixer` do. */
+  layers: v.optional(v.array(layer as v.GenericSchema<ClipLayer>, 'a list of layers')),
 })
+
+/**
+ * The replicated numbers that decide a character's pose. Give the same controls to `poseFromClips` on the server and
+ * to `animateCharacter` on the client. The columns are looked up on every call, so a game may replace them.
+ */
+export interface CharacterControls extends v.InferInput<typeof controlsSchema> {}
+
+/** Controls that play clips by columns of the game's own. */
+export interface ClipControls extends CharacterControls {
+  clips: string[]
+  layers: ClipLayer[]
+}
 
 /** Throws an error that names the first faulty field. Returns the names of all the clips, by number. */
 export function checkControls(controls: CharacterControls): string[] {
@@ -97,7 +92,7 @@ export function checkControls(controls: CharacterControls): string[] {
   if (!pitch !== !aim)
     throw rewindError('the clip controls have only one of "pitch" and "aim". Give the angle and the bones it bends.')
   checkOnce(once, clips)
-  return [...clips, ...(controls.animation?.clips ?? [])]
+  return [...clips, ...(animation?.clips ?? [])]
 }
 
 function passesOf(layers: ClipLayer[]): Pass[] {

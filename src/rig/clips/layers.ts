@@ -2,21 +2,16 @@ import * as v from 'valibot'
 import { name, rewindError } from '../../check.ts'
 import { listNames } from './skeleton.ts'
 
-/** How a layer acts on the layers below it. With neither option, it replaces the whole pose, by its weight. */
-export interface LayerOptions {
-  /** The bones that it moves, each with everything below it, such as `['chest']`. Default: all. */
-  mask?: string[]
-  /** Adds how its clip differs from that clip's first frame or, given a clip's name, from the first frame of that. */
-  additive?: boolean | string
-}
-
-const ADDITIVE = 'true, false or the name of a clip'
-
 /** The schemas of `LayerOptions`. */
 export const layerOptions = {
+  /** The bones that it moves, each with everything below it, such as `['chest']`. Default: all. */
   mask: v.optional(v.pipe(v.array(name, 'a list of bone names'), v.nonEmpty('a list of at least one bone name'))),
-  additive: v.optional(v.union([v.boolean(), name], ADDITIVE)),
+  /** Adds how its clip differs from that clip's first frame or, given a clip's name, from the first frame of that. */
+  additive: v.optional(v.union([v.boolean(), name], 'true, false or the name of a clip')),
 }
+
+/** How a layer acts on the layers below it. With neither option, it replaces the whole pose, by its weight. */
+export interface LayerOptions extends v.InferInput<v.ObjectSchema<typeof layerOptions, undefined>> {}
 
 /** Throws unless every clip that plays once is one of `clips`. */
 export function checkOnce(once: string[], clips: string[]): void {

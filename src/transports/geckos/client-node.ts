@@ -2,14 +2,8 @@ import type { Channel, ClientTransport } from '../../net/transport.ts'
 import { LOCAL_URL } from '../shared/client-options.ts'
 import { loopbackOf } from '../shared/protocol.ts'
 import { nodeSockets } from '../websocket/node-socket.ts'
-import {
-  type ClientPeer,
-  connectGeckos,
-  type GeckosClientOptions,
-  type GeckosClientSettings,
-  type Platform,
-  readClientSettings,
-} from './dial.ts'
+import { type GeckosClientOptions, type GeckosClientSettings, readClientSettings } from './client-options.ts'
+import { type ClientPeer, connectGeckos, type Platform } from './dial.ts'
 import { loadNative, type Native, nativeChannel, nativeWire, whenEnded } from './native.ts'
 import type { Framing } from './tag.ts'
 

@@ -2,13 +2,8 @@ import { type Channel, type ClientTransport, ConnectError } from '../../net/tran
 import { FLUSH_MS } from '../shared/channel.ts'
 import { browserSockets } from '../websocket/browser-socket.ts'
 import { browserChannel } from './browser-channel.ts'
-import {
-  type ClientPeer,
-  connectGeckos,
-  type GeckosClientOptions,
-  type GeckosClientSettings,
-  readClientSettings,
-} from './dial.ts'
+import { type GeckosClientOptions, type GeckosClientSettings, readClientSettings } from './client-options.ts'
+import { type ClientPeer, connectGeckos } from './dial.ts'
 import type { Framing } from './tag.ts'
 
 export { sharedChannel } from './shared-client.ts'

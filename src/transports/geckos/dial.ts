@@ -1,26 +1,13 @@
 // How a client joins, in browsers and Node alike: WebRTC where UDP gets through, and WebSocket where it does not.
 // It speaks geckos.io's signalling itself, since that client cannot be cancelled and overlooks a failed answer.
-import * as v from 'valibot'
-import { check, fields, flag, name } from '../../check.ts'
 import type { Channel } from '../../net/transport.ts'
 import { readBye } from '../../net/wire/control.ts'
-import { type JoinOptions, type JoinSettings, joinFields, textWhere } from '../shared/client-options.ts'
 import { type Attempt, connectWith } from '../shared/connect.ts'
 import { JOIN_PATH, Refusal } from '../shared/protocol.ts'
 import { dialWebSocket, type Sockets } from '../websocket/dial.ts'
+import type { GeckosClientSettings } from './client-options.ts'
 import type { IceCandidate, Offer } from './protocol.ts'
 import { type Framing, framingOf } from './tag.ts'
-
-/** Which room to join, how hard to try, and by which transports. */
-export interface GeckosClientOptions extends JoinOptions {
-  /** Whether to use WebSocket where WebRTC does not work. Default true. */
-  fallback?: boolean
-  /** STUN and TURN servers. Default none: a player behind NAT needs neither. */
-  iceServers?: { urls: string | string[]; username?: string; credential?: string }[]
-}
-
-/** The options with their defaults filled in. */
-export type GeckosClientSettings = JoinSettings & Required<Pick<GeckosClientOptions, 'fallback' | 'iceServers'>>
 
 /** The client's end of a WebRTC connection, on one platform. */
 export interface ClientPeer {
@@ -51,24 +38,6 @@ const PATH_WAIT = { ms: 1200, roundTrips: 2 }
 const CHANNEL_WAIT = { ms: 5000, roundTrips: 8 }
 /** Each wait is split into this many timers. A page that stalls, as while it loads a level, then loses only one part of it. */
 const WAIT_STEPS = 4
-
-const iceUrl = textWhere((text) => /^(stun|turns?):./.test(text), 'a URL that starts with stun:, turn: or turns:')
-
-const iceServer = fields({
-  urls: v.union([iceUrl, v.array(iceUrl)], 'a stun:, turn: or turns: URL, or a list of them'),
-  username: v.optional(name),
-  credential: v.optional(name),
-})
-
-/** Checks the options of `geckosClient`. A path in `url` is taken from `base`. */
-export function readClientSettings(options: GeckosClientOptions, base: string): GeckosClientSettings {
-  const schema = fields({
-    ...joinFields(base),
-    fallback: v.optional(flag, true),
-    iceServers: v.optional(v.array(iceServer, 'a list of { urls, username?, credential? }'), []),
-  })
-  return check('the options of geckosClient', schema, options)
-}
 
 function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {

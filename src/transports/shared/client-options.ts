@@ -1,21 +1,6 @@
 import * as v from 'valibot'
 import { between, whole } from '../../check.ts'
 
-/** Which room to join, and how hard to try. */
-export interface JoinOptions {
-  /** The room, such as "https://example.com/red". Default: the page's origin, or in Node "http://127.0.0.1:9208". */
-  url?: string
-  /** Handed to the server's `authorize`. */
-  token?: string | undefined
-  /** How long connecting may take, retries included. Default 15,000. */
-  timeoutMs?: number
-  /** How many more times to try a server that cannot be reached. A refusal is never retried. Default 2. */
-  retries?: number
-}
-
-/** The options with their defaults filled in. `url` is absolute, starts with "http", and has no slash at its end. */
-export type JoinSettings = v.InferOutput<v.ObjectSchema<ReturnType<typeof joinFields>, undefined>>
-
 /** The room that a client in Node joins by default. */
 export const LOCAL_URL = 'http://127.0.0.1:9208'
 
@@ -45,18 +30,24 @@ const token = v.pipe(
   }),
 )
 
-/** The schemas of `JoinOptions`. A path in `url` is taken from `base`. */
-export function joinFields(base: string): {
-  url: v.OptionalSchema<v.GenericSchema<string>, '/'>
-  token: v.OptionalSchema<v.GenericSchema<string>, undefined>
-  timeoutMs: v.OptionalSchema<v.GenericSchema<number>, number>
-  retries: v.OptionalSchema<v.GenericSchema<number>, number>
-} {
-  const absolute = (text: string): string => new URL(text, base).href.replace(/^ws/, 'http').replace(/\/+$/, '')
-  return {
-    url: v.optional(v.pipe(url, v.transform(absolute)), '/'),
-    token: v.optional(token),
-    timeoutMs: v.optional(between(1, 600_000), 15_000),
-    retries: v.optional(whole(0, 100), 2),
-  }
+/** The schemas of `JoinOptions`. */
+export const joinFields = {
+  /** The room, such as "https://example.com/red". Default: the page's origin, or in Node "http://127.0.0.1:9208". */
+  url: v.optional(url, '/'),
+  /** Handed to the server's `authorize`. */
+  token: v.optional(token),
+  /** How long connecting may take, retries included. Default 15,000. */
+  timeoutMs: v.optional(between(1, 600_000), 15_000),
+  /** How many more times to try a server that cannot be reached. A refusal is never retried. Default 2. */
+  retries: v.optional(whole(0, 100), 2),
 }
+
+/** Which room to join, and how hard to try. */
+export interface JoinOptions extends v.InferInput<v.ObjectSchema<typeof joinFields, undefined>> {}
+
+/** The options with their defaults filled in. Its `url` is one that `roomUrl` returned. */
+export type JoinSettings = v.InferOutput<v.ObjectSchema<typeof joinFields, undefined>>
+
+/** A room's URL in full, with a path taken from `base`. It starts with "http", and has no slash at its end. */
+export const roomUrl = (url: string, base: string): string =>
+  new URL(url, base).href.replace(/^ws/, 'http').replace(/\/+$/, '')

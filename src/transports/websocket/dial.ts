@@ -2,7 +2,7 @@
 import { check, fields } from '../../check.ts'
 import type { Channel, ClientTransport } from '../../net/transport.ts'
 import { bytesIn, MAX_BUFFERED_BYTES, openChannel, WEBSOCKET } from '../shared/channel.ts'
-import { type JoinOptions, type JoinSettings, joinFields } from '../shared/client-options.ts'
+import { type JoinOptions, type JoinSettings, joinFields, roomUrl } from '../shared/client-options.ts'
 import { type Attempt, connectWith } from '../shared/connect.ts'
 import { JOIN_PATH, Refusal } from '../shared/protocol.ts'
 import { OFFER_PREFIX, REFUSAL_CODE_BASE, SUBPROTOCOL, TOKEN_PREFIX, WELCOME } from './protocol.ts'
@@ -78,7 +78,8 @@ export async function dialWebSocket(
 
 /** The transport on a platform. A path in the options' `url` is taken from `base`. */
 export function createWebSocketClient(sockets: Sockets, base: string, options: JoinOptions): ClientTransport {
-  const settings = check('the options of websocketClient', fields(joinFields(base)), options)
+  const settings = check('the options of websocketClient', fields(joinFields), options)
+  settings.url = roomUrl(settings.url, base)
   return {
     connect: (signal?: AbortSignal) =>
       connectWith(settings, (attempt) => dialWebSocket(sockets, settings, attempt), signal),
