@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { defineConfig } from 'vitest/config'
+import type { Reporter } from 'vitest/node'
 import tsconfig from './tsconfig.json' with { type: 'json' }
 
 // Tests import the library by its published names, which lead to the source as they do for the type checker.
@@ -18,11 +19,21 @@ const inVirtualTime = {
   experimental: { viteModuleRunner: false, nodeLoader: false },
 }
 
+/** A shared machine can stall a test in real time, so CI gives it a second try. */
+const retry = process.env.CI ? 1 : 0
+
+/** Names each test that needed its second try, with the first one's error, since that may still be a fault. */
+const secondTries: Reporter = {
+  onTestCaseResult(test): void {
+    if (test.diagnostic()?.flaky) console.warn(`Passed at the second try: ${test.fullName}`, test.result().errors)
+  },
+}
+
 /** Tests in real time run after the others and one file at a time, so that no other test takes their time. */
-const inRealTime = { fileParallelism: false, sequence: { groupOrder: 1 } }
+const inRealTime = { retry, fileParallelism: false, sequence: { groupOrder: 1 } }
 
 /** The quick tests over sockets also run after the others. They mostly wait, so a few files run side by side. */
-const mostlyWaiting = { maxWorkers: 3, sequence: { groupOrder: 2 } }
+const mostlyWaiting = { retry, maxWorkers: 3, sequence: { groupOrder: 2 } }
 
 /** The quick tests that need a process of their own: they open sockets on loopback, or replace a module. */
 const isolated = ['test/unit/{geckos,websocket,examples}/**/*.test.ts', 'test/unit/manual/deploying.test.ts']
@@ -56,6 +67,7 @@ export default defineConfig({
     // WebRTC does not run in worker threads.
     pool: 'forks',
     testTimeout: 120_000,
+    reporters: ['default', secondTries],
     projects: projects.map((test) => ({ extends: true, test })),
   },
 })

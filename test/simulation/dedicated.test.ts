@@ -85,7 +85,6 @@ async function play(dedicated) {
 
 test('a dedicated server confirms headshots, bounds round trips, and serves logins and signals', {
   timeout: 1500 * SHOTS,
-  retry: 1,
 }, async () => {
   const [ordinary, dedicated] = await Promise.all([play(false), play(true)])
   console.table(ordinary)
