@@ -66,7 +66,7 @@ export function lifeHeardOf({ options }: Combat, latest: Life, { arrival, rttMs 
 
 /**
  * Refuses a shot whose life has ended, unless its client cannot have seen that yet. A shot that waits for its weapon
- * counts as fired at its turn, so a dying player gains nothing by sending many at once.
+ * counts as having arrived that much later, so a dying player gains nothing by sending many at once.
  */
 export function checkLife({ options, fairness }: Combat, shot: Shot): Rejection | undefined {
   const { life, player, view } = shot
@@ -76,7 +76,7 @@ export function checkLife({ options, fairness }: Combat, shot: Shot): Rejection 
   // The game knows the shots of `rewind.fire` by their entity's id alone, and that may belong to someone else by now.
   if (player === life.self && player.entity === undefined) return 'removed'
   const graceMs = Math.min(view.rttMs + view.viewDelayMs, options.maxRewindMs)
-  return fairness.dyingShots && Math.max(view.arrival, shot.dueAt) <= endedAt + graceMs ? undefined : 'dead'
+  return fairness.dyingShots && view.arrival + shot.waitMs <= endedAt + graceMs ? undefined : 'dead'
 }
 
 /** A shot's entity now, or −1. A removed entity's id may be reused, so its player's new one stands in. */

@@ -32,6 +32,7 @@ export function takeTurn(combat: Combat, shot: Shot, life: Life, spec: WeaponSpe
   else reason = pullTrigger(weapon, life.row, spec, earliest, time + Math.max(maxRewindMs, BURST_MS))
   if (reason === undefined) {
     if (turn > time) shot.dueAt = player.dueAt = turn
+    shot.waitMs = Math.max(turn - time, 0)
     if (aheadMs + spec.cooldownMs + spec.reloadMs > 0) noteShot(shot, aheadMs + spec.cooldownMs)
   } else if (isFromClient(shot) && weapon.ammo[life.row] >= 1) weapon.ammo[life.row]--
   return reason

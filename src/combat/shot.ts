@@ -146,6 +146,8 @@ export interface Shot {
   fault: { cause: unknown } | undefined
   /** When its result may be published; −Infinity if nothing keeps it. */
   dueAt: number
+  /** How long it was too early for its weapon. */
+  waitMs: number
   reason: Rejection | undefined
   /** Its rays and candidates, from `RewindQuery` on. */
   cast: Cast | undefined
@@ -176,6 +178,7 @@ export const createShot = (player: Player, view: View, id: number | undefined): 
   pattern: 0,
   fault: undefined,
   dueAt: -Infinity,
+  waitMs: 0,
   reason: undefined,
   cast: undefined,
   directions: NONE,

@@ -16,6 +16,7 @@ import { blankVec3, readDirection, readPoint, type Vec3 } from '../geometry/vect
 import { effectsOf } from '../net/client/effects.ts'
 import type { NetClient, Verdict } from '../net/client/types.ts'
 import { guard } from '../net/faults.ts'
+import { placeOf } from '../net/state/place.ts'
 import type { WireWatchedShot } from '../net/wire/watched-shot.ts'
 import { gatherCandidates } from '../query/broad.ts'
 import { closeCast } from '../query/cast.ts'
@@ -73,7 +74,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   const effects = effectsOf.get(client)
   if (!effects) throw rewindError('createShooter needs the object that createNetClient returned.')
   const reach: ReachOptions = check('the options of createShooter', schema, options)
-  const { mirror, settings } = effects
+  const { mirror, settings, displaced } = effects
   const { arsenal, noteShot, follow } = createSyncedArsenal(client, effects, options.weapons)
   const drawn = createTargetRoom(mirror, options.targets, options.occluder)
   const { room } = drawn
@@ -128,6 +129,20 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
     return { shot: id, weapon: held, origin: ray.origin, directions, hits, walls }
   }
 
+  /**
+   * A driver draws its passengers on its own vehicle, ahead of where the server will look for them. A ray that meets
+   * one is moved back by as much.
+   */
+  function followTarget(ray: Ray): Ray {
+    const { places } = displaced
+    if (places.size === 0) return ray
+    const target = predict(lastShot + 1, ray, 0).hits.at(0)?.entity ?? -1
+    const place = places.get(target)?.place
+    if (place === undefined) return ray
+    const offset = vec3.subtract(blankVec3(), place, placeOf(mirror.timelines.layout, target))
+    return { ...ray, origin: vec3.add(offset, offset, ray.origin) as Vec3 }
+  }
+
   function show(predicted: PredictedShot): void {
     const { shot, hits } = predicted
     if (arsenal.weapon.projectile) launch(predicted, arsenal.weapon)
@@ -179,7 +194,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
         if (!arsenal.fire(pulledAt, heldSince, client.viewTime)) break
         const ray = moveToBody(aim)
         // The real body may have a line that the predicted one lacks, so the server gets to try the camera's ray itself.
-        lastShot = client.fire(ray.isBlocked ? aim : ray)
+        lastShot = client.fire(ray.isBlocked ? aim : followTarget(ray))
         noteShot(lastShot)
         shots.push(predict(lastShot, ray, bloomDegrees))
         show(shots[shots.length - 1])

@@ -1,8 +1,9 @@
 // What a player sees at once, set against what the server then says: predicted hits, and other players' tracers.
 import { createWorld, query } from 'bitecs'
-import { createWalls, poseFromClips, runTicks, type WeaponOptions } from 'bitecs-rewind'
+import { createWalls, poseFromClips, runTicks, type Vec3, type WeaponOptions } from 'bitecs-rewind'
 import { type Clock, createNetClient, type NetClient, type Verdict } from 'bitecs-rewind/net'
 import { createShooter, type PredictedShot } from 'bitecs-rewind/shooter'
+import { vec3 } from 'gl-matrix'
 import { rig } from '../../character/mannequin.ts'
 import { skeleton } from '../../character/server.ts'
 import { mannequin } from '../../shooter/mannequin.ts'
@@ -57,9 +58,9 @@ const SHOT_MASK = 0xff
 /** What all of a match's players share. */
 interface Tally {
   isOpen: boolean
-  shots: { weapon: number; isHit: boolean; agrees: boolean; key: string; origin: ArrayLike<number> }[]
+  shots: { weapon: number; isHit: boolean; agrees: boolean; key: string; origin: Vec3 }[]
   /** Where the server fired each shot from, by its shooter's server id and its number, unless a hit was denied. */
-  originOf: Map<string, ArrayLike<number>>
+  originOf: Map<string, Vec3>
   /** The tick of each shooter's latest tracers, by its server id and the shot's number. */
   tickOf: Map<string, number>
   latenessesMs: number[]
@@ -78,8 +79,7 @@ function agree({ hits }: PredictedShot, verdict: Verdict): boolean {
 }
 
 /** Whether the server fired from over a centimetre away. */
-const isMoved = (sent: ArrayLike<number>, judged = sent): boolean =>
-  Math.hypot(sent[0] - judged[0], sent[1] - judged[1], sent[2] - judged[2]) > 0.01
+const isMoved = (sent: Vec3, judged = sent): boolean => vec3.distance(sent, judged) > 0.01
 
 /** A player who holds the trigger down, and sprays the outline of one opponent after another. */
 function createPlayer(tally: Tally, weapon: number, clock: Clock, random: Random): NetClient {

@@ -2,9 +2,9 @@
 // apart. So a rider's place is taken relative to its carrier at the same moment, and drawn on the carrier as drawn.
 import { vec3 } from 'gl-matrix'
 import type { Vec3 } from '../../geometry/vector.ts'
-import { drawFields, findProgress, snapTime } from '../state/draw.ts'
+import { type Between, drawFields, findProgress, snapTime } from '../state/draw.ts'
 import { CARRIER, LIFE, loadFields } from '../state/layout.ts'
-import { carry, type Pose, placeOf, poseOf } from '../state/place.ts'
+import { carry, type Pose, placeOf, poseOf, UNMOVED } from '../state/place.ts'
 import { type Displaced, displace } from './displaced.ts'
 import { blankState, groupsOf, type OwnState, readState } from './own-state.ts'
 import type { Timeline } from './timelines.ts'
@@ -81,10 +81,9 @@ export function drawPassengers(riding: Riding, own: number, viewTime: number, ke
   if (passengers.size === 0) return
 
   const predicted = poseIn(riding, own)
-  const past = pastPoseOf(riding, ownTimeline, own, time)
   for (const [timeline, before] of passengers) {
-    const { eid, samples } = timeline
-    const wanted = Number(samples[indexAt(timeline, time)].values[CARRIER] === code)
+    const { eid } = timeline
+    const wanted = Number(betweenAt(timeline, time).from.values[CARRIER] === code)
     const share = wanted + (before - wanted) * kept
     if (eid === undefined || (share < LEAST_SHARE && wanted === 0)) {
       passengers.delete(timeline)
@@ -92,28 +91,40 @@ export function drawPassengers(riding: Riding, own: number, viewTime: number, ke
     }
     passengers.set(timeline, share)
     const place = placeOf(timelines.layout, eid)
-    displace(displaced, eid, vec3.lerp(place, place, carry([...place], past, predicted), share))
+    const onBoard = carry(seatOf(riding, timeline, eid, own, time), UNMOVED, predicted)
+    displace(displaced, eid, vec3.lerp(place, place, onBoard, share))
   }
 }
 
-/** The last sample up to `time`, or else the first. */
-const indexAt = ({ samples }: Timeline, time: number): number =>
-  Math.max(
-    samples.findLastIndex((sample) => sample.time <= time),
-    0,
-  )
+/**
+ * A passenger's place in the frame of the player's own entity. It is found at each of two snapshots and then blended,
+ * since the straight line between those cuts the corner of a turn.
+ */
+function seatOf(riding: Riding, timeline: Timeline, eid: number, own: number, time: number): Vec3 {
+  const seatAt = (moment: number): Vec3 =>
+    carry(pastPoseOf(riding, eid, moment).place, pastPoseOf(riding, own, moment), UNMOVED)
+  const { from, to, progress } = betweenAt(timeline, time)
+  if (progress === 0 || progress === 1) return seatAt(time)
+  const seat = seatAt(from.time)
+  return vec3.lerp(seat, seat, seatAt(to.time), progress) as Vec3
+}
 
-/** The player's own entity as the other clients draw it at `time`. */
-function pastPoseOf(riding: Riding, timeline: Timeline, own: number, time: number): Pose {
-  const { world, timelines } = riding.displaced.mirror
+/** A timeline at `time`, between the last sample up to then, or else its first, and the next. */
+function betweenAt({ samples }: Timeline, time: number): Between {
+  const index = samples.findLastIndex((sample) => sample.time <= time)
+  const [from, to = from] = samples.slice(Math.max(index, 0))
+  return findProgress({ from, to, time, progress: 0 })
+}
+
+/** An entity as the snapshots alone would draw it at `time`. */
+function pastPoseOf(riding: Riding, eid: number, time: number): Pose {
+  const { world, timelines, byEid } = riding.displaced.mirror
   const { layout } = timelines
-  const groups = groupsOf(world, layout, own)
-  const drawn = readState(blankState(layout), groups, own, blankState(layout))
-  const index = indexAt(timeline, time)
-  const [from, to = from] = timeline.samples.slice(index, index + 2)
-  drawFields(layout, own, findProgress({ from, to, time, progress: 0 }))
-  const pose = poseIn(riding, own)
-  for (const group of groups) loadFields(group, own, drawn, 0)
+  const groups = groupsOf(world, layout, eid)
+  const drawn = readState(blankState(layout), groups, eid, blankState(layout))
+  drawFields(layout, eid, betweenAt(byEid.get(eid) as Timeline, time))
+  const pose = poseIn(riding, eid)
+  for (const group of groups) loadFields(group, eid, drawn, 0)
   return pose
 }
 

@@ -1,6 +1,9 @@
-import { removeComponent, removeEntity } from 'bitecs'
+import { query, removeComponent, removeEntity } from 'bitecs'
+import { poseFromColumns } from 'bitecs-rewind'
+import { createShooter } from 'bitecs-rewind/shooter'
 import { expect, test } from 'vitest'
-import { createGame, film, MOBILE, STEADY, stepsOf, walk } from './game.ts'
+import { seeded } from '../net/game.ts'
+import { createGame, film, MOBILE, rig, STEADY, stepsOf, walk } from './game.ts'
 
 const SLOW = { upMs: 100, downMs: 100 }
 const FRAME_S = 1 / 144
@@ -81,31 +84,58 @@ test('a deck with no quaternion is turned by its angle', async () => {
   expect(Math.max(...gaps)).toBeLessThan(0.02)
 })
 
-// The driver draws its passenger on straight lines between snapshots, which cut the curve when several are lost.
-test.each([
-  ['a steady', SLOW, 0.02],
-  ['a mobile', MOBILE, 0.1],
-])(
-  'a rider on a vehicle that a player drives over %s link is drawn within 2 cm of its place',
-  async (_, link, driverBound) => {
-    // It swerves at 2 radians a second.
-    const game = await createGame({
-      move: (components, eid, { x, turn }) => walk(components, eid, { x, turn: turn / 3 }),
-    })
-    const [driver, rider] = [await game.join(link), await game.join(SLOW)]
-    const { components } = game
-    game.server.attach(rider.eid, driver.eid)
-    game.move = (seconds) => {
-      driver.controls = { x: Math.sign(Math.sin(2 * seconds)), turn: Math.sign(Math.sin(5 * seconds)) }
-      putOnDeck(components, rider.eid, driver.eid, components.State.yaw[driver.eid], [3, 1])
-    }
-    await game.run(1500)
+/** A vehicle that a player drives, and that swerves at 2 radians a second, with a passenger 3 m from its middle. */
+async function createDrive(link, options) {
+  const game = await createGame({
+    move: (components, eid, { x, turn }) => walk(components, eid, { x, turn: turn / 3 }),
+    ...options,
+  })
+  const [driver, rider] = [await game.join(link), await game.join(SLOW)]
+  const { components } = game
+  game.server.attach(rider.eid, driver.eid)
+  game.move = (seconds) => {
+    driver.controls = { x: Math.sign(Math.sin(2 * seconds)), turn: Math.sign(Math.sin(5 * seconds)) }
+    putOnDeck(components, rider.eid, driver.eid, components.State.yaw[driver.eid], [3, 1])
+  }
+  await game.run(1500)
+  return { game, driver, rider }
+}
+
+const DRIVES = [
+  ['a steady', SLOW],
+  ['a mobile', MOBILE],
+]
+
+test.each(DRIVES)(
+  'a rider on a vehicle that a player drives over %s link is drawn within 2 cm of its place by both',
+  async (_, link) => {
+    const { game, driver, rider } = await createDrive(link)
     const gaps = [rider, driver].map((player) => filmGap(player, rider.eid, driver.eid))
     await game.run(3000)
-    expect(Math.max(...gaps[0])).toBeLessThan(0.02)
-    expect(Math.max(...gaps[1])).toBeLessThan(driverBound)
+    expect(Math.max(...gaps.flat())).toBeLessThan(0.02)
   },
 )
+
+test.each(DRIVES)('the hits of a driver on a passenger count, over %s link', async (_, link) => {
+  const weapons = { damage: 1, range: 100, cooldownMs: 20 }
+  const { game, driver, rider } = await createDrive(link, { weapons })
+  const { client, components, world } = driver
+  const write = poseFromColumns(components.Position, components.Rotation)
+  const targets = [{ rig, write, entities: () => query(world, [components.State]) }]
+  const shooter = createShooter(client, { weapons, targets })
+  const placeOf = (eid) => ['x', 'y', 'z'].map((axis) => driver.sees(eid, 'Position', axis))
+  const random = seeded(7)
+  const seen = new Set()
+  driver.shoot = () => {
+    const [[x, , z], [toX, , toZ]] = [placeOf(driver.eid), placeOf(rider.eid)]
+    const direction = [toX + 0.4 * random() - 0.2 - x, 0.8 * random() - 0.65, toZ + 0.4 * random() - 0.2 - z]
+    for (const { shot, hits } of shooter.fire({ origin: [x, 1.65, z], direction })) if (hits.length > 0) seen.add(shot)
+  }
+  await game.run(20_000)
+  const verdicts = driver.verdicts.filter(({ shot }) => seen.has(shot))
+  expect(verdicts.length).toBeGreaterThan(500)
+  expect(verdicts.filter(({ status }) => status === 'hit').length / verdicts.length).toBeGreaterThanOrEqual(0.997)
+})
 
 test('getting on and off moves a rider no faster than the deck under it, give or take a fifth', async () => {
   const game = await createGame()

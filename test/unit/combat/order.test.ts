@@ -87,6 +87,25 @@ test.each([
   expect(fateAt(1000 + afterMs, life)).toBe(fate)
 })
 
+test.each([
+  [20, ['hit', 'hit']],
+  [50, ['hit', 'dead']],
+])(
+  'two shots that arrive %d ms after a death have the same fate however long the driver keeps them',
+  (afterMs, fates) => {
+    for (const keptMs of [0, 100]) {
+      const { rewind, shooter, life, arrive, fire, runTo, results } = createDuel()
+      rewind.kill(shooter)
+      runTo(1000 + afterMs)
+      const shots = [arrive(), arrive()]
+      runTo(1000 + afterMs + keptMs)
+      for (const shot of shots) fire(life, shot)
+      runTo(1500)
+      expect(results.map(({ reason, status }) => reason ?? status)).toEqual(fates)
+    }
+  },
+)
+
 test('a shot from a corpse does not count for a respawn in the same place, and costs the new life nothing', () => {
   const duel = createDuel()
   duel.rewind.kill(duel.shooter)
