@@ -23,6 +23,8 @@ export default defineConfig({
     'net-server': 'src/net/server/server.ts',
     shooter: 'src/shooter/index.ts',
     debug: 'src/debug/index.ts',
+    // Nor is this. It lets a page that only draws reports leave out their schema.
+    'debug-read': 'src/debug/read.ts',
     three: 'src/three/index.ts',
     gltf: 'src/gltf/index.ts',
     cli: 'src/cli/main.ts',

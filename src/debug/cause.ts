@@ -17,8 +17,8 @@ import {
   slotOf,
 } from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
+import type { MissCause, ReportTiming } from './format/report.ts'
 import type { Judged } from './notes.ts'
-import type { MissCause, ReportTiming } from './report.ts'
 import { seenAt } from './seen.ts'
 
 /** What kept a hitscan shot from an entity that was in its line, if anything did. */

@@ -12,12 +12,12 @@ import {
 import type { Rig } from '../rig/format.ts'
 import { findCause } from './cause.ts'
 import { gatherEvidence } from './evidence.ts'
+import type { Candidate, MissCause, NearMiss, ReportTiming, ShotReport } from './format/report.ts'
 import { findApproaches, findNearest } from './nearest.ts'
 import type { Judged } from './notes.ts'
 import { type Path, pathsOf } from './path.ts'
 import { toPlain } from './plain.ts'
 import { postureOf } from './posture.ts'
-import type { Candidate, MissCause, NearMiss, ReportTiming, ShotReport } from './report.ts'
 
 /** Writes a shot's report. It shares nothing with the room. */
 export function compileReport(judged: Judged): ShotReport {

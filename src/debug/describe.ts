@@ -1,8 +1,8 @@
 import { vec3 } from 'gl-matrix'
 import type { ShotHit } from '../api/reports.ts'
 import { printable } from '../check.ts'
+import type { MissCause, ReportRay, ShotSummary } from './format/report.ts'
 import type { JsonNumber } from './plain.ts'
-import type { MissCause, ReportRay, ShotSummary } from './report.ts'
 import { seenAt } from './seen.ts'
 import { needSummary } from './summary.ts'
 

@@ -2,9 +2,10 @@
 import { vec3 } from 'gl-matrix'
 import { CONTINUES, DEAD, type Frame, hasRecord, INVULNERABLE, recordsOf, rigOf, slotOf } from '../api/reports.ts'
 import type { Rig } from '../rig/format.ts'
+import type { EntityRecord, Evidence, RecordedEntity } from './format/evidence.ts'
+import type { ShotSummary } from './format/report.ts'
 import type { Judged } from './notes.ts'
 import { indexIn, shortFloat } from './plain.ts'
-import type { EntityRecord, Evidence, RecordedEntity, ShotSummary } from './report.ts'
 import { seenAt } from './seen.ts'
 
 /** A shot's evidence. Adds to `rigs` those that its records wear. */

@@ -6,8 +6,8 @@ import { type Body, type BonePose, boneOf, canMeet, frameAhead, type Moment, mom
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { offsetFromCore, type Shape } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, clamp, type Vec3 } from '../geometry/vector.ts'
+import type { NearMiss } from './format/report.ts'
 import { pointAlong, type Stretch } from './path.ts'
-import type { NearMiss } from './report.ts'
 
 /** The nearest that one stretch can have come to one entity, going by its bounds. */
 export interface Approach {

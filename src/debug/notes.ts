@@ -2,7 +2,7 @@
 import type { Aim, Combat, Frame, Picture, Shift, Shot, ShotResult } from '../api/reports.ts'
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Rig } from '../rig/format.ts'
-import type { WallAnswer } from './report.ts'
+import type { WallAnswer } from './format/evidence.ts'
 
 /** A recorder's notes on a shot that waits for its verdict. */
 export interface Notes {

@@ -2,7 +2,7 @@ import { vec3 } from 'gl-matrix'
 import type { Cast, Shot, ShotResult, WeaponSpec } from '../api/reports.ts'
 import { type Flight, STRETCH_MS } from '../api/reports.ts'
 import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
-import type { ReportRay } from './report.ts'
+import type { ReportRay } from './format/report.ts'
 
 /** A straight piece of a pellet's way, which met the world of one moment. */
 export interface Stretch {

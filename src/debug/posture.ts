@@ -1,7 +1,7 @@
 import { type Body, boneOf } from '../api/reports.ts'
 import { BONE_STRIDE, type Rig } from '../rig/format.ts'
+import type { Posture } from './format/parts.ts'
 import { indexIn, shortFloat } from './plain.ts'
-import type { Posture } from './report.ts'
 
 /** A body's hitboxes, as a report holds them. */
 export function postureOf(body: Body, rigs: Rig[]): Posture {

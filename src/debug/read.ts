@@ -3,8 +3,8 @@ import { checkWeapon } from '../api/reports.ts'
 import { check, clauseOf, rewindError } from '../check.ts'
 import { parseJson } from '../json.ts'
 import { BONE_STRIDE, checkRig } from '../rig/format.ts'
-import type { Posture, ShotReport } from './report.ts'
-import { reportSchema } from './schema.ts'
+import type { Posture } from './format/parts.ts'
+import { reportSchema, type ShotReport } from './format/report.ts'
 
 /** Frames times bodies, which is the work of judging again. 1,000 entities over 60 s at 30 ticks a second fit. */
 const MAX_PLACES = 2_000_000
@@ -17,11 +17,12 @@ export function readReport(source: Uint8Array | ArrayBuffer | string | object): 
   // Twice, since a logger may have quoted the report's text as a string.
   const value = parseIfText(parseIfText(source instanceof ArrayBuffer ? new Uint8Array(source) : source))
   checkKind(value)
-  const report = check('the shot report', reportSchema(), value) as ShotReport
+  const report = check('the shot report', reportSchema, value)
   report.rigs = report.rigs.map((rig, index) => explained(`"rigs.${index}" in the shot report`, () => checkRig(rig)))
-  if (report.weapon !== undefined) {
-    explained('the shot report', () => checkWeapon(report.weapon as never))
-    report.weapon = JSON.parse(JSON.stringify(report.weapon))
+  const { weapon } = report
+  if (weapon !== undefined) {
+    explained('the shot report', () => checkWeapon(weapon))
+    report.weapon = JSON.parse(JSON.stringify(weapon))
   }
   checkReferences(report)
   // Version 3 asks for less than 1 and 2 did, and means the same by it.

@@ -3,8 +3,8 @@ import type { Frame, RewindCore, Shot, ShotResult } from '../api/reports.ts'
 import { watchShots } from '../api/reports.ts'
 import { callback, check, fields, whole } from '../check.ts'
 import { compileReport } from './compile.ts'
+import type { ShotReport } from './format/report.ts'
 import { type Notes, noteArrival } from './notes.ts'
-import type { ShotReport } from './report.ts'
 import { noteWall } from './walls.ts'
 
 const schema = fields({

@@ -11,10 +11,11 @@ import {
   showPose,
 } from '../api/reports.ts'
 import { callback, check, fields } from '../check.ts'
+import type { EntityRecord } from './format/evidence.ts'
+import type { ShotReport } from './format/report.ts'
 import { toPlain } from './plain.ts'
 import { readReport } from './read.ts'
 import { recordShots } from './recorder.ts'
-import type { EntityRecord, ShotReport } from './report.ts'
 import { recallWalls } from './walls.ts'
 
 const schema = fields({

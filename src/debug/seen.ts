@@ -1,4 +1,4 @@
-import type { ReportTiming } from './report.ts'
+import type { ReportTiming } from './format/report.ts'
 
 /** Times closer than this are the same picture. */
 const SAME_MS = 1

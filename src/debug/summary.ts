@@ -1,6 +1,7 @@
 import { rewindError } from '../check.ts'
+import type { Posture } from './format/parts.ts'
+import type { ShotSummary } from './format/report.ts'
 import { indexIn } from './plain.ts'
-import type { Posture, ShotSummary } from './report.ts'
 
 /** With rigs of 24 bones, this many take about half of what one message of the net driver holds. */
 const MAX_CANDIDATES = 8

@@ -2,7 +2,7 @@
 
 import type { Occluder, Wall } from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
-import type { FoundWall, WallAnswer } from './report.ts'
+import type { FoundWall, WallAnswer } from './format/evidence.ts'
 
 /** Names a ray exactly, and then rounded, so that an engine whose sine differs in the last digit finds it too. */
 function namesOf(origin: Readonly<Vec3>, direction: Readonly<Vec3>): string[] {
