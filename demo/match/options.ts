@@ -16,6 +16,7 @@ export const USAGE = `Usage: npm run match -- [options]
   --shots N           The fewest shots at heads on a link. Default 2000; 200 in real time; 10000 with --jump or --brawl.
   --tick-rate N       Default 64.
   --send-rate N       Snapshots a second. Default: the net server's.
+  --push MS           For how long a hit pushes its target, with --client. Default 100.
   --adapt             Turns on adaptViewDelay.
   --paced             Simulated channels stand for WebRTC, so the server paces its sending.
   --transport NAME    simulated (the default); or, in real time, geckos (WebRTC) or websocket.
@@ -56,6 +57,7 @@ const OPTIONS = {
   dummies: text,
   'tick-rate': text,
   'send-rate': text,
+  push: text,
   adapt: flag,
   paced: flag,
   seed: text,
@@ -81,6 +83,7 @@ export function parseOptions(args: string[]): Options {
     throw new Error('--paced is for simulated channels: leave out --transport.')
   const [mode = 'rules', another] = MODES.filter((name) => values[name])
   if (another) throw new Error(`--${mode} and --${another} are different matches: give one of them.`)
+  if (values.push && !values.client) throw new Error('--push is for --client: leave it out.')
   if (values.cheats && values.shots) throw new Error('--cheats plays for a fixed time: leave out --shots.')
   if (transport !== 'simulated' && mode !== 'rules')
     throw new Error(`--${mode} needs the virtual clock of the simulated transport: leave out --transport.`)
@@ -97,6 +100,7 @@ export function parseOptions(args: string[]): Options {
     players,
     dummies: parseWhole('--dummies', values.dummies ?? '0', 0, MAX_PLAYERS / 2),
     tickRate: parseWhole('--tick-rate', values['tick-rate'] ?? '64', 1, 1000),
+    pushMs: parseWhole('--push', values.push ?? '100', 0, 1000),
     net: {
       ...(values['send-rate'] && { sendRate: parseWhole('--send-rate', values['send-rate'], 1, 1000) }),
       ...(values.adapt && { adaptViewDelay: true }),

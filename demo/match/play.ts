@@ -21,6 +21,8 @@ export interface MatchSettings {
   shots: number
   /** Default 64. */
   tickRate?: number
+  /** For how long a hit pushes its target in `--client`. Default 100. */
+  pushMs?: number
   /** Options of the net server, such as its send rate. */
   net?: GameOptions['net']
   /** What simulated channels stand for, unless the link says. Default: plain datagrams. */

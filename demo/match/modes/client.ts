@@ -103,7 +103,7 @@ function createPlayer(tally: Tally, weapon: number, clock: Clock, random: Random
     ]
     for (const shot of shooter.fire({ origin, direction: spot.map((value, axis) => value - origin[axis]) })) {
       const key = `${client.toServer(self)} ${shot.shot}`
-      const note = { weapon, isHit: shot.hits.length > 0, agrees: false, key, origin }
+      const note = { weapon, isHit: shot.hits.length > 0, agrees: false, key, origin: shot.origin }
       tally.shots.push(note)
       awaited.set(shot.shot, { shot, note })
     }
@@ -144,6 +144,7 @@ async function play(link: MatchLink, settings: MatchSettings): Promise<ClientSco
     net: settings.net,
     body: mannequin,
     dummies,
+    pushMs: settings.pushMs,
     seed: drawSeed(random),
   })
   const tally: Tally = { isOpen: false, shots: [], originOf: new Map(), tickOf: new Map(), latenessesMs: [] }

@@ -187,13 +187,13 @@ function answerGreeting(driver: ClientDriver, channel: Channel, bytes: Uint8Arra
   return undefined
 }
 
-/** Sends a packet now, if there is a channel for it. */
-export function flush(driver: ClientDriver): void {
+/** Sends a packet now, if there is a channel for it. `isFirst` is false for the rest of several that leave together. */
+export function flush(driver: ClientDriver, isFirst = true): void {
   const { session, channel } = driver
   if (driver.channelState !== 'open' || !session || !channel) return
   const now = driver.settings.now()
   const drawn = now - driver.updatedAt < KEEP_ALIVE_MS ? driver.drawn : undefined
-  const bytes = writePacket(driver.sender, session, channel, drawn, now)
+  const bytes = writePacket(driver.sender, session, channel, drawn, now, isFirst)
   driver.bytesSent += bytes.length
   sendOn(channel, bytes, driver.report)
 }

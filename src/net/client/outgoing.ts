@@ -52,7 +52,9 @@ export const frameAt = ({ arrivals, serverTime }: ClientSession, time: number): 
 export function sendPackets(outgoing: Outgoing, count: number): void {
   if (count > 0) outgoing.newInputs = 0
   outgoing.packetsDue = Math.max(outgoing.packetsDue, count)
-  for (; outgoing.packetsDue > 0 && !outgoing.isHeld; outgoing.packetsDue--) flush(outgoing.driver)
+  if (outgoing.isHeld) return
+  for (let isFirst = true; outgoing.packetsDue > 0; outgoing.packetsDue--, isFirst = false)
+    flush(outgoing.driver, isFirst)
 }
 
 /** Call it after each new input. Where packets are lost, a slow frame sends as many as quick frames would have. */

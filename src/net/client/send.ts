@@ -71,6 +71,7 @@ export function writePacket(
   channel: Channel,
   drawn: WireFrame | undefined,
   now: number,
+  isFirst: boolean,
 ): Uint8Array {
   const { packet, lastInputs } = sender
   const { arrivals, inputs, queue, status } = session
@@ -98,10 +99,12 @@ export function writePacket(
   fillInputs(packet, session, Math.max(inputs.received, lastInputs[inputCopies - 1] ?? 0))
 
   // The packet's frame becomes the floor of every later shot, so it must not pass one that is left behind. Otherwise
-  // it is that of a new input if there is one, which saves sending two.
+  // it is that of a new input if there is one, which saves sending two. Packets that leave together may arrive in any
+  // order, and the last may have no copy of a shot, so they all keep the frame of the first.
   const isInputNew = packet.inputCount > 0 && inputs.last > lastInputs[0]
   packet.isDrawing = drawn !== undefined
-  packet.frame = sender.shotFrame ?? (isInputNew ? packet.inputs[0] : (drawn ?? { had: packet.acks, behind: 0 }))
+  if (isFirst)
+    packet.frame = sender.shotFrame ?? (isInputNew ? packet.inputs[0] : (drawn ?? { had: packet.acks, behind: 0 }))
 
   let bytes = writeClientPacket(packet)
   for (; bytes.length > MAX_PACKET_BYTES; bytes = writeClientPacket(packet)) packet.inputCount--
