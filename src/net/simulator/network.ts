@@ -92,7 +92,7 @@ export function withLink(
   clock: Clock,
 ): ServerTransport | ClientTransport {
   if ('connect' in transport && typeof link !== 'function')
-    return { connect: async () => delayChannel(await transport.connect(), link, clock, 'up') }
+    return { connect: async (signal) => delayChannel(await transport.connect(signal), link, clock, 'up') }
   if ('connect' in transport || typeof link !== 'function')
     throw rewindError("withLink takes a client's transport and a link, or a server's and a function that makes one.")
   const delayed = (host: Host): Host => ({

@@ -173,6 +173,20 @@ describe('the network', () => {
     expect(log).toEqual([['server', 25, 9]])
   })
 
+  test("a link round a client's transport passes on the signal that cancels a join", async () => {
+    const { clock, network } = await connected({})
+    const { signal } = new AbortController()
+    const heard = []
+    const inner = {
+      connect(given) {
+        heard.push(given === signal)
+        return network.client().connect()
+      },
+    }
+    await withLink(inner, createLink(), clock).connect(signal)
+    expect(heard).toEqual([true])
+  })
+
   test('a link on the server adds to the round trip that its transport measures', async () => {
     const clock = createVirtualClock()
     const network = createSimulatedNetwork(clock)
