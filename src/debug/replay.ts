@@ -44,11 +44,16 @@ export function judgeAgain(source: Parameters<typeof readReport>[0], options: Ju
     recallWalls(walls, () => void unknown++),
   )
   // A thick bullet asks about hits that it then drops, in no fixed order, so even the same shot may ask something new.
-  const unknownWalls = (report.unknownWalls ?? 0) + (outcomeOf(again) === outcomeOf(report) ? 0 : unknown)
+  const unknownWalls =
+    (report.unknownWalls ?? 0) + (unknown > 0 && outcomeOf(again) !== outcomeOf(report) ? unknown : 0)
   return unknownWalls > 0 ? { ...again, unknownWalls } : again
 }
 
-const outcomeOf = ({ verdict, rays }: ShotReport): string => JSON.stringify([verdict, rays])
+/** A shot's verdict and rays, as text to compare. Reading the report first puts its keys in one order. */
+function outcomeOf(report: ShotReport): string {
+  const { verdict, rays } = readReport(report)
+  return JSON.stringify([verdict, rays])
+}
 
 function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
   const { timing, evidence } = report

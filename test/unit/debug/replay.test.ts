@@ -32,6 +32,17 @@ describe('an edit to the JSON changes the verdict', () => {
     expect([pierced.verdict.hits[0].damage, pierced.unknownWalls]).toEqual([10, 1])
   })
 
+  test('an unknown line that changes nothing is not counted, even if the shot ended on a wall with a normal', () => {
+    const occluder = (origin, direction, range) =>
+      range > 5 ? { ...wallAt(5)(origin, direction), normal: [0, 0, -1] } : null
+    const report = openRange({ options: { occluder } }).shoot([0, 0, 1], { origin: [0, 0, 0.01] })
+    const again = edited(report, ({ evidence }) => {
+      expect(evidence.walls.length).toBeGreaterThan(1)
+      evidence.walls = evidence.walls.filter(({ distance }) => distance)
+    })
+    expect([again.verdict.walls[0].normal, again.unknownWalls]).toEqual([[0, 0, -1], undefined])
+  })
+
   test('an aim along a line of unknown walls says so, unless the walls are given', () => {
     const occluder = wallAt(5)
     const report = openRange({ options: { occluder } }).shoot([0.2, 0, 1])
