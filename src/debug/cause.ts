@@ -2,7 +2,6 @@
 // in turn, and the line is tested again.
 
 import { vec3 } from 'gl-matrix'
-import type { View } from '../api/reports.ts'
 import {
   ALL_LAYERS,
   aimRay,
@@ -15,6 +14,7 @@ import {
   momentAt,
   openCast,
   slotOf,
+  type View,
 } from '../api/reports.ts'
 import type { Vec3 } from '../geometry/vector.ts'
 import type { MissCause, ReportTiming } from './format/report.ts'

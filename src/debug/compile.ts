@@ -1,23 +1,24 @@
-import type { ShotHit } from '../api/reports.ts'
 import {
   type Body,
   bodyAt,
+  boneOf,
   damageOf,
   type Moment,
   momentAt,
   presentFrame,
+  type ShotHit,
   slotOf,
   type WeaponSpec,
 } from '../api/reports.ts'
-import type { Rig } from '../rig/format.ts'
+import { BONE_STRIDE, type Rig } from '../rig/format.ts'
 import { findCause } from './cause.ts'
 import { gatherEvidence } from './evidence.ts'
+import type { Posture } from './format/parts.ts'
 import type { Candidate, MissCause, NearMiss, ReportTiming, ShotReport } from './format/report.ts'
 import { findApproaches, findNearest } from './nearest.ts'
 import type { Judged } from './notes.ts'
 import { type Path, pathsOf } from './path.ts'
-import { toPlain } from './plain.ts'
-import { postureOf } from './posture.ts'
+import { indexIn, shortFloat, toPlain } from './plain.ts'
 
 /** Writes a shot's report. It shares nothing with the room. */
 export function compileReport(judged: Judged): ShotReport {
@@ -53,6 +54,16 @@ export function compileReport(judged: Judged): ShotReport {
     rigs,
     evidence,
   })
+}
+
+/** A body's hitboxes, as a report holds them. */
+function postureOf(body: Body, rigs: Rig[]): Posture {
+  const { source } = body.rig
+  const pose = source.bones.flatMap((_, index) => {
+    const { position, rotation } = boneOf(body, index * BONE_STRIDE)
+    return [...position, ...rotation]
+  })
+  return { rig: indexIn(rigs, source), pose: pose.map(shortFloat) }
 }
 
 function timingOf({ combat, shot, notes }: Judged): ReportTiming {

@@ -1,8 +1,17 @@
 // Looks at every entity, since the one that a miss came nearest to is seldom among the broad phase's candidates.
 
 import { quat, vec3 } from 'gl-matrix'
-import type { Cast, Scene } from '../api/reports.ts'
-import { type Body, type BonePose, boneOf, canMeet, frameAhead, type Moment, momentAt } from '../api/reports.ts'
+import {
+  type Body,
+  type BonePose,
+  boneOf,
+  type Cast,
+  canMeet,
+  frameAhead,
+  type Moment,
+  momentAt,
+  type Scene,
+} from '../api/reports.ts'
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { offsetFromCore, type Shape } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, clamp, type Vec3 } from '../geometry/vector.ts'

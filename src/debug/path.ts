@@ -1,6 +1,5 @@
 import { vec3 } from 'gl-matrix'
-import type { Cast, Shot, ShotResult, WeaponSpec } from '../api/reports.ts'
-import { type Flight, STRETCH_MS } from '../api/reports.ts'
+import { type Cast, type Flight, type Shot, type ShotResult, STRETCH_MS, type WeaponSpec } from '../api/reports.ts'
 import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
 import type { ReportRay } from './format/report.ts'
 

@@ -1,6 +1,5 @@
 import * as v from 'valibot'
-import type { Frame, RewindCore, Shot, ShotResult } from '../api/reports.ts'
-import { watchShots } from '../api/reports.ts'
+import { type Frame, type RewindCore, type Shot, type ShotResult, watchShots } from '../api/reports.ts'
 import { callback, check, fields, whole } from '../check.ts'
 import { compileReport } from './compile.ts'
 import type { ShotReport } from './format/report.ts'

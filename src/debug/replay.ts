@@ -1,11 +1,12 @@
 // Judging again builds a small room from a report, and fires the shot in it. The library's own systems do the rest.
 import * as v from 'valibot'
-import type { Occluder, RewindCore } from '../api/reports.ts'
 import {
   createRewindCore,
   MAX_TICK_RATE,
+  type Occluder,
   PATTERNS,
   type Picture,
+  type RewindCore,
   recordFrameAt,
   rigOf,
   showPose,
