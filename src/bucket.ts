@@ -19,9 +19,9 @@ export function refill(bucket: Bucket, now: number, perSecond: number, capacity:
   return bucket.tokens
 }
 
-/** Takes `cost` tokens if the bucket holds that many, and returns whether it did. */
-export function take(bucket: Bucket, cost = 1): boolean {
-  if (bucket.tokens < cost) return false
-  bucket.tokens -= cost
+/** Takes a token if the bucket holds one, and returns whether it did. */
+export function take(bucket: Bucket): boolean {
+  if (bucket.tokens < 1) return false
+  bucket.tokens--
   return true
 }
