@@ -7,11 +7,10 @@ import type { Connection, LeaveReason } from './types.ts'
 
 /** A server's players. */
 export interface Roster {
-  /** In the order of joining. Both lists are replaced, never changed, so that a loop survives a join or a leave. */
+  /** In the order of joining. These lists are replaced, never changed, so that a loop survives a join or a leave. */
   sessions: Session[]
   connections: Connection[]
-  /** A stand-in for a connection, for each bot that can be watched; and those after the players' own. */
-  bots: Connection[]
+  /** The players' connections, and after them a stand-in for each bot that can be watched. */
   viewers: Connection[]
   /** The session that each entity is bound to. */
   readonly owners: Map<number, Session>
@@ -25,7 +24,6 @@ export interface Roster {
 export const createRoster = (): Roster => ({
   sessions: [],
   connections: [],
-  bots: [],
   viewers: [],
   owners: new Map(),
   joins: 0,
@@ -37,13 +35,7 @@ export const createRoster = (): Roster => ({
 export function setSessions(roster: Roster, sessions: Session[]): void {
   roster.sessions = sessions
   roster.connections = sessions.map(({ connection }) => connection)
-  setBots(roster, roster.bots)
-}
-
-/** Replaces the list of bots that can be watched. */
-export function setBots(roster: Roster, bots: Connection[]): void {
-  roster.bots = bots
-  roster.viewers = [...roster.connections, ...bots]
+  roster.viewers = [...roster.connections, ...roster.viewers.filter(isBot)]
 }
 
 /** Whether a connection is only a bot's stand-in, which the game must never be handed. */

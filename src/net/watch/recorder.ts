@@ -14,7 +14,7 @@ import { ABSENT, VALUES, versionOn } from '../replication/versions.ts'
 import type { ServerContext } from '../server/context.ts'
 import { hitsKnownTo } from '../server/hits.ts'
 import { notesOf } from '../server/inputs.ts'
-import { type Roster, setBots } from '../server/roster.ts'
+import type { Roster } from '../server/roster.ts'
 import type { Session } from '../server/session.ts'
 import { latestNote, momentOf } from '../server/timing.ts'
 import type { Connection } from '../server/types.ts'
@@ -85,7 +85,7 @@ export function tapeEntity(sources: Sources, recorder: Recorder, eid: number): T
   if (known) endBot(sources, recorder, eid, known)
   const tape = startTape(sources, recorder, { id: -birth, entity: eid } as Connection)
   recorder.bots.set(eid, { tape, birth, events: { ...createEventOutbox(rewind.time), decided: events.postedCount } })
-  setBots(roster, [...roster.bots, tape.connection])
+  roster.viewers = [...roster.viewers, tape.connection]
   return tape
 }
 
@@ -109,10 +109,7 @@ function startTape(sources: Sources, recorder: Recorder, connection: Connection)
 function endBot({ roster, replication }: Sources, { bots }: Recorder, eid: number, { tape }: Bot): void {
   bots.delete(eid)
   replication.forget(tape.connection)
-  setBots(
-    roster,
-    roster.bots.filter((bot) => bot !== tape.connection),
-  )
+  roster.viewers = roster.viewers.filter((viewer) => viewer !== tape.connection)
 }
 
 /** Adds the newest frame to the tapes, before any snapshot of it is written. `isWatched` says which are in use. */
