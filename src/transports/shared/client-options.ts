@@ -1,8 +1,9 @@
 import * as v from 'valibot'
 import { between, whole } from '../../check.ts'
+import { DEFAULT_PORT } from './protocol.ts'
 
 /** The room that a client in Node joins by default. */
-export const LOCAL_URL = 'http://127.0.0.1:9208'
+export const LOCAL_URL = `http://127.0.0.1:${DEFAULT_PORT}`
 
 /** A string that passes `test`. `message` describes such strings. */
 export const textWhere = (test: (text: string) => boolean, message: string): v.GenericSchema<string> =>

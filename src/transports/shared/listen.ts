@@ -9,8 +9,8 @@ import type { Host, ServerTransport } from '../../net/transport.ts'
 import { networkOf } from './address.ts'
 import { type Admission, createPendingPool } from './admission.ts'
 import { mount, type Routes } from './mount.ts'
-import { Refusal } from './protocol.ts'
-import { bindError, DEFAULT_PORT, type ListenSettings } from './server-options.ts'
+import { DEFAULT_PORT, Refusal } from './protocol.ts'
+import { bindError, type ListenSettings } from './server-options.ts'
 
 /** How many sockets the room's own server keeps, apart from those of players. */
 const MAX_SOCKETS = 4096

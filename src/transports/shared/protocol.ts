@@ -1,5 +1,8 @@
 // What a client and a server agree on before a channel is open.
 
+/** The TCP port of a room that names none. */
+export const DEFAULT_PORT = 9208
+
 /** Where all requests to a room go, below its URL. It is where geckos.io clients look for signalling. */
 export const JOIN_PATH = '/.wrtc/v2'
 

@@ -10,9 +10,6 @@ export type Authorize = (token: string | undefined, request: IncomingMessage) =>
 /** The options with their defaults filled in. */
 export type ListenSettings = v.InferOutput<v.ObjectSchema<typeof listenFields, undefined>>
 
-/** The TCP port of a room that names none. */
-export const DEFAULT_PORT = 9208
-
 /** An IP address of either family. */
 export const ip = textWhere((text) => isIP(text) !== 0, 'an IP address, such as "0.0.0.0"')
 
