@@ -12,7 +12,7 @@ import { createPoser, type Pose } from './poses.ts'
 import type { ValuedRays } from './refine.ts'
 import { airRound, raysOnSkin, samplePart, setShapes, type Views, viewParts } from './samples.ts'
 import { bestShape, refineAll, type SkinSample, shortfallOf, withOneMore } from './shapes.ts'
-import { skinSurface, vertexAt } from './surface.ts'
+import { boundsRound, cornersOf, skinSurface } from './surface.ts'
 
 const schema = fields({
   /** The character's height at rest, along Y, in world units. Default: as it is in the file. */
@@ -90,14 +90,8 @@ export function fitRig(character: Character, options: FitOptions = {}): Rig {
 function heightOf({ skeleton, surfaces, facets }: Character): number {
   const { matrices } = createPoser(skeleton, 1)(0)
   const vertices = surfaces.map((surface) => skinSurface(surface, matrices))
-  let [low, high] = [Infinity, -Infinity]
-  for (const { surface, corners } of facets)
-    for (const corner of corners) {
-      const [, y] = vertexAt(vertices[surface], corner)
-      low = Math.min(low, y)
-      high = Math.max(high, y)
-    }
-  return high - low
+  const { low, high } = boundsRound(cornersOf(facets, (surface) => vertices[surface]))
+  return high[1] - low[1]
 }
 
 const isHead = ({ zone }: Part): boolean => zone === 'head'

@@ -4,7 +4,7 @@ import { ancestryOf, type Skeleton } from '../rig/clips/skeleton.ts'
 import { isBareHand, isFinger, isHair, isHand, isHeadwear, isProp, isSocket, zoneOfName } from './names.ts'
 import { zonesOf } from './parts.ts'
 import type { Pose } from './poses.ts'
-import { areaOfAll, type Facet, type Surface, skinSurface, vertexAt } from './surface.ts'
+import { areaOfAll, type Bounds, boundsRound, cornersOf, type Facet, type Surface, skinSurface } from './surface.ts'
 
 /** The facets of one mesh that one bone carries. The bone is -1 if none does. */
 export interface Piece {
@@ -146,28 +146,14 @@ function createEndFinder(
   return (bone: number): number => ends[bone]
 }
 
-type Bounds = { low: vec3; high: vec3 }
-
 const sizeOf = ({ low, high }: Bounds): vec3 => vec3.subtract([0, 0, 0], high, low)
-
-function boundsRound(points: Iterable<vec3>): Bounds {
-  const bounds: Bounds = { low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] }
-  for (const point of points) {
-    vec3.min(bounds.low, bounds.low, point)
-    vec3.max(bounds.high, bounds.high, point)
-  }
-  return bounds
-}
 
 /** Returns a function that gives the box round some of these pieces, at rest. */
 function createBounder(pieces: Piece[], { matrices }: Pose): (some: Piece[]) => Bounds {
   const corners = new Map<Piece, vec3[]>()
   for (const [surface, own] of groupBy(pieces, (piece) => piece.surface)) {
     const vertices = skinSurface(surface, matrices)
-    function* pointsOf({ facets }: Piece): Generator<vec3> {
-      for (const facet of facets) for (const corner of facet.corners) yield vertexAt(vertices, corner)
-    }
-    for (const piece of own) corners.set(piece, Object.values(boundsRound(pointsOf(piece))))
+    for (const piece of own) corners.set(piece, Object.values(boundsRound(cornersOf(piece.facets, () => vertices))))
   }
   return (some: Piece[]): Bounds => boundsRound(some.flatMap((piece) => corners.get(piece) ?? []))
 }

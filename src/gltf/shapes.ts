@@ -2,6 +2,7 @@ import { type mat3, quat, vec3 } from 'gl-matrix'
 import { boxShape, capsuleShape, gapToShape, type Shape } from '../geometry/shape.ts'
 import { blankQuat, blankVec3, type Quat, type Vec3 } from '../geometry/vector.ts'
 import { fullWorth, grown, raysPast, refine, type ValuedRays, worthOf } from './refine.ts'
+import { boundsRound } from './surface.ts'
 
 /** What shapes are fitted to, in a bone's frame. */
 export interface SkinSample {
@@ -42,19 +43,12 @@ function principalAxes(points: Vec3[]): Vec3[] {
 /** The least box with this rotation that holds the points. */
 function boxAlong(points: Vec3[], rotation: Quat): Shape {
   const inverse = quat.conjugate(blankQuat(), rotation)
-  const low: Vec3 = [Infinity, Infinity, Infinity]
-  const high: Vec3 = [-Infinity, -Infinity, -Infinity]
-  const local = blankVec3()
-  for (const point of points) {
-    vec3.transformQuat(local, point, inverse)
-    vec3.min(low, low, local)
-    vec3.max(high, high, local)
-  }
+  const { low, high } = boundsRound(points.map((point) => vec3.transformQuat(blankVec3(), point, inverse)))
   // Even a flat mesh needs some thickness.
   const least = vec3.distance(low, high) / 200
-  const half = high.map((end, axis) => Math.max(least, (end - low[axis]) / 2)) as Vec3
-  vec3.transformQuat(local, vec3.lerp(local, low, high, 0.5), rotation)
-  return boxShape(local, half, rotation)
+  const half = [0, 1, 2].map((axis) => Math.max(least, (high[axis] - low[axis]) / 2)) as Vec3
+  const middle = vec3.lerp(blankVec3(), low, high, 0.5)
+  return boxShape(vec3.transformQuat(middle, middle, rotation) as Vec3, half, rotation)
 }
 
 /** A box that holds the points, turned with them unless it is nearly as small when square to the bone. */

@@ -136,6 +136,24 @@ export interface Facet {
   area: number
 }
 
+/** The corners of some facets, given what `skinSurface` returned for each surface. */
+export function* cornersOf(facets: Facet[], verticesOf: (surface: number) => Float64Array): Generator<vec3> {
+  for (const { surface, corners } of facets) for (const corner of corners) yield vertexAt(verticesOf(surface), corner)
+}
+
+/** A box along the axes. */
+export type Bounds = { low: vec3; high: vec3 }
+
+/** The least such box that holds some points. */
+export function boundsRound(points: Iterable<vec3>): Bounds {
+  const bounds: Bounds = { low: [Infinity, Infinity, Infinity], high: [-Infinity, -Infinity, -Infinity] }
+  for (const point of points) {
+    vec3.min(bounds.low, bounds.low, point)
+    vec3.max(bounds.high, bounds.high, point)
+  }
+  return bounds
+}
+
 /** The total area of some facets. */
 export const areaOfAll = (facets: { area: number }[]): number => facets.reduce((sum, { area }) => sum + area, 0)
 
