@@ -1,3 +1,4 @@
+import { resized } from '../columns.ts'
 import { BOX_STRIDE, emptyBox, growBox } from './box.ts'
 
 /** Children to a parent. */
@@ -33,14 +34,10 @@ export const createTree = (): BoxTree => ({
 
 function reserve(tree: BoxTree, nodes: number): void {
   if (nodes <= tree.links.length) return
-  const { boxes, links, parents } = tree
   const size = nodes + (nodes >> 3) + FAN_OUT
-  tree.boxes = new Float32Array(size * BOX_STRIDE)
-  tree.boxes.set(boxes)
-  tree.links = new Int32Array(size)
-  tree.links.set(links)
-  tree.parents = new Int32Array(size)
-  tree.parents.set(parents)
+  tree.boxes = resized(tree.boxes, size * BOX_STRIDE)
+  tree.links = resized(tree.links, size)
+  tree.parents = resized(tree.parents, size)
 }
 
 function addNode(tree: BoxTree, link: number): number {
