@@ -119,12 +119,12 @@ export interface TickTime {
   dueAt: number | undefined
   /** Whether the tick under way has been given its time, and `MovementCommit` has yet to run. */
   isStamped: boolean
-  /** Of a loop of the game's own: when its last tick ran, when it woke for that, and how long since it woke before. */
+  /** The rest follow a game's own loop: when its last tick ran, when it last woke, and the gap between wakings. */
   ranAt: number
   wokeAt: number
   sleptMs: number
   ticksSinceWaking: number
-  /** How many times it has made up its lateness with several ticks, since it last failed to. */
+  /** How often it has woken late and run just the ticks that it missed. Running any other number resets this. */
   proofs: number
 }
 
@@ -139,7 +139,7 @@ export const createTickTime = (): TickTime => ({
   proofs: 0,
 })
 
-/** A game's `now` may answer with a tick's due time during that tick, so it may step back this far and be right. */
+/** A smaller step back is no fault: during a tick, a game's `now` may return the time at which that tick was due. */
 const LONGEST_STEP_BACK_MS = 250
 
 /** Reads `now`, but goes on from where it was if that is set back, as the system's clock can be. */

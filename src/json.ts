@@ -44,7 +44,7 @@ function placeOf(text: string, offset: number): string {
   return `line ${countOf(before, lineEnd) + 1}, column ${offset - before.lastIndexOf(lineEnd)}`
 }
 
-/** Stops at the first fault. The parser's own builders go on, keep a record of each, and let a repeated key pass. */
+/** Builds the value here, because the parser's own `parse` goes on past a fault and accepts a repeated key. */
 function buildValue(text: string): unknown {
   const top: unknown[] = []
   const open: { value: unknown[] | Record<string, unknown>; key: string }[] = [{ value: top, key: '' }]
@@ -89,7 +89,7 @@ function buildValue(text: string): unknown {
   return top[0]
 }
 
-/** If so, a replacement character is the file's own: a badly exported model has them in its bones' names. */
+/** Whether every byte is valid text. If so, a U+FFFD is no decoding error: some models have it in a bone's name. */
 function decodesWhole(bytes: Uint8Array): boolean {
   try {
     new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes)

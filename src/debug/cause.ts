@@ -36,7 +36,7 @@ export function findCause(judged: Judged, timing: ReportTiming): MissCause | und
     try {
       return hitPerEntity(scene, probe).find(({ entity }) => !result.walls.some((wall) => wall.entity === entity))
     } catch {
-      // Asking a `shift` about an entity that was never tested must not cost the report.
+      // The game's `shift` may throw for an entity that the shot never tested. The report then goes without a cause.
       return undefined
     } finally {
       closeCast(probe)

@@ -104,7 +104,7 @@ function judgedBody(
   try {
     return bodyAt(history, moment, slot, cast && weapon?.projectile ? { ...cast, shift: undefined } : cast)
   } catch {
-    // Asking about an entity that was never tested must not cost the report.
+    // The game's `shift` may throw for an entity that the shot never tested. That one is shown as it was recorded.
     return bodyAt(history, moment, slot)
   }
 }

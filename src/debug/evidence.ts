@@ -20,12 +20,13 @@ export function gatherEvidence(
   const own = shot.life?.records ?? recordsOf(history, view.viewer)
   const isOwn = (frame: Frame): boolean =>
     frame.serial >= own.firstFrame && frame.serial < own.endFrame && hasRecord(history, frame, own.slot)
-  // A rejected shot met nothing, and a client can cause many.
+  // A rejected shot met nothing, and a client can cause many, so its evidence is kept as small as can be.
   const isRejected = result.status === 'rejected'
   const from = Math.min(view.time, (cause?.kind === 'time' && seenAt(timing, result.time)) || Infinity)
   const frames = history.frames.slice(isRejected ? -1 : firstFrameFor(judged, from, isOwn))
 
-  // These keep all their records, so that the shot can be judged at another time. The rest keep those that it looked at.
+  // The entities that the report names keep all their records, so that an edit can move the shot to another time. The
+  // others keep only the records that the shot was tested against.
   const followed = [...result.hits, ...result.denied, nearest ?? [], cause ?? []].flat()
   const whole = new Set(followed.map(({ entity }) => slotOf(history, entity)))
   const slots = new Set([
@@ -60,7 +61,10 @@ export function gatherEvidence(
   }
 }
 
-/** The index of the frame that shows the time `from` and the shooter, less one, since the shooter's last step counts. */
+/**
+ * The index of the first frame to keep. The frames must reach back to the time `from` and to a record of the shooter,
+ * and then one further, because the shooter's last step is used to place the muzzle.
+ */
 function firstFrameFor({ combat: { history } }: Judged, from: number, isOwn: (frame: Frame) => boolean): number {
   const showsTime = history.frames.findLastIndex(({ time }) => time <= from)
   const showsShooter = history.frames.findLastIndex((frame, index) => index <= showsTime && isOwn(frame))

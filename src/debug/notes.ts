@@ -1,4 +1,4 @@
-// What a shot finds on its way to the verdict that would be gone by then.
+// Notes what a shot learns on its way to the verdict, such as the walls' answers. The room does not keep those.
 import type { Aim, Combat, Frame, Picture, Shift, Shot, ShotResult } from '../api/reports.ts'
 import type { Vec3, Vec3Like } from '../geometry/vector.ts'
 import type { Rig } from '../rig/format.ts'

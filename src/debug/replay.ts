@@ -44,7 +44,8 @@ export function judgeAgain(source: Parameters<typeof readReport>[0], options: Ju
     report,
     recallWalls(walls, () => void unknown++),
   )
-  // A thick bullet asks about hits that it then drops, in no fixed order, so even the same shot may ask something new.
+  // Unknown lines count only if the outcome changed. A thick bullet asks about walls in no fixed order, so even an
+  // unedited shot may ask about a line that the report lacks.
   const unknownWalls =
     (report.unknownWalls ?? 0) + (unknown > 0 && outcomeOf(again) !== outcomeOf(report) ? unknown : 0)
   return unknownWalls > 0 ? { ...again, unknownWalls } : again
@@ -60,7 +61,7 @@ function judge(report: ShotReport, occluder: Occluder | undefined): ShotReport {
   const { timing, evidence } = report
   const errors: Error[] = []
   const rewind = createRewindCore({
-    // The ring is then as long as any room's with this window.
+    // At the fastest rate the history holds as many frames as any room's can, so none of the report's is dropped.
     tickRate: MAX_TICK_RATE,
     viewDelayMs: timing.viewDelayMs,
     fudgeMs: timing.fudgeMs,
@@ -110,7 +111,7 @@ function recordFrames(rewind: RewindCore, { rigs, evidence }: ShotReport): void 
     recordFrameAt(rewind, time)
   }
   for (const { entity, bornIn, invulnerable, removed } of bodies) {
-    // Every life here goes on, and the records before its first are of an earlier one.
+    // Records from before frame `bornIn` belong to an earlier life, and must not be hit.
     BoneHistory.slots.bornAt[BoneHistory.slot[entity]] += bornIn
     Hitbox.dead[entity] = 0
     Hitbox.invulnerable[entity] = Number(invulnerable)

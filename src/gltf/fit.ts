@@ -43,7 +43,7 @@ interface Fitting {
   /** Indices of parts: the one that the shapes are on, and then its twin if that is another. */
   parts: number[]
   shapes: Shape[]
-  /** The share of a gain in worth that counts towards a further shape. */
+  /** How much its gains count when parts compete for a further shape. */
   claim: number
   /** The rays near the part, valued by what the other parts catch now. */
   sample(raysAView?: number): SkinSample
@@ -78,7 +78,7 @@ export function fitRig(character: Character, options: FitOptions = {}): Rig {
     }
   }
 
-  // A millimetre, on a person measured in metres.
+  // Sizes are rounded in proportion to the model: to a millimetre, for a person who is measured in metres.
   const decimals = Math.max(0, 1 - Math.floor(Math.log10(spacing) + 0.3))
   const hitboxes = views.parts.flatMap(({ bone, zone }, part) =>
     shapes[part].map((shape) => hitboxOf(nameInRig(skeleton.bones, bone), zone, shape, decimals)),

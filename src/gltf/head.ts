@@ -15,7 +15,10 @@ const MAX_MISSED = 0.015
 const RAYS_A_SIDE = 1500
 const MAX_ROUNDS = 8
 
-/** Through the faces, edges and corners of a cube, one of each opposite pair. None is quite upright, as a grid needs. */
+/**
+ * The directions through the faces, edges and corners of a cube, one of each opposite pair. Each is tilted a little,
+ * because `gridOf` cannot look straight up or down.
+ */
 const SIDES = Array.from({ length: 13 }, (_, index): vec3 => {
   const [x, y, z] = [1, 3, 9].map((place) => (Math.floor(index / place) % 3) - 1)
   return vec3.normalize([0, 0, 0], [x + 1e-3, y, z])

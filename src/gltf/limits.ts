@@ -76,7 +76,10 @@ export function checkStatedSizes(file: JSONDocument, maxNodes: number): void {
 type MeshoptView = { count: unknown; byteStride: unknown }
 type DracoPrimitive = { bufferView: number }
 
-/** The library makes an object of whatever these lists hold, and only real objects were counted in the text. */
+/**
+ * gltf-transform makes an object for each item of these lists, whatever the item is. The estimate of memory counted
+ * only the objects in the text, so any other kind of item is refused.
+ */
 function checkObjects({ scenes = [], buffers = [], meshes = [], animations = [] }: GLTF.IGLTF): void {
   const primitives = meshes.flatMap((mesh) => mesh.primitives ?? [])
   const lists: unknown[][] = [scenes, buffers, meshes, animations, primitives]

@@ -37,7 +37,7 @@ export function twinOf({ parts, points }: Views, part: number, among: number[], 
   )
 }
 
-/** A sample on the bone `to`, joined with the mirror image of one on the bone `from`. It is worth as much as either. */
+/** Joins a sample on the bone `to` with the mirror image of one on `from`. Values are halved, to keep the total. */
 export function joinMirrored(one: SkinSample, twin: SkinSample, from: number, to: number, rest: Pose): SkinSample {
   const turn = reflection(rest, from, to)
   const { rays, values } = joinRays([one.valued, twin.valued])

@@ -94,7 +94,7 @@ function mergeSmallest(bones: NamedBone[], all: Part[], limit: number): Part[] {
     if (host) merge(part, host)
   }
 
-  // A neck, or a part that would change its zone, goes later, and the head goes last.
+  // The cheapest part is merged first. A neck costs more, as does a part that would change zone, and the head most.
   function costOf(part: Part): number {
     if (part.zone === 'head') return limit > 1 ? Infinity : 0
     return areaOf(part) * (above(part)?.zone === part.zone && !isVital(part) ? 1 : 4)

@@ -1,4 +1,5 @@
-// A limit on what strangers may hold, such as sockets or handshakes, that nobody can use up to keep others out.
+// Limits what peers may hold before they have joined, such as sockets or handshakes. When the pool is full, the address
+// that holds the most loses a place, so one address cannot keep the others out.
 
 /** Something that is held. `evict` must free it. */
 export interface Place {
@@ -10,7 +11,7 @@ export interface Place {
 /** A limited number of places, shared among addresses. */
 export interface FairPool {
   readonly capacity: number
-  /** How long a place is safe from newcomers whose address holds about as many. It bounds the rate of turnover. */
+  /** A younger place is lost only to a newcomer whose address holds at least two places fewer. */
   readonly graceMs: number
   size: number
   /** Each set is in order of age. */
@@ -33,7 +34,7 @@ export function freePlace(pool: FairPool, place: Place): void {
   if (held.size === 0) pool.byAddress.delete(place.address)
 }
 
-/** The oldest place of the address that holds the most, unless the newcomer has no better claim to it. */
+/** The oldest place of the address that holds the most, unless `graceMs` still protects it from this newcomer. */
 function placeToEvict({ byAddress, graceMs }: FairPool, newcomer: Place): Place | undefined {
   let most = 0
   let oldest = newcomer

@@ -31,7 +31,7 @@ export interface CompiledRig {
   hitboxesOn: CompiledHitbox[][]
   /** For each bone, the radius round it that holds its hitboxes however it turns; −Infinity if it has none. */
   reaches: Float64Array
-  /** Where a shot may be said to leave the body: the head, if there is one, and the bulkiest hitbox. */
+  /** The hitboxes from which a shot may be fired: the head, if there is one, and the bulkiest, which is the trunk. */
   anchors: CompiledHitbox[]
   /** No pose makes the rig's extent smaller than this. */
   leastExtent: number

@@ -15,8 +15,9 @@ export interface Timing extends CreditOptions {
 }
 
 /**
- * What kept a shot from the time that it asked for: `window` is `maxRewindMs`, `corridor` is the end of the player's
- * allowance, `floor` is an earlier packet's echo, and `history` is an end of the stored frames.
+ * What kept a shot from the time that it asked for. `window` is `maxRewindMs`. `corridor` is the span round the ping
+ * rule's time that the player's credit pays for. `floor` is an earlier packet's echo, and `history` is an end of the
+ * stored frames.
  */
 export type Clamp = 'window' | 'corridor' | 'floor' | 'history'
 

@@ -1,4 +1,4 @@
-// The face that a session shows to the game.
+// The `Connection` through which the game reads and steers a session.
 
 import { allowanceOf, type View } from '../../api/driver.ts'
 import { check, oneOf, rewindError } from '../../check.ts'
@@ -64,7 +64,7 @@ export class SessionConnection implements Connection {
     this.#viewpoint = given && point
   }
 
-  // A game may pass these on by themselves.
+  // These are arrow functions, so that a game can pass one as a callback without binding it.
   readonly bind: Connection['bind'] = (eid) => {
     if (this.#session.hasLeft) return
     replicate(this.#driver.replication.entities, eid)

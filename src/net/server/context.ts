@@ -27,7 +27,7 @@ export interface ServerContext {
 
 const SNAPSHOTS_PER_VIEW_DELAY = 3
 const LEAST_SEND_RATE = 30
-/** A client's limit on silence is this much more than the time between two snapshots. */
+/** A client takes its channel for lost when a snapshot is overdue by this much. */
 const SILENCE_MS = 1500
 
 /** What the guarded `onJoin` returns if it threw. */

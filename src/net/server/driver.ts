@@ -28,7 +28,9 @@ export interface Driver extends ServerContext {
   readonly relay: Relay
   /** It keeps the list of replicated entities even under the game's own replicator. */
   readonly replication: Replication
-  /** `replication`, or the game's own. All of that one's hooks but `write` are guarded. */
+  /**
+   * `replication`, or the game's own replicator. Its hooks are guarded, except `write`, whose caller catches faults.
+   */
   readonly replicator: Omit<Replicator, 'write'> & Pick<Replication, 'write'>
   /** The bytes that state is always given, so that no entity is too large to send. */
   readonly leastStateBytes: number
@@ -41,7 +43,7 @@ export interface Driver extends ServerContext {
   isClosed: boolean
 }
 
-/** Holds the largest record that a protocol can declare. */
+/** The most that `leastStateBytes` may be. The largest entity that a protocol can declare still fits in it. */
 const MOST_RESERVED_BYTES = 760
 /** What each hook of the game's own replicator is taken to have returned if it throws. */
 const HOOKS = { capture: undefined, acknowledge: undefined, drawn: {}, forget: undefined }

@@ -25,7 +25,7 @@ interface Handshake extends Place {
   /** The secret with which it can come back, once it has joined. */
   readonly token: string
   hello?: Hello
-  /** A client hangs up on a mismatch, and its hello is still worth reporting. */
+  /** Whether the channel has closed. Its hello is still read, so that a client of another protocol is reported. */
   isGone?: boolean
 }
 
@@ -35,7 +35,7 @@ interface Dismissal {
   readonly datagrams: Uint8Array[]
 }
 
-/** The channels that are no session's. */
+/** The channels that have no session: those that have yet to join, and those that were dismissed. */
 export interface Handshakes {
   readonly context: ServerContext
   readonly drops: Drops
@@ -97,7 +97,7 @@ export function beginHandshake(handshakes: Handshakes, channel: Channel): void {
       endHandshake(handshakes, channel)
       hangUp(handshakes, channel, 'full')
     },
-    // Counted from the last tick, since the next one adds any stall in between.
+    // Counted from the last tick, not from now: if the server has stalled since, the next tick adds that time.
     until: tickAt + settings.timeoutMs,
     sentAt: -Infinity,
     floodLimit: createBucket(),
@@ -186,7 +186,7 @@ export function extendHandshakes({ pending, dismissed }: Handshakes, ms: number)
   for (const each of [...pending.values(), ...dismissed.values()]) each.until += ms
 }
 
-/** Closes every channel that is no session's. */
+/** Closes every channel that has no session. */
 export function closeHandshakes(handshakes: Handshakes): void {
   const { pending, dismissed } = handshakes
   for (const channel of pending.keys()) {

@@ -25,7 +25,7 @@ const LEAST_PLAYERS_PER_ADDRESS = 8
 
 /** What a transport is given to bring channels in. */
 export const hostOf = (driver: Driver): Host => ({
-  // While a player may be trying to come back, any request may be that player's.
+  // A full room still accepts channels while it expects a player back, since only the hello shows who is asking.
   isFull: () => isFull(driver) && !driver.roster.sessions.some(({ link }) => isSilentSince(driver, link, link.ackedAt)),
   accept(channel) {
     if (driver.isClosed) hangUp(driver.handshakes, channel, 'shutdown')

@@ -17,10 +17,11 @@ const CONGESTED_BYTES = 16_384
 /** What a sender may add to such a backlog in a second, and how much of that it can save up. */
 const BYTES_PER_SECOND = 2000
 const MOST_SAVED_BYTES = 66_000
-/** A game's answer is taken to be at most this many times a message's size. What it sends beyond is its own doing. */
+/** A sender pays for at most this many times the size of its messages. Any more is put down to the game itself. */
 const MOST_GAIN = 8
-/** A connection's messages stop for a tick once they have reached this size. Each has the overhead added. */
+/** The game is handed about this many bytes of one client's messages in a tick. The rest wait for the next. */
 const BYTES_PER_TICK = 4096
+/** Added to each message's size, so that tiny ones are limited too. */
 const MESSAGE_OVERHEAD = 64
 
 /** A relay on which nobody is behind. */

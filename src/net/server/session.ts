@@ -20,7 +20,7 @@ import type { Connection, LeaveReason } from './types.ts'
 /** One connection, from its join to its leave. */
 export interface Session {
   readonly id: number
-  /** The face that it shows to the game. */
+  /** What the game sees of it. */
   readonly connection: Connection
   /** The secret with which its player can come back. */
   readonly token: string
@@ -45,7 +45,7 @@ export interface Session {
   watch: Watch | undefined
   cuts: number
   readonly drops: Drops
-  /** Set by a client's bye: the last piece that it sent first, which the bye may have overtaken. */
+  /** A bye can overtake the client's last messages, so it names their last piece. The session ends once that is in. */
   lastPiece: number | undefined
   /** Set when the session is to end, which it does at the next `TickDispatch`. */
   ending: { reason: LeaveReason; detail: string } | undefined
@@ -77,7 +77,7 @@ export interface WeaponsTold {
   rows: WeaponRow[]
 }
 
-/** A session on a channel whose handshake has just ended. `connect` makes its face. */
+/** A session on a channel whose handshake has just ended. `connect` makes its `Connection`. */
 export function createSession(
   context: ServerContext,
   { id, token, channel }: { id: number; token: string; channel: Channel },
@@ -130,13 +130,16 @@ export function sendItem(session: Session, item: Item): void {
 }
 
 /**
- * Whether a player may be trying to come back, because its link has not worked both ways since `time`. The server thinks
- * so sooner than the client does, so that the client is let back in.
+ * Whether a player may be trying to come back: its channel has closed, or nothing has been heard since `time`. The
+ * server waits only half as long as the client does, so it expects the client before that asks for a new channel.
  */
 export const isSilentSince = ({ settings, clock, silenceMs }: ServerContext, link: Link, time: number): boolean =>
   settings.resumeMs > 0 && (link.isCutOff || clock.tickAt - time > silenceMs / 2)
 
-/** Whether a player's place is being held. A game may spare such a player, so nobody is away who can still move or hit. */
+/**
+ * Whether a player's place is being held. A game may protect such players from harm, so one who still has inputs to
+ * apply or shots to be judged does not count as away.
+ */
 export const isAway = (context: ServerContext, { link, inputs, shots }: Session): boolean =>
   isSilentSince(context, link, link.heardAt) &&
   waitingCountOf(inputs) === 0 &&

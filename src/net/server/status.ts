@@ -28,6 +28,6 @@ export function updateStatus(driver: Driver, session: Session, watch: Watch | un
   session.statusSince = link.sent.newest
 }
 
-/** Until a record holds a new entity, its id still stands for the last holder in the snapshots. */
+/** A new entity is named only once it is recorded. Until then the client would take its id for the last holder's. */
 const shownEntityOf = ({ settings, replication }: Driver, { entity }: Session): number | undefined =>
   entity !== undefined && (settings.replicator || replication.isRecorded(entity)) ? entity : undefined

@@ -8,7 +8,7 @@ export const LOCAL_STRIDE = 10
 /** Where each property starts in a local transform. */
 export const LOCAL_OFFSET = { translation: 0, rotation: 3, scale: 7 }
 
-/** Exporters key every property of every bone, most of them with rounding noise below this share of their size. */
+/** A track that varies by less than this share of its value is still. Exporters write many that are only noise. */
 const NOISE = 1e-5
 
 /** Properties that have tracks in just the same clips, and so take the same weights in any blend. */
@@ -151,7 +151,7 @@ export function prepareChannels(
     return { start: pass.start * LAYER_STRIDE, end: pass.end * LAYER_STRIDE, isAdditive, groups: groupsOf(tracks) }
   }
 
-  // A sum of scales may come to less than nothing.
+  // An additive layer can make a scale negative, which mirrors the bone.
   const canMirror = passes.some(({ additive }) => additive)
   return {
     rest: Float64Array.from(

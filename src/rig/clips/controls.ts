@@ -139,7 +139,7 @@ export function readPlaying({ layers, animation }: CharacterControls, eid: numbe
   if (animation) readAnimation(animation, eid, playing)
 }
 
-/** Beyond this, three and the sampler no longer exaggerate a rotation alike. */
+/** At a greater weight, three and the sampler would no longer agree on a rotation. */
 const MAX_ADDITIVE_WEIGHT = 2
 
 function readPass(layers: ClipLayer[], { start, end, additive }: Pass, eid: number, playing: Playing): void {

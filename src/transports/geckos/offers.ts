@@ -31,7 +31,7 @@ export interface WebRtcRoom extends PeerHost {
   readonly udpPort: number
   /** By the id in their offer. */
   readonly peers: Map<string, ServerPeer>
-  /** By the same id. One that fails keeps its place until its deadline, or a flood could have offers made without pause. */
+  /** By the same id. A failed offer keeps its place until its deadline, which limits how fast offers can be made. */
   readonly offers: Map<string, PendingOffer>
   /** By the same id: the channels that are open or have just closed, whose client may still say bye over HTTP. */
   readonly channels: Map<string, Channel>

@@ -32,7 +32,7 @@ export interface PeerHost {
 
 /** A connection that has not been freed yet. */
 interface NativeConnection {
-  /** Once its channel is closed: frees it as soon as that would lose nothing. */
+  /** Call it after the channel has closed. Resolves once the connection has sent what it held, and is freed. */
   free(): Promise<void>
 }
 
@@ -41,7 +41,7 @@ const FIRST_WINDOW_BYTES = 4380
 
 /** Has geckos.io make a connection, then takes over its callbacks, before the client can know of it. */
 export async function createPeer({ io, natives }: PeerHost, login: Login, events: PeerEvents): Promise<ServerPeer> {
-  // The arguments serve only geckos.io's own authorisation, whose result it would send to the client.
+  // The arguments are for geckos.io's own authorisation. That is not used, since it sends its result to the client.
   const created = await io.connectionsManager.createConnection(undefined, undefined as never, undefined as never)
   const connection = created.connection && io.connectionsManager.getConnection(created.connection.id)
   if (!connection) throw new Error(`geckos.io made no connection (status ${created.status})`)

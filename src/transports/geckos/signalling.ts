@@ -50,7 +50,7 @@ async function route(room: WebRtcRoom, request: IncomingMessage): Promise<number
     case 'POST remote-description':
       if (!peer) return 404
       return takeAnswer(peer, body) ? candidatesFor(room, id, request) : 400
-    // Browsers send these even after a close, and would log a 404 as an error.
+    // The rest succeed even for an unknown id: a browser sends them after a close too, and logs a 404 as an error.
     case 'GET additional-candidates':
       return candidatesFor(room, id, request)
     case 'POST close':

@@ -9,7 +9,7 @@ import type { ListenSettings } from './server-options.ts'
 
 /** How many logins may be under way in a room, and how many WebRTC offers may be waiting for their channel. */
 const MAX_PENDING = 512
-/** An address cannot push out its own login or offer until that is this old, which is long enough on a slow link. */
+/** In a full pool, a login or an offer is safe from others of its address for this long: enough on a slow link. */
 const GRACE_MS = 5000
 
 /** One room's checks on those who ask to join. */
