@@ -75,7 +75,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
   if (!effects) throw rewindError('createShooter needs the object that createNetClient returned.')
   const reach: ReachOptions = check('the options of createShooter', schema, options)
   const { mirror, settings, displaced } = effects
-  const { arsenal, noteShot, follow } = createSyncedArsenal(client, effects, options.weapons)
+  const { arsenal, nameWeapon, noteShot, follow } = createSyncedArsenal(client, effects, options.weapons)
   const drawn = createTargetRoom(mirror, options.targets, options.occluder)
   const { room } = drawn
   const standIns: StandIns = { client, effects, drawn, flying: new Map(), exploded: [] }
@@ -193,6 +193,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
         const bloomDegrees = arsenal.bloomAt(client.viewTime)
         if (!arsenal.fire(pulledAt, heldSince, client.viewTime)) break
         const ray = moveToBody(aim)
+        nameWeapon()
         // The real body may have a line that the predicted one lacks, so the server gets to try the camera's ray itself.
         lastShot = client.fire(ray.isBlocked ? aim : followTarget(ray))
         noteShot(lastShot)

@@ -14,6 +14,8 @@ import { type WeaponCommand, type WeaponsState, writeWeaponCommand } from '../ne
 /** An arsenal that follows the server, if the server has `syncWeapons`. */
 export interface SyncedArsenal {
   readonly arsenal: Arsenal
+  /** Tells the server which weapon the shots from now on are meant for, if that has changed. Call it before each. */
+  nameWeapon(): void
   /** Call it for each shot that the arsenal has let through, with the number that it was sent under. */
   noteShot(shot: number): void
   /** Takes in the server's newest word, if there is any. */
@@ -43,7 +45,6 @@ export function createSyncedArsenal(
   let followed: WeaponsState | undefined
   let specs: WeaponSpec[] = []
   let keys: number[] = []
-  let namedKey: number | undefined
   let pending: Pending[] = []
 
   function send(command: WeaponCommand, redo: () => void): true {
@@ -54,11 +55,10 @@ export function createSyncedArsenal(
     return true
   }
 
-  /** Tells the server which weapon the shots from now on are meant for, if that has changed. */
   function nameWeapon(): void {
     const key = keys.at(arsenal.held)
-    if (key === undefined || key === namedKey) return
-    namedKey = key
+    if (key === undefined || key === link.key) return
+    link.key = key
     link.send({ kind: ITEM.weaponKey, bytes: writeKey(key) })
   }
 
@@ -86,7 +86,7 @@ export function createSyncedArsenal(
 
   function noteShot(number: number): void {
     const { viewTime } = client
-    const key = namedKey
+    const { key } = link
     const redo = (): void => {
       if (keys[arsenal.held] !== key || !(arsenal.ammo >= 1)) return
       arsenal.ammo--
@@ -97,7 +97,7 @@ export function createSyncedArsenal(
 
   arsenal.select = (index) => select(index) && send(index, () => selectWeapon(table, OWN, index))
   arsenal.reload = (now) => reload(now) && send('reload', () => redoReload(table, now))
-  return { arsenal, noteShot, follow }
+  return { arsenal, nameWeapon, noteShot, follow }
 }
 
 /** The cooldown is that of a later shot by now, which must not delay this reload. */

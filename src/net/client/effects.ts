@@ -42,8 +42,8 @@ export interface Effects {
   /** The watch that the newest snapshot belongs to, and whether the world still holds the picture from before a cut. */
   watching: Watching | undefined
   isCutDue: boolean
-  /** The newest word of a server with `syncWeapons`, the way to send it an item, and how many commands were sent. */
-  readonly weapons: { state: WeaponsState | undefined; commands: number; send(item: Item): void }
+  /** The newest word of a server with `syncWeapons`, the way to send it an item, how many commands it was sent, and the last key. */
+  readonly weapons: { state: WeaponsState | undefined; commands: number; key?: number; send(item: Item): void }
 }
 
 /** Each client's effects, for its listeners. */

@@ -280,6 +280,20 @@ describe('syncWeapons', () => {
     },
   )
 
+  test('a shooter that the page has replaced does not make the new one lose shots', async () => {
+    const range = await createRange(SLOW, { weapons: [SINGLE, DOUBLE] })
+    const shooter = arm(range.player)
+    await range.game.run(50)
+    const fates = await fatesOf({ ...range, shooter }, async () => {
+      for (const index of [1, 0]) {
+        shooter.arsenal.select(index)
+        await range.game.run(100)
+      }
+      await range.game.run(500)
+    })
+    expect([...new Set(fates)]).toEqual(['2 2', '1 1'])
+  })
+
   test('a refused reload or select is taken back, and a short reload is cut', async () => {
     let spare = 0
     function onReload(_, wanted) {

@@ -31,12 +31,12 @@ const writerOf = (components) => (eid, out) => {
 }
 
 /** A target that swerves, flicks and changes clip at random, 20 away from a player. */
-async function duel({ link = LOSSY, writer = writerOf, more = {}, ...options } = {}) {
+async function duel({ link = LOSSY, writer = writerOf, hitboxes = rig.hitboxes, more = {}, ...options } = {}) {
   const game = await createGame(options)
   const { Position, Look } = game.components
   const target = game.spawn(0, 3, 20)
   addComponent(game.world, target, Look)
-  game.rewind.track(target, game.rewind.defineRig(rig, writer(game.components)))
+  game.rewind.track(target, game.rewind.defineRig({ ...rig, hitboxes }, writer(game.components)))
   const random = seeded(3)
   let speed = 0.1
   const fight = () => {
@@ -95,6 +95,18 @@ describe('a shot meets the pose that was drawn', () => {
     await game.run(3000)
     expect(await shoot(10_000)).toBe(1)
     expect(farthest).toBeGreaterThan(1.5)
+  })
+
+  test('when a limb is drawn outside the bounds of every record', async () => {
+    const ball = { bone: 'trunk', zone: 'body', shape: 'sphere', center: [0, 0, 0], radius: 0.3 }
+    const { shoot, game, target } = await duel({ link: { upMs: 20, downMs: 20 }, hitboxes: [ball, rig.hitboxes[1]] })
+    const { Position, Look } = game.components
+    Position.x[target] = 0
+    Look.clip[target] = 2
+    // The arm is only ever recorded in line with the shooter. Between two snapshots, it is drawn out to the side.
+    game.move = (seconds) => Object.assign(Look.yaw, { [target]: 1.5 * Math.sign(Math.sin(40 * seconds)) })
+    await game.run(1000)
+    expect(await shoot(5000)).toBe(1)
   })
 
   test('when the target is pushed in the damage step', async () => {
@@ -233,6 +245,27 @@ describe('a writer that reads something unreplicated', () => {
     expect(player.verdicts.length).toBeGreaterThan(90)
     expect(player.verdicts.filter(({ hits }) => hits[0]?.zone !== 'head')).toEqual([])
   })
+})
+
+test('keeping the past for watchers does not let a client be judged by an older picture', async () => {
+  async function judgedPlaces(maxWatchMs) {
+    let isDeaf = false
+    const wrap = tap({ down: (bytes, pass) => isDeaf || pass(bytes) })
+    const { game, player, target } = await duel({ maxWatchMs, link: { upMs: 5, downMs: 5 }, more: { wrap } })
+    const places = []
+    player.frame = () => player.client.input({ step: 0, count: 0 })
+    game.move = (seconds) => {
+      isDeaf = seconds > 2 && seconds < 4
+      game.components.Position.x[target] = 3 * Math.sin(seconds)
+      for (const input of player.connection.inputs)
+        places.push(game.rewind.boneAt(player.connection.view(input), target, 'trunk').position[0])
+    }
+    await game.run(3500)
+    return places
+  }
+  const places = await judgedPlaces(0)
+  expect(places.length).toBeGreaterThan(100)
+  expect(await judgedPlaces(5000)).toEqual(places)
 })
 
 test('a client that says it missed snapshots moves no hitbox by more than half the extent', async () => {
