@@ -139,6 +139,17 @@ describe('leaving', () => {
     expect(player.closes).toEqual(['kicked Be nice.'])
   })
 
+  test('a kicked client learns the detail even if its link loses everything for the next 200 ms', async () => {
+    const game = await createGame()
+    const player = await game.join(STEADY)
+    player.link.set({ loss: 1 })
+    player.connection.close('Be nice.')
+    await game.run(200)
+    player.link.set({ loss: 0 })
+    await game.run(1000)
+    expect(player.closes).toEqual(['kicked Be nice.'])
+  })
+
   test('a client whose server falls silent times out', async () => {
     const game = await createGame()
     const player = await game.join(STEADY)
