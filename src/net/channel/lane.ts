@@ -1,6 +1,5 @@
 // A lane delivers items once and in order, over datagrams that may be lost, doubled or reordered. The sender cuts each
 // item into numbered pieces and repeats them until they are acknowledged, and the receiver joins them up again.
-import { resized } from '../../columns.ts'
 import { restoreSerial } from '../wire/serial.ts'
 
 /** Something to deliver. Its kind says how to read its bytes, of which there is at least one. */
@@ -216,7 +215,11 @@ function joinPiece(lane: ReceivingLane, piece: Piece): void {
   lane.partialLength += piece.bytes.length
   const isTooLong = lane.partialLength > MAX_ITEM_BYTES
   if (!isTooLong) {
-    if (lane.partialLength > lane.partial.length) lane.partial = resized(lane.partial, 2 * lane.partialLength)
+    if (lane.partialLength > lane.partial.length) {
+      const longer = new Uint8Array(2 * lane.partialLength)
+      longer.set(lane.partial)
+      lane.partial = longer
+    }
     lane.partial.set(piece.bytes, start)
   }
   if (!piece.isLast) return
