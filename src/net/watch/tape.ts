@@ -77,12 +77,16 @@ export const viewsBetween = ({ views }: Tape, after: number, until: number): Tap
 /** The last tick up to `time`, or else the first. */
 export const tickAt = ({ ticks }: Tape, time: number): TapeTick => ticks[Math.max(countUpTo(ticks, time) - 1, 0)]
 
-/** The tape of whoever had the id `eid` at `time`, or else first had it after that; and that moment. */
+/** The tape of whoever had the id `eid` last, and the first moment from `time` on at which they had it. */
 export function findTape(tapes: Iterable<Tape>, eid: number, time: number): { tape: Tape; time: number } | undefined {
   let found: { tape: Tape; time: number } | undefined
+  let lastHeldAt = -Infinity
   for (const tape of tapes) {
-    const tick = tape.ticks.find((each) => each.eid === eid && each.time >= time)
-    if (tick && tick.time < (found?.time ?? Infinity)) found = { tape, time: tick.time }
+    const held = tape.ticks.filter((tick) => tick.eid === eid && tick.time >= time)
+    const heldAt = held.at(-1)?.time ?? -Infinity
+    if (heldAt <= lastHeldAt) continue
+    lastHeldAt = heldAt
+    found = { tape, time: held[0].time }
   }
   return found
 }

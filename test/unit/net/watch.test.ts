@@ -132,6 +132,20 @@ test('a player who has since left can be watched, though another has its id now'
   expect([watcher.components.Position.y[watcher.client.watching.entity], game.errors]).toEqual([3, []])
 })
 
+test('a kill-cam shows the killer, and not the player who had its id a moment before', async () => {
+  const { game, player, watcher } = await room()
+  await game.run(3000)
+  const { eid } = player
+  player.client.close()
+  await game.run(300)
+  const killer = await game.join(NEAR, { protocol })
+  expect(killer.eid).toBe(eid)
+  await game.run(1000)
+  watcher.connection.watch(killer.eid, { agoMs: 3000 })
+  await game.run(500)
+  expect(watcher.components.Position.y[watcher.client.watching.entity]).toBeCloseTo(game.components.Position.y[eid])
+})
+
 test('the watcher knows what the watched player knew, private fields included, and nothing of its own', async () => {
   const secrets = new Map()
   const { game, player, watcher, told } = await room({ relevant: ({ id }, eid) => (secrets.get(eid) ?? id) === id })
