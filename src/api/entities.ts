@@ -103,7 +103,8 @@ export function arm(room: Room, eid: number, weapons: WeaponOptions | readonly W
 
 function trackedSlot({ history }: Room, eid: number, call: string): number {
   const slot = slotOf(history, eid)
-  if (slot === 0) throw rewindError(`${call} got entity ${eid}, which is not tracked. Call track first.`)
+  if (slot === 0)
+    throw rewindError(`${call} got entity ${eid}, which is not tracked, or has been removed. Call track first.`)
   return slot
 }
 

@@ -178,7 +178,7 @@ export function attach(entities: Entities, eid: number, carrier: number | null):
   for (const each of carrier === null ? [eid] : [eid, carrier])
     if (liveNetIdOf(entities, each) < 0)
       throw rewindError(
-        `attach got ${each}, which is not a replicated entity. Replicate it first, or give null to detach.`,
+        `attach got ${each}, which is not a replicated entity. Replicate the rider and its carrier first. To detach, give null as the carrier.`,
       )
   if ((carriers.get(eid) ?? null) === carrier) return
   for (let under = carrier ?? undefined; under !== undefined; under = carriers.get(under))
