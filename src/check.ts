@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 
 const MAX_MESSAGE_LENGTH = 800
+const MAX_LIST_LENGTH = 600
 
 /** Keeps both ends, since a message begins with the fault and ends with the remedy. */
 const shortened = (text: string, length: number): string =>
@@ -18,6 +19,19 @@ export function printable(text: string): string {
 /** An error in the library's own voice. `sentence` says what was wrong, where, and what to do. */
 export const rewindError = (sentence: string, options?: ErrorOptions): Error =>
   new Error(`bitecs-rewind: ${printable(sentence)}`, options)
+
+/** As many quoted names as fit in an error. Those that contain `wanted`, in upper or lower case, come first. */
+export function listNames(names: Iterable<string>, wanted = ''): string {
+  const isAlike = (each: string): boolean => each.toLowerCase().includes(wanted.toLowerCase())
+  const all = [...new Set(names)].filter(Boolean)
+  const listed: string[] = []
+  for (const each of [...all.filter(isAlike), ...all.filter((other) => !isAlike(other))]) {
+    if (listed.join(', ').length > MAX_LIST_LENGTH)
+      return `${listed.join(', ')}, and ${all.length - listed.length} more`
+    listed.push(JSON.stringify(each))
+  }
+  return listed.join(', ') || 'none'
+}
 
 /** Whether the `count`th fault goes to the console, if the game has no `onError`: the first ten, then every thousandth. */
 export const isLogged = (count: number): boolean => count <= 10 || count % 1000 === 0

@@ -1,6 +1,6 @@
-import { printable, rewindError } from '../check.ts'
+import { listNames, printable, rewindError } from '../check.ts'
 import { groupBy } from '../rig/clips/group-by.ts'
-import { ancestryOf, bonesNamed, findBone, listNames, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
+import { ancestryOf, bonesNamed, findBone, type NamedBone, type Skeleton } from '../rig/clips/skeleton.ts'
 import { zoneOfName } from './names.ts'
 import type { Pose } from './poses.ts'
 import { findProps, type Piece } from './props.ts'
@@ -84,7 +84,10 @@ function selector(skeleton: Skeleton, surfaces: Surface[], names: string[]): (fa
       throw rewindError(`the model has several meshes named ${JSON.stringify(name)}; rename all but one.`)
     if (meshes.length > 0) return meshes.map(({ node }) => node)
     if (bonesNamed(bones, name).length > 0) return [findBone(bones, name, 'an option')]
-    const known = listNames(surfaces.flatMap((surface) => surface.names))
+    const known = listNames(
+      surfaces.flatMap((surface) => surface.names),
+      name,
+    )
     throw rewindError(`the model has no mesh or bone named ${JSON.stringify(name)}; its meshes are ${known}.`)
   })
   const chosen = new Set(named)

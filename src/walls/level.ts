@@ -1,6 +1,6 @@
 // Chooses a level's walls from its meshes. A file and a scene in three.js both come through here, so they agree.
 import * as v from 'valibot'
-import { byName, check, fields, name, positive, rewindError } from '../check.ts'
+import { byName, check, fields, listNames, name, positive, rewindError } from '../check.ts'
 import { checkTriangleCount, cornersOfMesh, type WallMesh } from './shapes.ts'
 import { TRIANGLE_STRIDE } from './tree.ts'
 
@@ -54,7 +54,7 @@ export function levelOf(sources: SourceMesh[], options: LevelOptions): LevelMesh
   // A misspelt name would leave the sky in, or make a window hide players.
   for (const wanted of [...(include ?? []), ...exclude, ...seeThrough, ...Object.keys(thickness)])
     if (typeof wanted === 'string' && !known.has(wanted))
-      throw rewindError(`the level has no mesh or material named ${JSON.stringify(wanted)}. ${listed(known)}`)
+      throw rewindError(`the level has no mesh or material named ${JSON.stringify(wanted)}. ${listed(known, wanted)}`)
 
   const chosen = sources.filter(
     (source) => source.triangleCount > 0 && (!include || matches(source, include)) && !matches(source, exclude),
@@ -90,5 +90,5 @@ const namesOf = ({ names, material }: SourceMesh): string[] => [...names, materi
 const matches = (source: SourceMesh, wanted: (string | RegExp)[]): boolean =>
   namesOf(source).some((own) => wanted.some((one) => (typeof one === 'string' ? one === own : own.search(one) >= 0)))
 
-const listed = (names: Set<string>): string =>
-  names.size > 0 ? `Its names are: ${[...names].slice(0, 100).join(', ')}.` : 'Nothing in it has a name.'
+const listed = (names: Set<string>, wanted?: string): string =>
+  names.size > 0 ? `Its names are: ${listNames(names, wanted)}.` : 'Nothing in it has a name.'

@@ -2,9 +2,8 @@
 // and for each layer a record of its last few plays, stamped by that clock. A client blends only the clock, and takes
 // the records from the snapshot ahead, so between any two snapshots it passes through the server's own poses.
 import * as v from 'valibot'
-import { byName, check, fields, name, rewindError, whole } from '../../check.ts'
+import { byName, check, fields, listNames, name, rewindError, whole } from '../../check.ts'
 import { checkOnce, LAYER_OFFSET, LAYER_STRIDE, type LayerOptions, layerOptions, type Playing } from './layers.ts'
-import { listNames } from './skeleton.ts'
 
 /** How `playClip` starts a clip. */
 export interface PlayOptions {
@@ -171,7 +170,7 @@ export function playClip(
   const layer = findLayer(animation, layerName)
   if (clip !== null && !animation.clips.includes(clip))
     throw rewindError(
-      `the animation has no clip named ${JSON.stringify(clip)}; its clips are ${listNames(animation.clips)}.`,
+      `the animation has no clip named ${JSON.stringify(clip)}; its clips are ${listNames(animation.clips, String(clip))}.`,
     )
   const wanted = clip === null ? NOTHING : FIRST_CLIP + animation.clips.indexOf(clip)
   const { waiting, plays, newest } = layer

@@ -1,6 +1,5 @@
 import * as v from 'valibot'
-import { name, rewindError } from '../../check.ts'
-import { listNames } from './skeleton.ts'
+import { listNames, name, rewindError } from '../../check.ts'
 
 /** The schemas of `LayerOptions`. */
 export const layerOptions = {
@@ -18,7 +17,7 @@ export function checkOnce(once: string[], clips: string[]): void {
   const stray = once.find((clip) => !clips.includes(clip))
   if (stray)
     throw rewindError(
-      `"once" names the clip ${JSON.stringify(stray)}, which "clips" lacks; it has ${listNames(clips)}.`,
+      `"once" names the clip ${JSON.stringify(stray)}, which "clips" lacks; it has ${listNames(clips, stray)}.`,
     )
 }
 

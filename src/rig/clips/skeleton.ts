@@ -1,4 +1,4 @@
-import { rewindError } from '../../check.ts'
+import { listNames, rewindError } from '../../check.ts'
 
 /** What it takes to find a bone by name. */
 export interface NamedBone {
@@ -48,13 +48,6 @@ export interface Skeleton {
 /** A name as three.js's loader rewrites it, so that `spine.001` and `spine001` mean the same bone everywhere. */
 const simplified = (name: string): string => name.replace(/\s/g, '_').replace(/[[\].:/]/g, '')
 
-/** Quoted names for an error message, cut short if there are very many. */
-export function listNames(names: string[]): string {
-  const quoted = [...new Set(names)].filter(Boolean).map((name) => JSON.stringify(name))
-  const more = quoted.length > 80 ? `, and ${quoted.length - 80} more` : ''
-  return quoted.slice(0, 80).join(', ') + more || 'none'
-}
-
 /**
  * The indices of the bones that a name could mean. Exporters often name a mesh after the bone that carries it, so a
  * joint wins over any other node, and a parent over its child.
@@ -74,7 +67,12 @@ export function findBone(bones: NamedBone[], name: string, user: string): number
   const subject = `${user} names the bone ${JSON.stringify(name)}`
   if (found.length > 1)
     throw rewindError(`${subject}, but the model has ${found.length} of that name; rename all but one.`)
-  throw rewindError(`${subject}, which the model lacks; its bones are ${listNames(bones.map((bone) => bone.name))}.`)
+  throw rewindError(
+    `${subject}, which the model lacks; its bones are ${listNames(
+      bones.map((bone) => bone.name),
+      name,
+    )}.`,
+  )
 }
 
 /** The one clip with this name. */
@@ -83,7 +81,12 @@ export function findClip<Named extends { name: string }>(clips: Named[], name: s
   if (found.length === 1) return found[0]
   const quoted = JSON.stringify(name)
   if (found.length > 1) throw rewindError(`${found.length} clips are named ${quoted}; rename all but one.`)
-  throw rewindError(`there is no clip named ${quoted}; the clips are ${listNames(clips.map((clip) => clip.name))}.`)
+  throw rewindError(
+    `there is no clip named ${quoted}; the clips are ${listNames(
+      clips.map((clip) => clip.name),
+      name,
+    )}.`,
+  )
 }
 
 /** The indices of a bone and of its ancestors, nearest first. */

@@ -158,3 +158,11 @@ test("a clip's length counts a channel on a node in another scene, as three's do
   expect((await loadWithThree(glb)).animations[0].duration).toBe(2)
   expect((await readSkeleton(glb)).clips[0].durationSeconds).toBe(2)
 })
+
+test('of very many clips, an error lists first those that resemble the wrong name, and counts those left out', () => {
+  const others = (word) => Array.from({ length: 60 }, (_, index) => `${word}_with_a_long_name_${index}`)
+  const clips = [...others('Attack'), 'Idle', ...others('Walk')].map((name) => ({ ...skeleton.clips[0], name }))
+  expect(() => poseFromClips(rig, { ...skeleton, clips }, createControls(['idle']).controls)).toThrow(
+    /the clips are "Idle", ("\w+", )+and \d+ more\.$/,
+  )
+})

@@ -87,7 +87,10 @@ describe.each([
   })
 
   test.each([
-    [{ exclude: ['Sky'] }, 'no mesh or material named "Sky". Its names are: Wall.001, Mirrored, Old house, wood,'],
+    [
+      { exclude: ['Sky'] },
+      'no mesh or material named "Sky". Its names are: "Wall.001", "Mirrored", "Old house", "wood",',
+    ],
     [{ thickness: { fence: 1 } }, 'no mesh or material named "fence"'],
     [{ include: [/^UCX_/] }, 'the level has no triangles to make walls of'],
     [{ exclude: 'Fence' }, 'It must be a list of names or patterns'],
