@@ -1,5 +1,5 @@
 // Joins the server, and draws each frame.
-import { createWorld } from 'bitecs'
+import { createWorld, hasComponent } from 'bitecs'
 import { geckosClient } from 'bitecs-rewind/geckos/client'
 import { createNetClient } from 'bitecs-rewind/net'
 import { createShooter } from 'bitecs-rewind/shooter'
@@ -7,7 +7,7 @@ import { Vector3 } from 'three'
 import { CHEST_HEIGHT, pointAbove } from '../shared/character.ts'
 import { move } from '../shared/move.ts'
 import { endOf } from '../shared/shots.ts'
-import { components, isAlive, protocol } from '../shared/state.ts'
+import { components, isAlive, Player, protocol } from '../shared/state.ts'
 import { aimOfCamera, faceMiddleOfLevel, followPlayer } from './camera.ts'
 import { readInput, readTrigger } from './controls.ts'
 import { drawShot } from './effects.ts'
@@ -15,7 +15,9 @@ import { countVerdict, drawHud, showHit, showMessage } from './hud.ts'
 import { addModel, poseModels, removeModel, targets } from './models.ts'
 import { camera, renderer, scene, walls } from './scene.ts'
 
-export const client = createNetClient(createWorld(), {
+const world = createWorld()
+
+export const client = createNetClient(world, {
   protocol,
   components,
   predict: {
@@ -23,7 +25,9 @@ export const client = createNetClient(createWorld(), {
     move: (eid, input) => move(walls, eid, input),
     shoot,
   },
-  onAppear: addModel,
+  onAppear(eid) {
+    if (hasComponent(world, eid, Player)) addModel(eid)
+  },
   onDisappear: removeModel,
   onEvent: {
     shot({ entity, x, y, z }) {
@@ -68,6 +72,9 @@ function drawFrame(now: number): void {
 addEventListener('keydown', ({ code }) => {
   if (code === 'Space') client.press('jump')
 })
+
+// Otherwise a player who reloads the page leaves a body behind, until the server gives up on them.
+addEventListener('pagehide', () => client.close())
 
 await client.connect(geckosClient())
 renderer.setAnimationLoop(drawFrame)

@@ -32,8 +32,8 @@ export function addModel(eid: number): void {
 }
 
 export function removeModel(eid: number): void {
-  const { object, shadow } = modelOf(eid)
-  scene.remove(object, shadow)
+  const model = models.get(eid)
+  if (model) scene.remove(model.object, model.shadow)
   models.delete(eid)
 }
 

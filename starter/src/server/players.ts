@@ -1,11 +1,11 @@
 // The rules of the game: joining, damage, death and respawning. They are the same for people and for the bot.
-import { addEntity, query } from 'bitecs'
+import { addEntity, hasComponent, query } from 'bitecs'
 import { resetAnimation } from 'bitecs-rewind'
 import { Vector3 } from 'three'
 import { pointAbove } from '../shared/character.ts'
 import { DOWN } from '../shared/move.ts'
 import { FULL_HEALTH, LOWEST_Y, RESPAWN_MS, RIFLE, SPAWN_POINTS } from '../shared/settings.ts'
-import { Animation, components, isAlive, Motion, Player, Position } from '../shared/state.ts'
+import { Animation, isAlive, Look, Motion, Player, Position } from '../shared/state.ts'
 import { characterRig, rewind, walls, world } from './room.ts'
 
 /** When each dead player comes back, by entity id. */
@@ -18,7 +18,7 @@ const spawnPoints = SPAWN_POINTS.map(([x, y, z]) => {
 })
 
 export function addPlayer(): number {
-  const eid = addEntity(world, ...Object.values(components))
+  const eid = addEntity(world, Position, Look, Motion, Player, Animation)
   // An id may have been used before, so nothing can be taken to be 0.
   Player.kills[eid] = 0
   Player.deaths[eid] = 0
@@ -48,6 +48,8 @@ function emptiestSpawnPoint(eid: number): Vector3 {
 
 /** `shooter` is -1 if that player has left since firing. */
 export function hurt(victim: number, damage: number, shooter: number): void {
+  // Whatever is tracked can be hit, such as a door.
+  if (!hasComponent(world, victim, Player)) return
   // A shot can hit someone who was alive on the shooter's screen, and has died since.
   if (!isAlive(victim)) return
   Player.health[victim] -= Math.ceil(damage)
