@@ -168,6 +168,7 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       pulledAt = undefined
       followServer()
     },
+    onDelivered: followServer,
     onWatchedShot: guard(effects.report, 'spawnProjectile', (watched: WireWatchedShot) => {
       const weapon = watched.launch > 0 ? arsenal.weapons.at(watched.weapon) : undefined
       if (weapon?.projectile) launch({ ...watched, shot: watched.launch }, checkWeapon(weapon))

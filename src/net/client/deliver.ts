@@ -35,6 +35,7 @@ export function deliver(session: ClientSession, effects: Effects, drops: Drops, 
     if (message === undefined) drops.message++
     else settings.onMessage?.(message)
   }
+  for (const listener of listeners) listener.onDelivered?.()
 }
 
 /** Reads the items that the game is not handed, up to the first verdict. So they do not pile up in a hidden tab either. */

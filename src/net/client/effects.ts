@@ -19,6 +19,8 @@ import type { Watching } from './watching.ts'
 export interface ClientListener {
   /** Called in each `update` that drew, before the game's callbacks. */
   onDraw?(): void
+  /** Called as each `update` ends, once all that has arrived has been read. */
+  onDelivered?(): void
   /** May add to the verdict before the game is told. */
   onVerdict?(verdict: Verdict): void
   onLaunch?(launch: Launch): void

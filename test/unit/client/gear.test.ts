@@ -294,6 +294,17 @@ describe('syncWeapons', () => {
     expect([...new Set(fates)]).toEqual(['2 2', '1 1'])
   })
 
+  test('a player who returns from watching has its own weapon in the first frame that shows its body', async () => {
+    const range = await createRange(SLOW, { weapons: SINGLE })
+    const { game, player } = range
+    const other = await game.join()
+    game.rewind.equip(other.eid, DOUBLE)
+    player.connection.watch(other.eid)
+    await game.run(1000)
+    player.connection.watch(null)
+    expect(new Set(await fatesOf(range, () => game.run(500)))).toEqual(new Set(['1 1']))
+  })
+
   test('a refused reload or select is taken back, and a short reload is cut', async () => {
     let spare = 0
     function onReload(_, wanted) {
