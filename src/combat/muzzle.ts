@@ -26,12 +26,16 @@ export interface Muzzle {
 const LEAD_MS = 35
 /** A moving shooter leans, and is predicted less well. Having moved by this many extents doubles the tolerance. */
 const DOUBLING_TRAVEL = 0.4
+const PARTS = ['anchors', 'hitboxes'] as const
 
 /** Writes the middle of a hitbox, as a frame has it. */
 export const middleOf = (out: Vec3, { shape, boneOffset }: CompiledHitbox, frame: Frame, slot: number): Vec3 =>
   placePoint(out, shape.center, frame.poses, frame.offsets[slot] + boneOffset)
 
-/** Searches a life's records from the time `since` on, with each hitbox grown by `toleranceExtents`. */
+/**
+ * Searches a life's records from the time `since` on, with each hitbox grown by `toleranceExtents`. It stops at the first
+ * place on the line that is within both that and `keptExtents` of the origin.
+ */
 export function findMuzzle(
   history: BoneHistory,
   records: LifeRecords,
@@ -39,31 +43,35 @@ export function findMuzzle(
   origin: Vec3,
   direction: Vec3,
   toleranceExtents: number,
+  keptExtents: number,
 ): Muzzle | undefined {
   const { slot } = records
   const frames = framesSince(history, records, since)
   if (frames.length === 0) return undefined
   const [newest] = frames
   const extent = measureExtent(rigOf(history, newest.rigs[slot]), newest.poses, newest.offsets[slot])
-  const trunks = frames.map((frame) => anchorsIn(history, frame, slot).at(-1) as Vec3)
+  const trunks = frames.map((frame) => middleOf(blankVec3(), trunkIn(history, frame, slot), frame, slot))
   const travel = trunks.reduce((most, trunk) => Math.max(most, vec3.distance(trunk, trunks[0])), 0)
   const tolerance = toleranceExtents * Math.min(extent + travel / DOUBLING_TRAVEL, 2 * extent)
+  const nearEnough = Math.min(tolerance, keptExtents * extent)
   let best: { point: Vec3; gap: number; fromOrigin: number; frame: Frame } | undefined
-  for (const [index, frame] of frames.entries()) {
-    const rig = rigOf(history, frame.rigs[slot])
-    const slide = slideTowards(history, frame, slot, index === 0, index === frames.length - 1, origin, direction)
-    // Moving the line back is the same as moving the body on.
-    const start = vec3.subtract(blankVec3(), origin, slide) as Vec3
-    for (const hitbox of rig.hitboxes) {
-      const gap = nearestToLine(hitbox, frame, slot, start, direction, tolerance, best?.gap ?? Infinity)
-      const fromOrigin = vec3.distance(nearest, start)
-      // Passes over a hitbox that cannot be the best, and a line too far off to measure, which comes from no camera.
-      if (!Number.isFinite(gap + fromOrigin)) continue
-      // Of the places that the line runs through, the one nearest to its origin is the likeliest.
-      if (best && (gap > best.gap || (gap === best.gap && fromOrigin >= best.fromOrigin))) continue
-      best = { point: vec3.add(blankVec3(), nearest, slide) as Vec3, gap, fromOrigin, frame }
+  // Most shots start near the head or the trunk of some record, and then no limb need be looked at.
+  search: for (const parts of PARTS) {
+    for (const [index, frame] of frames.entries()) {
+      const slide = slideTowards(history, frame, slot, index === 0, index === frames.length - 1, origin, direction)
+      // Moving the line back is the same as moving the body on.
+      const start = vec3.subtract(blankVec3(), origin, slide) as Vec3
+      for (const hitbox of rigOf(history, frame.rigs[slot])[parts]) {
+        const gap = nearestToLine(hitbox, frame, slot, start, direction, tolerance, best?.gap ?? Infinity)
+        const fromOrigin = vec3.distance(nearest, start)
+        // Passes over a hitbox that cannot be the best, and a line too far off to measure, which comes from no camera.
+        if (!Number.isFinite(gap + fromOrigin)) continue
+        // Of the places that the line runs through, the one nearest to its origin is the likeliest.
+        if (best && (gap > best.gap || (gap === best.gap && fromOrigin >= best.fromOrigin))) continue
+        best = { point: vec3.add(blankVec3(), nearest, slide) as Vec3, gap, fromOrigin, frame }
+        if (gap === 0 && fromOrigin <= nearEnough) break search
+      }
     }
-    if (best?.gap === 0 && best.fromOrigin <= tolerance) break
   }
   if (best === undefined) return undefined
   const anchors = anchorsIn(history, best.frame, slot)
@@ -91,6 +99,9 @@ function framesSince(history: BoneHistory, { slot, firstFrame, endFrame }: LifeR
   return found
 }
 
+const trunkIn = (history: BoneHistory, frame: Frame, slot: number): CompiledHitbox =>
+  rigOf(history, frame.rigs[slot]).anchors.at(-1) as CompiledHitbox
+
 const anchorsIn = (history: BoneHistory, frame: Frame, slot: number): Vec3[] =>
   rigOf(history, frame.rigs[slot]).anchors.map((hitbox) => middleOf(blankVec3(), hitbox, frame, slot))
 
@@ -109,7 +120,7 @@ function slideTowards(
 ): Vec3 {
   const before = history.frames[frame.serial - history.frames[0].serial - 1]
   if (!(before && frame.flags[slot] & CONTINUES)) return [0, 0, 0]
-  const trunk = rigOf(history, frame.rigs[slot]).anchors.at(-1) as CompiledHitbox
+  const trunk = trunkIn(history, frame, slot)
   const middle = middleOf(blankVec3(), trunk, frame, slot)
   const step = vec3.subtract(blankVec3(), middle, middleOf(blankVec3(), trunk, before, slot))
   const sideways = vec3.scaleAndAdd(blankVec3(), step, direction, -vec3.dot(step, direction))

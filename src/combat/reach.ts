@@ -83,14 +83,15 @@ function placesFor(
   records: LifeRecords,
 ): Vec3[] | 'kept' | undefined {
   const { view, origin, direction } = shot
-  const muzzle = findMuzzle(scene.history, records, view.time, origin, direction, options.cornerToleranceExtents)
+  const { cornerToleranceExtents: aside, originToleranceExtents: along } = options
+  const muzzle = findMuzzle(scene.history, records, view.time, origin, direction, aside, along)
   if (muzzle === undefined) return undefined
   const { point, anchors, newestAnchors, time } = muzzle
   // After a knock-back or a refused dash, the record nearest to the ray may have no line where the newest has one.
   const middles = [...anchors, ...newestAnchors]
   // An arm may reach into a wall, or through it.
   if (!anchors.some((anchor) => isOnSameSide(scene, time, view.viewer, anchor, point))) return middles
-  const isAtMuzzle = muzzle.gap === 0 && vec3.distance(point, origin) <= options.originToleranceExtents * muzzle.extent
+  const isAtMuzzle = muzzle.gap === 0 && vec3.distance(point, origin) <= along * muzzle.extent
   return isAtMuzzle && isOnSameSide(scene, time, view.viewer, point, origin) ? 'kept' : [point, ...middles]
 }
 

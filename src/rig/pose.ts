@@ -1,6 +1,6 @@
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { blankQuat, blankVec3, type Quat, turn, type Vec3 } from '../geometry/vector.ts'
-import type { CompiledRig } from './compile.ts'
+import { CORNER_STRIDE, type CompiledRig } from './compile.ts'
 import { BONE_STRIDE } from './format.ts'
 
 /** Reads the rotation of the bone at `at`, at length 1. All zeros, as in a column never written, is no rotation. */
@@ -34,18 +34,20 @@ const low = blankVec3()
 const high = blankVec3()
 
 /** The extent of a rig in the pose at `at`: the longest side of the box round its hitboxes. */
-export function measureExtent(rig: CompiledRig, poses: Float32Array, at: number): number {
-  low.fill(Infinity)
-  high.fill(-Infinity)
-  for (const { shape, corners, boneOffset } of rig.hitboxes) {
-    readRotation(rotation, poses, at + boneOffset)
-    for (const local of corners) {
-      turn(corner, local, rotation, 1)
-      for (let axis = 0; axis < 3; axis++) {
-        const place = corner[axis] + poses[at + boneOffset + axis]
-        if (place - shape.radius < low[axis]) low[axis] = place - shape.radius
-        if (place + shape.radius > high[axis]) high[axis] = place + shape.radius
-      }
+export function measureExtent({ corners }: CompiledRig, poses: Float32Array, at: number): number {
+  low[0] = low[1] = low[2] = Infinity
+  high[0] = high[1] = high[2] = -Infinity
+  for (let row = 0, bone = -1; row < corners.length; row += CORNER_STRIDE) {
+    if (bone !== at + corners[row]) {
+      bone = (at + corners[row]) | 0
+      readRotation(rotation, poses, bone)
+    }
+    for (let axis = 0; axis < 3; axis++) corner[axis] = corners[row + 1 + axis]
+    turn(corner, corner, rotation, 1)
+    for (let axis = 0; axis < 3; axis++) {
+      const place = corner[axis] + poses[bone + axis]
+      if (place - corners[row + 4] < low[axis]) low[axis] = place - corners[row + 4]
+      if (place + corners[row + 4] > high[axis]) high[axis] = place + corners[row + 4]
     }
   }
   return Math.max(high[0] - low[0], high[1] - low[1], high[2] - low[2])

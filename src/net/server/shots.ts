@@ -9,7 +9,7 @@ import type { Driver } from './driver.ts'
 import { hitsKnownTo } from './hits.ts'
 import { carryOf } from './riders.ts'
 import { type Session, sendItem } from './session.ts'
-import { noteFrame, sightOf } from './timing.ts'
+import { noteOf, sightOf } from './timing.ts'
 import { isShownInHand } from './weapons.ts'
 
 /** How many of a player's lives are remembered. A shot from an earlier one is rejected. */
@@ -20,7 +20,7 @@ const NO_LIFE = -1
 const unreadableShot = (): WireShot => ({ ...blankFrame(), input: 0, origin: [NaN, NaN, NaN], direction: [0, 0, 0] })
 
 /** What the plugin is told of the frame whose note is in `rows`, from `at` on. */
-export function sightIn(driver: Driver, session: Session, rows: ArrayLike<number>, at: number): Sight {
+export function sightIn(driver: Driver, session: Session, rows: Float64Array, at: number): Sight {
   const { settings, replication, replicator } = driver
   const { connection, timing, link } = session
   const sight = sightOf(driver, timing, link, rows, at, (wasDrawnFrom) => replicator.drawn?.(connection, wasDrawnFrom))
@@ -43,8 +43,7 @@ export function receiveShot(driver: Driver, session: Session, bytes: Uint8Array,
   const shot = readShot(bytes) ?? unreadableShot()
   const { had, origin, direction } = shot
   had.newest = Math.min(restoreSerial(had.newest, link.sent.newest), link.sent.newestAcked)
-  const note: number[] = []
-  noteFrame(session.timing, link, shot, arrival, note, 0)
+  const note = noteOf(session.timing, link, shot, arrival)
   const id = ++shots.received
   shots.undecided++
   shots.waiting.push({

@@ -107,7 +107,7 @@ export function noteFrame(
   link: Link,
   frame: WireFrame,
   arrival: number,
-  out: Float64Array | number[],
+  out: Float64Array,
   at: number,
 ): void {
   out[at + ARRIVAL] = arrival
@@ -118,19 +118,24 @@ export function noteFrame(
   out[at + PACKETS_BEFORE] = link.packetsReceived
 }
 
-/** The note of the latest packet's frame, as if that arrived `now`. */
-export function latestNote(timing: PlayerTiming, link: Link, now: number): number[] {
-  const note: number[] = []
-  noteFrame(timing, link, { had: { newest: link.sent.newestAcked, mask: 0 }, behind: NaN }, now, note, 0)
-  return note
+const loneNote = /* @__PURE__ */ new Float64Array(NOTE_LENGTH)
+
+/** The note of a frame that is not an input's, valid until the next call. */
+export function noteOf(timing: PlayerTiming, link: Link, frame: WireFrame, arrival: number): Float64Array {
+  noteFrame(timing, link, frame, arrival, loneNote, 0)
+  return loneNote
 }
+
+/** The same for the latest packet's frame, as if that arrived `now`. */
+export const latestNote = (timing: PlayerTiming, link: Link, now: number): Float64Array =>
+  noteOf(timing, link, { had: { newest: link.sent.newestAcked, mask: 0 }, behind: NaN }, now)
 
 /** Tells the plugin of a frame, under the player's rule. `drawn` gives the picture that some snapshots make. */
 export function sightOf(
   { settings: { maxAllowanceMs } }: ServerContext,
   { rule }: PlayerTiming,
   { sent }: Link,
-  rows: ArrayLike<number>,
+  rows: Float64Array,
   at: number,
   drawn: (wasDrawnFrom: (snapshot: number) => boolean) => Sight | undefined,
 ): Sight {
@@ -147,7 +152,7 @@ export function sightOf(
 }
 
 /** The moment of the frame whose note is in `rows` from `at` on, or NaN if that cannot be told. */
-export function momentOf(sent: SentLog, rows: ArrayLike<number>, at: number): number {
+export function momentOf(sent: SentLog, rows: Float64Array, at: number): number {
   if (!Number.isNaN(rows[at + BEHIND])) return echoOf(sent, rows[at + HAD_NEWEST], rows[at + BEHIND])
   return rows[at + FLOOR] > -Infinity ? rows[at + FLOOR] : NaN
 }
