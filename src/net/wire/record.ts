@@ -92,13 +92,13 @@ export function extrapolate(forecast: Forecast, earlier: Int32Array, at: number,
   for (let index = 0; index < steps.length; index++) {
     if (isSmooth[index] === 0 || baseline[index] === earlier[at + index]) continue
     const moved = shortWay(baseline[index] - earlier[at + index], loops[index])
-    steps[index] = shortWay(Math.round((moved * age) / gap), loops[index])
+    steps[index] = age === gap ? moved : shortWay(Math.round((moved * age) / gap), loops[index])
   }
 }
 
 /** A difference, wrapped round its loop or else at 32 bits. Either wrap is undone exactly by `moveBy`. */
 const shortWay = (difference: number, loop: number): number =>
-  (loop === 0 ? difference : difference - loop * Math.round(difference / loop)) | 0
+  (loop === 0 || 2 * Math.abs(difference) < loop ? difference : difference - loop * Math.round(difference / loop)) | 0
 
 const moveBy = (value: number, difference: number, loop: number): number =>
   (loop === 0 ? value + difference : value + difference - loop * Math.floor((value + difference) / loop)) | 0
