@@ -85,6 +85,8 @@ export function createNetServer<Components extends string, Inputs extends string
     },
     attach: (eid, carrier) => attach(replication.entities, eid, carrier),
     emit(name, eid, values) {
+      // This is a result's `shooter` once that player has left, and no client may know of it any more.
+      if (eid === -1) return
       const { entities } = emitEvent(driver.events, name, eid, values)
       for (const named of entities) if (named) driver.fog?.follow(named.serverEid)
     },

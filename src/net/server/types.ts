@@ -118,7 +118,7 @@ export interface NetServer<Inputs extends string = string, Declared extends Even
    * goes on moving both, and clients draw the rider in its place on the carrier.
    */
   attach(eid: number, carrier: number | null): void
-  /** Sends one of the protocol's events to the clients that may know of `eid`; with no entity, to all. */
+  /** Sends one of the protocol's events to the clients that may know of `eid`; with no entity, to all; for −1, to none. */
   emit<Name extends keyof Declared & string>(name: Name, eid?: number, values?: EventValues<Declared[Name]>): void
   /**
    * Replicates `eid` as a shot's projectile. Its shooter is told which it is, and others see it leave the muzzle. If its

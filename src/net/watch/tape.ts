@@ -77,16 +77,16 @@ export const viewsBetween = ({ views }: Tape, after: number, until: number): Tap
 /** The last tick up to `time`, or else the first. */
 export const tickAt = ({ ticks }: Tape, time: number): TapeTick => ticks[Math.max(countUpTo(ticks, time) - 1, 0)]
 
-/** The tape of whoever had the id `eid` last, and the first moment from `time` on at which they had it. */
+/**
+ * The tape that the id `eid` means at `time`, and the moment from which it had that id. Ids are recycled, so several may
+ * have had it since. It is the one that fired last, as a killer who has only just spawned has. If none has, it is the first.
+ */
 export function findTape(tapes: Iterable<Tape>, eid: number, time: number): { tape: Tape; time: number } | undefined {
-  let found: { tape: Tape; time: number } | undefined
-  let lastHeldAt = -Infinity
-  for (const tape of tapes) {
-    const held = tape.ticks.filter((tick) => tick.eid === eid && tick.time >= time)
-    const heldAt = held.at(-1)?.time ?? -Infinity
-    if (heldAt <= lastHeldAt) continue
-    lastHeldAt = heldAt
-    found = { tape, time: held[0].time }
-  }
-  return found
+  const holders = [...tapes].flatMap((tape) => {
+    const first = tape.ticks.find((tick) => tick.eid === eid && tick.time >= time)
+    if (!first) return []
+    const shot = tape.shots.findLast(({ countedAt }) => countedAt >= time && tickAt(tape, countedAt).eid === eid)
+    return { tape, time: first.time, firedAt: shot?.countedAt ?? time }
+  })
+  return holders.sort((a, b) => b.firedAt - a.firedAt || a.time - b.time)[0]
 }

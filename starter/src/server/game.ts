@@ -58,8 +58,6 @@ function applyShot(result: ShotResult): void {
     hurt(entity, damage, shooter)
     if (entity === bot.eid) provoke(bot, shooter, rewind.time)
   }
-  if (shooter !== -1) {
-    const { x, y, z } = endOf(result)
-    server.emit('shot', shooter, { x, y, z })
-  }
+  const { x, y, z } = endOf(result)
+  server.emit('shot', shooter, { x, y, z })
 }

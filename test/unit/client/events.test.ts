@@ -258,6 +258,15 @@ describe('who is told', () => {
   })
 })
 
+test('an event of a shooter who has left is no error, and goes to nobody', async () => {
+  const game = await createGame()
+  const player = await game.join()
+  game.server.emit('tracer', -1, { x: 0, count: 1 })
+  game.server.emit('tracer', player.eid, { x: 0, count: 2 })
+  await game.run(1000)
+  expect(countsOf(player)).toEqual([2])
+})
+
 describe('bad input', () => {
   test.each([
     [

@@ -123,7 +123,8 @@ test('a player who has since left can be watched, though another has its id now'
   const { eid } = player
   player.client.close()
   await game.run(500)
-  expect(game.spawn(0, 99, 0)).toBe(eid)
+  expect((await game.join(NEAR, { protocol })).eid).toBe(eid)
+  game.components.Position.y[eid] = 99
   await game.run(500)
   watcher.connection.watch(eid, { agoMs: 2500 })
   await game.run(500)
@@ -140,6 +141,7 @@ test('a kill-cam shows the killer, and not the player who had its id a moment be
   await game.run(300)
   const killer = await game.join(NEAR, { protocol })
   expect(killer.eid).toBe(eid)
+  killer.client.fire({ origin: [0, game.components.Position.y[eid], 0], direction: [0, 0, 1] })
   await game.run(1000)
   watcher.connection.watch(killer.eid, { agoMs: 3000 })
   await game.run(500)
