@@ -14,10 +14,9 @@ const columns = (...names) => Object.fromEntries(names.map((name) => [name, new 
 const settle = () => new Promise(setImmediate)
 
 /** A room on a virtual clock. The `net` that it hands to a sample puts its server and its client on that clock. */
-function createRoom() {
+function createRoom(world = createWorld()) {
   const clock = net.createVirtualClock()
   const network = net.createSimulatedNetwork(clock)
-  const world = createWorld()
   const rewind = createRewind(world, { tickRate: 60, viewDelayMs: 100, now: clock.now })
   const room = {
     clock,
@@ -82,6 +81,23 @@ test('a client joins over the bad link, and measures its round trip', async () =
   await run('createLink(', { server, client, tick }, { 'bitecs-rewind/net': { createVirtualClock: () => clock } })
   expect(client.state).toBe('connected')
   expect(client.stats.rttMs).toBeGreaterThan(70)
+})
+
+test('a server and a client whose worlds have one index can share their components', async () => {
+  const { serverWorld, clientWorld } = await run('createEntityIndex')
+  const components = createComponents()
+  const { x } = components.Position
+  const room = createRoom(serverWorld)
+  const server = room.createNetServer(undefined, { protocol, components })
+  const client = room.createNetClient(clientWorld, { protocol, components })
+  const ball = addEntity(serverWorld, components.Position)
+  server.replicate(ball)
+  await room.join()
+  x[ball] = 5
+  room.play(1)
+  expect([x[ball], x[client.toClient(ball)]]).toEqual([5, 0])
+  room.play(30)
+  expect(x[client.toClient(ball)]).toBe(5)
 })
 
 test("a turret's private fields reach a client only once it is the owner", async () => {
