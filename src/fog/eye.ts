@@ -1,5 +1,5 @@
 // Where a viewer's eye could be by the time that it draws a snapshot. A client predicts its own movement, so its eye is
-// ahead of where the server has it. The places are two rings, a high one and a low one, which stop at walls.
+// ahead of where the server has it. The places are three rings, which stop at walls.
 import { blankVec3, clamp, copyVec3, type Vec3 } from '../geometry/vector.ts'
 import { createSegment, nearestHit, normalOf } from '../walls/trace.ts'
 import { passesNear } from './doors.ts'
@@ -12,6 +12,8 @@ export interface Eye {
   readonly likeliest: Vec3
   readonly high: Vec3[]
   readonly low: Vec3[]
+  /** At the eye's present height. These do not slide along walls, so the line between opposite ones is clear. */
+  readonly level: Vec3[]
 }
 
 /** How far an eye can get from its body's place. */
@@ -24,6 +26,11 @@ export interface EyeLimits {
 }
 
 const DIRECTIONS = 8
+/** For each place of a ring, its direction from the middle. */
+export const COMPASS = Array.from({ length: DIRECTIONS }, (_, index) => {
+  const angle = (2 * Math.PI * index) / DIRECTIONS
+  return { east: Math.cos(angle), north: Math.sin(angle) }
+})
 /** The eye stays this share of its body's height away from walls. */
 const CLEARANCE = 0.05
 /** The eye is about this share of the body's height below its top. */
@@ -34,6 +41,7 @@ export const createEye = (): Eye => ({
   likeliest: blankVec3(),
   high: Array.from({ length: DIRECTIONS }, blankVec3),
   low: Array.from({ length: DIRECTIONS }, blankVec3),
+  level: Array.from({ length: DIRECTIONS }, blankVec3),
 })
 
 const middle = blankVec3()
@@ -50,21 +58,21 @@ export function placeEye(eye: Eye, place: TrailPlace, reach: EyeLimits, obstacle
   middle[up] = (skyward * (place.top + place.bottom)) / 2
   const toEye = (0.5 - BROW) * height
 
-  function placeRing(ring: Vec3[], rise: number): void {
+  function placeRing(ring: Vec3[], rise: number, legs: number): void {
     copyVec3(hub, middle)
     stride.fill(0)[up] = skyward * rise
     move(hub, obstacles, 1)
     for (let index = 0; index < DIRECTIONS; index++) {
-      const angle = (2 * Math.PI * index) / DIRECTIONS
-      stride[east] = (place.headRadius + reach.sideways) * Math.cos(angle)
-      stride[north] = (place.headRadius + reach.sideways) * Math.sin(angle)
+      stride[east] = (place.headRadius + reach.sideways) * COMPASS[index].east
+      stride[north] = (place.headRadius + reach.sideways) * COMPASS[index].north
       stride[up] = 0
       copyVec3(ring[index], hub)
-      move(ring[index], obstacles, 2)
+      move(ring[index], obstacles, legs)
     }
   }
-  placeRing(eye.high, height / 2 + reach.upwards)
-  placeRing(eye.low, -reach.downwards)
+  placeRing(eye.high, height / 2 + reach.upwards, 2)
+  placeRing(eye.low, -reach.downwards, 2)
+  placeRing(eye.level, toEye, 1)
 
   copyVec3(eye.likeliest, middle)
   copyVec3(stride, reach.drift)

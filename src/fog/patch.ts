@@ -1,10 +1,11 @@
-// Whether a point sees any of a flat patch. A ray goes to the middle of the patch. If a triangle blocks it, the whole
-// shadow of that triangle is cut out of the patch, and a ray goes to the middle of each piece that is left. So any gap is
-// found, and triangles that are each too small to hide a player hide one together.
+// Whether any ray to a flat patch is clear. A ray goes to some point of the patch. If a triangle blocks it, the whole
+// shadow of that triangle is cut out of the patch, and a ray goes to each piece that is left. So any gap is found, and
+// triangles that are each too small to hide a player hide one together.
 import type { Vec3 } from '../geometry/vector.ts'
 import { anyHit, createSegment } from '../walls/trace.ts'
 import { TRIANGLE_STRIDE, type TriangleTree } from '../walls/tree.ts'
 import { type DoorShape, passesNear } from './doors.ts'
+import { createPieces, cutOff, openLargest, pickPoint, startPieces } from './pieces.ts'
 import { type Cloud, findSmoke, isInSmoke } from './smoke.ts'
 
 /** All that blocks sight on this tick. */
@@ -14,9 +15,15 @@ export interface Obstacles {
   readonly smoke: Cloud[]
 }
 
-/** A point, and the patch that it looks at: the points `corner + u × (uEnd − corner) + v × (vEnd − corner)`. */
+/**
+ * The rays from `apex + u × (apexEnd − apex)` to `corner + u × (uEnd − corner) + v × (vEnd − corner)`. A shadow has
+ * straight sides in u and v for two kinds of look, and no other is allowed:
+ * - from a point to a patch, where `apexEnd` is `apex`;
+ * - from a line to a parallel line, where `uEnd` is `corner`.
+ */
 export interface Look {
   readonly apex: Vec3
+  readonly apexEnd: Vec3
   readonly corner: Vec3
   readonly uEnd: Vec3
   readonly vEnd: Vec3
@@ -32,76 +39,60 @@ export const TRIANGLE = /* @__PURE__ */ Float64Array.of(0, 0, 1, 0, 0, 1)
 export interface Search {
   /** A gap that is narrower than this, at the patch, is taken to be shut. */
   slit: number
+  /** Counts the times that all of them were blocked. Each turn aims its rays at other points. */
+  turn: number
   /** The level's triangles that blocked them lately, newest first, and then −1. These are tried before the whole level. */
   readonly blockers: Int32Array
 }
 
 const MOST_BLOCKERS = 15
 
-/** The `blockers` of a new search. */
-export const createBlockers = (): Int32Array => new Int32Array(MOST_BLOCKERS + 1).fill(-1)
+/** A search that has found nothing yet. */
+export const createSearch = (): Search => ({ slit: NaN, turn: 0, blockers: new Int32Array(MOST_BLOCKERS + 1).fill(-1) })
 
-/** A patch that takes more rays than this is behind a very fine mesh, and counts as hidden. */
+/**
+ * Bounds the cost of a very fine mesh. The largest pieces get their rays first, so only a small gap can be left over,
+ * and a later turn may find that.
+ */
 const MOST_RAYS = 128
 
 const ray = /* @__PURE__ */ createSegment()
 const { origin, step } = ray
-/** From the apex to the patch's corner, and the patch's two sides. */
-const patch = /* @__PURE__ */ new Float64Array(9)
-/** A shadow is where four functions `a + b × u + c × v` are all at least 0. These are their a, b and c. */
-const shadow = /* @__PURE__ */ new Float64Array(12)
+const aim = { u: NaN, v: NaN }
+/** How the ray's origin changes with u, and how its step changes with u and with v. */
+const slide = /* @__PURE__ */ new Float64Array(3)
+const swerve = /* @__PURE__ */ new Float64Array(6)
+/** A shadow is where five functions of u and v are all at least 0. Each has its value at `aim`, and then its two slopes. */
+const shadow = /* @__PURE__ */ new Float64Array(15)
 /** Half of a slit, in u and in v. Every shadow is widened by this. */
 const slack = { u: NaN, v: NaN }
-
-/** A cut adds at most one corner to a convex piece, and few pieces come near this many. */
-const MOST_CORNERS = 16
-const PIECE_STRIDE = 2 * MOST_CORNERS
-/** A stack of the pieces that are not yet in shadow, and how many numbers each takes. */
-const pieces = /* @__PURE__ */ new Float64Array((3 * MOST_RAYS + 2) * PIECE_STRIDE)
-const lengths = /* @__PURE__ */ new Int32Array(3 * MOST_RAYS + 2)
-let pieceCount = 0
+const pieces = /* @__PURE__ */ createPieces()
 
 /** Whether some ray of a look is clear. */
-export function seesPatch(obstacles: Obstacles, look: Look, { slit, blockers }: Search): boolean {
-  const { apex, corner, uEnd, vEnd, outline } = look
-  if (isInSmoke(obstacles.smoke, apex)) return false
+export function seesPatch(obstacles: Obstacles, look: Look, { slit, turn, blockers }: Search): boolean {
+  const { apex, apexEnd, corner, uEnd, vEnd, outline } = look
   for (let axis = 0; axis < 3; axis++) {
-    origin[axis] = apex[axis]
-    patch[axis] = corner[axis] - apex[axis]
-    patch[3 + axis] = uEnd[axis] - corner[axis]
-    patch[6 + axis] = vEnd[axis] - corner[axis]
+    slide[axis] = apexEnd[axis] - apex[axis]
+    swerve[axis] = uEnd[axis] - corner[axis] - slide[axis]
+    swerve[3 + axis] = vEnd[axis] - corner[axis]
   }
-  slack.u = slit / (2 * Math.sqrt(patch[3] * patch[3] + patch[4] * patch[4] + patch[5] * patch[5]) || 1)
-  slack.v = slit / (2 * Math.sqrt(patch[6] * patch[6] + patch[7] * patch[7] + patch[8] * patch[8]) || 1)
-  for (let index = 0; index < outline.length; index++) pieces[index] = outline[index]
-  lengths[0] = outline.length
-  pieceCount = 1
+  slack.u = slit / (2 * Math.sqrt(swerve[0] * swerve[0] + swerve[1] * swerve[1] + swerve[2] * swerve[2]) || 1)
+  slack.v = slit / (2 * Math.sqrt(swerve[3] * swerve[3] + swerve[4] * swerve[4] + swerve[5] * swerve[5]) || 1)
+  startPieces(pieces, outline)
 
-  for (let rays = 0; pieceCount > 0 && rays < MOST_RAYS; rays++) {
-    aimAtPiece()
+  for (let rays = 0; rays < MOST_RAYS; rays++) {
+    pickPoint(aim, pieces, turn * MOST_RAYS + rays)
+    for (let axis = 0; axis < 3; axis++) {
+      origin[axis] = apex[axis] + aim.u * slide[axis]
+      step[axis] = corner[axis] - apex[axis] + aim.u * swerve[axis] + aim.v * swerve[3 + axis]
+    }
     // Nothing blocks a ray from a position that is not a number, and that must not show its player everyone.
     if (!castLevelShadow(obstacles.level, blockers) && !castPropShadow(obstacles))
-      return Number.isFinite(step[0] + step[1] + step[2])
+      return Number.isFinite(step[0] + step[1] + step[2]) && !isInSmoke(obstacles.smoke, origin)
     cutOutShadow()
+    if (!openLargest(pieces)) break
   }
   return false
-}
-
-/** Aims the ray at the middle of the top piece. */
-function aimAtPiece(): void {
-  const start = (pieceCount - 1) * PIECE_STRIDE
-  const length = lengths[pieceCount - 1]
-  let u = 0
-  let v = 0
-  for (let at = start; at < start + length; at += 2) {
-    u += pieces[at]
-    v += pieces[at + 1]
-  }
-  u *= 2 / length
-  v *= 2 / length
-  step[0] = patch[0] + u * patch[3] + v * patch[6]
-  step[1] = patch[1] + u * patch[4] + v * patch[7]
-  step[2] = patch[2] + u * patch[5] + v * patch[8]
 }
 
 /** Casts the shadow of a triangle of the level that blocks the ray, and puts it first in `blockers`. False if there is none. */
@@ -133,8 +124,9 @@ function castPropShadow({ doors, smoke }: Obstacles): boolean {
 }
 
 /**
- * Works out a triangle's shadow if it blocks the ray, or `isHit` says so, and returns whether it did. The shadow lies behind the triangle's plane, and
- * inside the three planes through the apex and an edge. Unrolled by hand: this is much of the fog's cost.
+ * Works out a triangle's shadow if it blocks the ray, or `isHit` says so, and returns whether it did. A ray is in the
+ * shadow if it passes inside the three edges, starts before the triangle's plane and ends behind it. Unrolled by hand:
+ * this is much of the fog's cost.
  */
 function castShadow(corners: TriangleTree['corners'], triangle: number, isHit = false): boolean {
   const at = triangle * TRIANGLE_STRIDE
@@ -169,69 +161,46 @@ function castShadow(corners: TriangleTree['corners'], triangle: number, isHit = 
   const r = rx * stepX + ry * stepY + rz * stepZ
   if (!(isHit || (r >= 0 && p + q + r > inward * volume && volume !== 0))) return false
 
-  for (let term = 0; term < 3; term++) {
-    const x = inward * patch[3 * term]
-    const y = inward * patch[3 * term + 1]
-    const z = inward * patch[3 * term + 2]
+  for (let term = 1; term < 3; term++) {
+    const x = inward * swerve[3 * term - 3]
+    const y = inward * swerve[3 * term - 2]
+    const z = inward * swerve[3 * term - 1]
     shadow[term] = px * x + py * y + pz * z
     shadow[3 + term] = qx * x + qy * y + qz * z
     shadow[6 + term] = rx * x + ry * y + rz * z
     shadow[9 + term] = shadow[term] + shadow[3 + term] + shadow[6 + term]
   }
-  shadow[9] -= inward * volume
+  shadow[0] = p
+  shadow[3] = q
+  shadow[6] = r
+  shadow[9] = p + q + r - inward * volume
+  shadow[12] = inward * volume
+
+  // As the origin slides, the three planes swing round their edges, and it nears the triangle's plane or leaves it.
+  const swingX = stepY * slide[2] - stepZ * slide[1]
+  const swingY = stepZ * slide[0] - stepX * slide[2]
+  const swingZ = stepX * slide[1] - stepY * slide[0]
+  const a = ax * swingX + ay * swingY + az * swingZ
+  const b = bx * swingX + by * swingY + bz * swingZ
+  const c = cx * swingX + cy * swingY + cz * swingZ
+  const nearing = inward * ((px + qx + rx) * slide[0] + (py + qy + ry) * slide[1] + (pz + qz + rz) * slide[2])
+  shadow[1] += b - c
+  shadow[4] += c - a
+  shadow[7] += a - b
+  shadow[10] += nearing
+  shadow[13] = -nearing
   return true
 }
 
-/** Replaces the top piece with the parts of it that are outside the shadow. */
+/** Cuts off the parts of the open piece that are outside the shadow. */
 function cutOutShadow(): void {
-  for (let side = 0; side < 12; side += 3) {
+  for (let side = 0; side < shadow.length; side += 3) {
     const b = shadow[side + 1]
     const c = shadow[side + 2]
-    const a = shadow[side] + Math.abs(b) * slack.u + Math.abs(c) * slack.v
+    const a = shadow[side] - b * aim.u - c * aim.v + Math.abs(b) * slack.u + Math.abs(c) * slack.v
     // Most sides lie clear of the whole patch.
     if (2 * a + b + c >= Math.abs(b) + Math.abs(c)) continue
     shadow[side] = a
-    const start = (pieceCount - 1) * PIECE_STRIDE
-    const end = start + lengths[pieceCount - 1]
-    let at = start
-    while (at < end && a + b * pieces[at] + c * pieces[at + 1] >= 0) at += 2
-    if (at < end) splitPiece(side)
+    cutOff(pieces, shadow, side)
   }
-  pieceCount--
-}
-
-const whole = /* @__PURE__ */ new Float64Array(PIECE_STRIDE)
-
-/** Splits the top piece along one side of the shadow. The part on the dark side ends up on top. */
-function splitPiece(side: number): void {
-  const light = pieceCount - 1
-  const dark = pieceCount++
-  const length = lengths[light]
-  for (let at = 0; at < length; at++) whole[at] = pieces[light * PIECE_STRIDE + at]
-  lengths[light] = lengths[dark] = 0
-  let lastU = whole[length - 2]
-  let lastV = whole[length - 1]
-  let lastDepth = shadow[side] + shadow[side + 1] * lastU + shadow[side + 2] * lastV
-  for (let at = 0; at < length; at += 2) {
-    const u = whole[at]
-    const v = whole[at + 1]
-    const depth = shadow[side] + shadow[side + 1] * u + shadow[side + 2] * v
-    if (depth >= 0 !== lastDepth >= 0) {
-      const share = depth / (depth - lastDepth)
-      addCorner(light, u + share * (lastU - u), v + share * (lastV - v))
-      addCorner(dark, u + share * (lastU - u), v + share * (lastV - v))
-    }
-    addCorner(depth >= 0 ? dark : light, u, v)
-    lastU = u
-    lastV = v
-    lastDepth = depth
-  }
-}
-
-function addCorner(piece: number, u: number, v: number): void {
-  if (lengths[piece] === PIECE_STRIDE) return
-  const at = piece * PIECE_STRIDE + lengths[piece]
-  pieces[at] = u
-  pieces[at + 1] = v
-  lengths[piece] += 2
 }

@@ -30,7 +30,7 @@ function buildBall(): TriangleTree {
 }
 
 /** Whether a point is inside a cloud, from where it sees nothing. */
-export function isInSmoke(smoke: Cloud[], point: Vec3): boolean {
+export function isInSmoke(smoke: Cloud[], point: Float64Array): boolean {
   for (const { center, radius } of smoke) if (vec3.distance(center, point) < radius) return true
   return false
 }

@@ -3,8 +3,9 @@ import { vec3 } from 'gl-matrix'
 import { blankVec3, readPoint, type Vec3Like } from '../geometry/vector.ts'
 import { createEye, type Eye, type EyeLimits, placeEye } from './eye.ts'
 import { type Fog, type Subject, subjectOf, targetOf } from './fog.ts'
-import { createPairSearch, isInSight, type PairSearch } from './looks.ts'
+import { isInSight } from './looks.ts'
 import type { Limit } from './options.ts'
+import { createSearch, type Search } from './patch.ts'
 import { createPlace, newestOf, setPlace } from './trail.ts'
 
 /** One pair of eyes. Its owner keeps the first three fields up to date. */
@@ -35,7 +36,7 @@ interface Memory {
   /** When it was last looked for, and when it was last in sight. */
   soughtAt: number
   seenAt: number
-  readonly search: PairSearch
+  readonly search: Search
 }
 
 /** A subject that was in sight is sent for this long, so that one who passes behind railings does not flicker. */
@@ -88,7 +89,7 @@ export function isWithheld(fog: Fog, viewer: Viewer, eid: number): boolean {
 function memoryOf({ memories }: Viewer, subject: Subject): Memory {
   const known = memories.get(subject)
   if (known?.cuts === subject.cuts) return known
-  const memory = { cuts: subject.cuts, soughtAt: -Infinity, seenAt: -Infinity, search: createPairSearch() }
+  const memory = { cuts: subject.cuts, soughtAt: -Infinity, seenAt: -Infinity, search: createSearch() }
   memories.set(subject, memory)
   return memory
 }

@@ -35,6 +35,16 @@ test.each([
   expect(await (await behindWall(options)).isSent(undefined, 3000)).toBe(true)
 })
 
+test.each([-0.7, -0.3, 0.2, 0.6])('it is sent when two slits line up only from %d to the side', async (aside) => {
+  // The line through the slits runs from there to a little beside the enemy's middle.
+  const boxes = [5, 15].flatMap((z) => {
+    const slit = aside + (z / 20) * (0.15 - aside)
+    return [-1, 1].map((side) => ({ center: [slit + 10.02 * side, 4.4, z], halfExtents: [10, 3, 0.01] }))
+  })
+  const link = { upMs: 50, downMs: 50 }
+  expect(await (await behindWall({ boxes: [FLOOR, ...boxes], link })).isSent()).toBe(true)
+})
+
 test.each([
   ['a teammate', {}, () => ({ team: 1 }), true],
   ['a teammate, with showTeam off', { showTeam: false }, () => ({ team: 1 }), false],

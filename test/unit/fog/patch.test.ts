@@ -1,16 +1,26 @@
 import { Ray, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
-import { createBlockers, PARALLELOGRAM, seesPatch } from '../../../src/fog/patch.ts'
+import { createSearch, PARALLELOGRAM, seesPatch } from '../../../src/fog/patch.ts'
 import { buildTriangleTree } from '../../../src/walls/tree.ts'
 import { seeded } from '../net/game.ts'
 
 // The eye is at the origin, and the patch is 2 by 2, ten units away.
-const look = { apex: [0, 0, 0], corner: [-1, -1, 10], uEnd: [1, -1, 10], vEnd: [-1, 1, 10], outline: PARALLELOGRAM }
+const ORIGIN = [0, 0, 0]
+const FROM_POINT = { apex: ORIGIN, apexEnd: ORIGIN, corner: [-1, -1, 10], uEnd: [1, -1, 10], vEnd: [-1, 1, 10] }
+// The eye is anywhere on one line, and looks at another.
+const FROM_LINE = { apex: [-1, 0, 0], apexEnd: [1, 0, 0], corner: [-1, 1, 10], uEnd: [-1, 1, 10], vEnd: [1, 1, 10] }
 const SLIT = 0.02
 
-function sees(triangles, smoke = []) {
+/** Whether the patch is seen in any of so many turns. */
+function sees(triangles, smoke = [], look = FROM_POINT, turns = 1) {
   const level = buildTriangleTree(Float64Array.from(triangles.flat(2)))
-  return seesPatch({ level, doors: [], smoke }, look, { slit: SLIT, blockers: createBlockers() })
+  return Array.from({ length: turns }).some((_, turn) =>
+    seesPatch(
+      { level, doors: [], smoke },
+      { ...look, outline: PARALLELOGRAM },
+      { ...createSearch(), slit: SLIT, turn },
+    ),
+  )
 }
 
 /** A rectangle across the line of sight, halfway to the patch. */
@@ -43,8 +53,23 @@ test('a wall behind the eye or beyond the patch hides nothing, and nor does an e
   expect([sees(wallAt(-1)), sees(wallAt(10.1)), sees([]), sees(wallAt(9.9))]).toEqual([true, true, true, false])
 })
 
-test('a wall of 20,000 triangles hides it too', () => {
-  expect(sees(tiles(100))).toBe(false)
+test('a wall of 20,000 triangles hides it too, though rounding has left cracks between them', () => {
+  const rounded = tiles(100).map((corners, index) => corners.map(([x, y, z]) => [x, y * (1 + (index % 7) * 1e-9), z]))
+  expect(sees(rounded, [], FROM_POINT, 20)).toBe(false)
+})
+
+test.each([
+  ['a fifth', 20, 1],
+  ['a twentieth', 5, 30],
+])('in that wall, a window %s as wide as the patch is found wherever it is (%i tiles, %i turns)', (_, width, turns) => {
+  const wall = tiles(100)
+  const corners = [0, 35, 100 - width].flatMap((x) => [0, 55, 100 - width].map((y) => [x, y]))
+  const missed = corners.filter(([left, bottom]) => {
+    const isIn = (place, from) => place >= from && place < from + width
+    const pierced = wall.filter((_, at) => !(isIn((at >> 1) % 100, left) && isIn(Math.floor(at / 200), bottom)))
+    return !sees(pierced, [], FROM_POINT, turns)
+  })
+  expect(missed).toEqual([])
 })
 
 test('smoke hides what it covers, together with a wall, and everything from an eye inside it', () => {
@@ -57,7 +82,10 @@ test('smoke hides what it covers, together with a wall, and everything from an e
   expect(sees([], cloud(0, 5, 9))).toBe(false)
 })
 
-describe('among random triangles, against a grid of rays', () => {
+describe.each([
+  ['a point', FROM_POINT, (u, v) => [new Vector3(), new Vector3(u, v, 10)]],
+  ['a line', FROM_LINE, (u, v) => [new Vector3(u, 0, 0), new Vector3(v, 1, 10)]],
+])('from %s among random triangles, against a grid of rays', (_, look, endsAt) => {
   const SIDE = 50
   const hit = new Vector3()
 
@@ -67,8 +95,8 @@ describe('among random triangles, against a grid of rays', () => {
     const squares = Array.from({ length: SIDE + 2 }, () => Array(SIDE + 2).fill(0))
     for (let row = 1; row <= SIDE + 1; row++) {
       for (let column = 1; column <= SIDE + 1; column++) {
-        const end = new Vector3((2 * (column - 1)) / SIDE - 1, (2 * (row - 1)) / SIDE - 1, 10)
-        const ray = new Ray().lookAt(end)
+        const [start, end] = endsAt((2 * (column - 1)) / SIDE - 1, (2 * (row - 1)) / SIDE - 1)
+        const ray = new Ray(start).lookAt(end)
         if (corners.some(([a, b, c]) => ray.intersectTriangle(a, b, c, false, hit) && hit.z < 10)) continue
         squares[row][column] =
           1 + Math.min(squares[row - 1][column], squares[row][column - 1], squares[row - 1][column - 1])
@@ -83,7 +111,7 @@ describe('among random triangles, against a grid of rays', () => {
       const triangles = Array.from({ length: 16 }, () =>
         Array.from({ length: 3 }, () => [4 * random() - 2, 4 * random() - 2, 12 * random() - 1]),
       )
-      return { gap: widestGap(triangles), isSeen: sees(triangles) }
+      return { gap: widestGap(triangles), isSeen: sees(triangles, [], look) }
     })
     const [open, shut] = [outcomes.filter(({ gap }) => gap >= 2), outcomes.filter(({ gap }) => gap === 0)]
     expect(Math.min(open.length, shut.length)).toBeGreaterThan(20)
