@@ -46,7 +46,6 @@ export function startCrossings(crossings: Crossings, { scale }: Parts): void {
   const { origin } = trace
   crossings.seam = SEAM * (scale + Math.abs(origin[0]) + Math.abs(origin[1]) + Math.abs(origin[2]))
   crossings.count = 0
-  trace.end = Infinity
   trace.start()
 }
 

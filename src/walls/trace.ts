@@ -4,7 +4,7 @@ import type { Tree, TriangleTree } from './tree.ts'
 import * as layout from './tree.ts'
 
 // V8 loads an imported constant on each use, but builds one of this file's own into the code.
-const { FAN_OUT, GROUP_STRIDE, LEAF_BITS, LINK, NODE_STRIDE, TRIANGLE_STRIDE } = layout
+const { GROUP_BYTES, HALF_SIZES, LEAF_BITS, LINK, NODE_BYTES, TRIANGLE_STRIDE } = layout
 
 /** The points `origin + share * step`, for shares from 0 to 1. */
 export interface Segment {
@@ -24,8 +24,6 @@ const STILL = 1e-200
 export class Trace {
   readonly origin = blankVec3()
   readonly step = blankVec3()
-  /** Nodes beyond this are never visited. */
-  end = NaN
   /** `nextItem` pauses at nodes beyond this, and goes on if it is raised. */
   pause = NaN
 
@@ -47,7 +45,7 @@ export class Trace {
 
   // The nodes that the line meets and that are still to be opened, with the nearest last. Plain arrays are
   // quicker than typed ones here.
-  private readonly links = [0.5]
+  private readonly links = [0]
   private readonly entries = [0.5]
   private waiting = 0
   // What is left of the open leaf.
@@ -83,60 +81,63 @@ export class Trace {
     return this.waiting > 0 && this.entries[this.waiting - 1] <= this.pause ? this.openLeaf(tree.nodes) : -1
   }
 
-  private openLeaf(nodes: Float32Array): number {
-    const { origin, links, entries, end, pause, perX, perY, perZ } = this
+  private openLeaf(nodes: DataView): number {
+    const { origin, links, entries, pause, perX, perY, perZ } = this
     let { waiting } = this
     const x = origin[0]
     const y = origin[1]
     const z = origin[2]
-    // The sides of a node's box by which the line comes in, and goes out.
-    const inX = 3 * +(perX < 0)
-    const inY = 1 + 3 * +(perY < 0)
-    const inZ = 2 + 3 * +(perZ < 0)
-    const outX = 3 - inX
-    const outY = 5 - inY
-    const outZ = 7 - inZ
+    const sizeX = Math.abs(perX)
+    const sizeY = Math.abs(perY)
+    const sizeZ = Math.abs(perZ)
     while (waiting > 0 && entries[waiting - 1] <= pause) {
-      const link = links[--waiting] | 0
+      const link = links[--waiting]
       if (link < 0) {
         this.waiting = waiting
         this.item = ~link >> LEAF_BITS
         this.leafEnd = this.item + (~link & ((1 << LEAF_BITS) - 1))
         return this.item++
       }
-      while (waiting + FAN_OUT > links.length) {
-        links.push(0.5)
-        entries.push(0.5)
+      // On each axis, the line is between a box's two sides for the distances `to ± half`. It meets the box if those
+      // three stretches overlap one another, and none is behind. No branch here could be predicted, so there is none:
+      // each child adds one bit to `met`. `| 0` spares overflow checks.
+      let met = 0
+      const end = (link + GROUP_BYTES) | 0
+      for (let at = link; at < end; at = (at + NODE_BYTES) | 0) {
+        const toX = (nodes.getFloat32(at, true) - x) * perX
+        const toY = (nodes.getFloat32((at + 4) | 0, true) - y) * perY
+        const toZ = (nodes.getFloat32((at + 8) | 0, true) - z) * perZ
+        const halfX = nodes.getFloat32((at + HALF_SIZES) | 0, true) * sizeX
+        const halfY = nodes.getFloat32((at + HALF_SIZES + 4) | 0, true) * sizeY
+        const halfZ = nodes.getFloat32((at + HALF_SIZES + 8) | 0, true) * sizeZ
+        met =
+          (met << 1) |
+          (+(Math.abs(toX - toY) <= halfX + halfY) &
+            +(Math.abs(toY - toZ) <= halfY + halfZ) &
+            +(Math.abs(toZ - toX) <= halfZ + halfX) &
+            +(-toX <= halfX) &
+            +(-toY <= halfY) &
+            +(-toZ <= halfZ))
       }
-      const sorted = waiting
-      // No branch here could be predicted, so there is none. a + b + |a − b| is twice the larger of a and b. Every
-      // child is written to the queue, and the count moves past those that the line meets. `| 0` spares overflow checks.
-      for (let at = (link * GROUP_STRIDE) | 0, last = (at + GROUP_STRIDE) | 0; at < last; at = (at + NODE_STRIDE) | 0) {
-        const toX = (nodes[(at + inX) | 0] - x) * perX
-        const toY = (nodes[(at + inY) | 0] - y) * perY
-        const toZ = (nodes[(at + inZ) | 0] - z) * perZ
-        const twiceX = toX + Math.abs(toX)
-        const twiceY = toY + Math.abs(toY)
-        const twiceZ = toZ + Math.abs(toZ)
+      for (; met !== 0; met &= met - 1) {
+        const at = (end - NODE_BYTES * (32 - Math.clz32(met & -met))) | 0
+        const inX = (nodes.getFloat32(at, true) - x) * perX - nodes.getFloat32((at + HALF_SIZES) | 0, true) * sizeX
+        const inY =
+          (nodes.getFloat32((at + 4) | 0, true) - y) * perY - nodes.getFloat32((at + HALF_SIZES + 4) | 0, true) * sizeY
+        const inZ =
+          (nodes.getFloat32((at + 8) | 0, true) - z) * perZ - nodes.getFloat32((at + HALF_SIZES + 8) | 0, true) * sizeZ
+        // The line enters at the largest of these and 0. a + b + |a − b| is twice the larger of a and b.
+        const twiceX = inX + Math.abs(inX)
+        const twiceY = inY + Math.abs(inY)
+        const twiceZ = inZ + Math.abs(inZ)
         const twiceXY = 0.5 * (twiceX + twiceY + Math.abs(twiceX - twiceY))
         const entry = 0.25 * (twiceXY + twiceZ + Math.abs(twiceXY - twiceZ))
-        entries[waiting] = entry
-        links[waiting] = nodes[(at + LINK) | 0]
-        waiting +=
-          +(entry <= (nodes[(at + outX) | 0] - x) * perX) &
-          +(entry <= (nodes[(at + outY) | 0] - y) * perY) &
-          +(entry <= (nodes[(at + outZ) | 0] - z) * perZ) &
-          +(entry <= end)
-      }
-      for (let added = sorted; added < waiting; added++) {
-        const entry = entries[added]
-        const child = links[added]
-        let place = added
+        let place = waiting++
         for (; place > 0 && entries[place - 1] < entry; place--) {
           links[place] = links[place - 1]
           entries[place] = entries[place - 1]
         }
-        links[place] = child
+        links[place] = nodes.getInt32((at + LINK) | 0, true)
         entries[place] = entry
       }
     }
@@ -181,14 +182,14 @@ function follow({ origin, step }: Segment): void {
     trace.origin[axis] = origin[axis]
     trace.step[axis] = step[axis]
   }
-  trace.end = trace.pause = 1
+  trace.pause = 1
   trace.start()
 }
 
 /** Whether a triangle cuts what is left of the segment. If so, the segment now ends there. */
 function shortens(tree: TriangleTree, triangle: number, segment: Segment): boolean {
-  if (!(trace.crosses(tree.corners, triangle) && trace.distance >= 0 && trace.distance <= trace.end)) return false
-  segment.share = trace.end = trace.pause = trace.distance
+  if (!(trace.crosses(tree.corners, triangle) && trace.distance >= 0 && trace.distance <= trace.pause)) return false
+  segment.share = trace.pause = trace.distance
   return true
 }
 

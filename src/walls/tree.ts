@@ -7,13 +7,14 @@ export const TRIANGLE_STRIDE = 9
 
 /** Nodes are stored in groups of this many siblings. The first group holds the roots. */
 export const FAN_OUT = 4
-/** A node is its box, and then its link. A parent's link is the number of its children's group. */
-export const LINK = BOX_STRIDE
-export const NODE_STRIDE = BOX_STRIDE + 1
-export const GROUP_STRIDE = FAN_OUT * NODE_STRIDE
-
-/** Fills up a group. Its box is inside out, so no line meets it. */
-const UNUSED_NODE = [1e30, 1e30, 1e30, -1e30, -1e30, -1e30, 0]
+/**
+ * A node is its box's centre and its half sizes, as six float32, and then its link, as an int32. A parent's link is
+ * where its children's group starts. All of these count bytes.
+ */
+export const HALF_SIZES = 12
+export const LINK = 24
+export const NODE_BYTES = 28
+export const GROUP_BYTES = FAN_OUT * NODE_BYTES
 
 /** A leaf's link is `~(first << LEAF_BITS | count)`, where `first` and `count` are a run of the tree's items. */
 export const LEAF_BITS = 2
@@ -24,7 +25,8 @@ export const ROUNDING = 3e-7
 
 /** The nodes of a tree. */
 export interface Tree {
-  readonly nodes: Float32Array
+  /** V8 reads a DataView faster than a typed array. */
+  readonly nodes: DataView
   /** For each item of the tree, its index in the list that the tree was built from. */
   readonly order: Int32Array
 }
@@ -83,8 +85,8 @@ interface Run {
 export function buildTree(bounds: Float32Array): Tree {
   const order = new Int32Array(bounds.length / BOX_STRIDE).map((_, index) => index)
   // Each group splits a run, so there are never more groups than items.
-  const nodes = new Float32Array(GROUP_STRIDE * Math.max(1, order.length))
-  let groupCount = 0
+  const nodes = new DataView(new ArrayBuffer(GROUP_BYTES * Math.max(1, order.length)))
+  let usedBytes = 0
 
   function runOf(from: number, to: number): Run {
     const box = Float32Array.from(EMPTY)
@@ -100,19 +102,34 @@ export function buildTree(bounds: Float32Array): Tree {
       const middle = split(bounds, order, largest)
       runs.splice(runs.indexOf(largest), 1, runOf(largest.from, middle), runOf(middle, largest.to))
     }
-    const group = groupCount++
+    const group = usedBytes
+    usedBytes += GROUP_BYTES
     for (let index = 0; index < FAN_OUT; index++) {
-      const at = group * GROUP_STRIDE + index * NODE_STRIDE
+      const at = group + index * NODE_BYTES
       const run = runs.at(index)
       const count = run ? run.to - run.from : 0
-      nodes.set(run && count > 0 ? run.box : UNUSED_NODE, at)
-      if (run) nodes[at + LINK] = count > MAX_LEAF_ITEMS ? addGroup(run) : ~((run.from << LEAF_BITS) | count)
+      writeBox(nodes, at, run && count > 0 ? run.box : NO_BOX)
+      if (run)
+        nodes.setInt32(at + LINK, count > MAX_LEAF_ITEMS ? addGroup(run) : ~((run.from << LEAF_BITS) | count), true)
     }
     return group
   }
 
   addGroup(runOf(0, order.length))
-  return { nodes: nodes.slice(0, groupCount * GROUP_STRIDE), order }
+  return { nodes: new DataView(nodes.buffer.slice(0, usedBytes)), order }
+}
+
+/** Fills up a group. It is inside out, so no line meets it. */
+const NO_BOX = Float32Array.of(1, 1, 1, -1, -1, -1)
+
+function writeBox(nodes: DataView, at: number, box: Float32Array): void {
+  for (let axis = 0; axis < 3; axis++) {
+    const middle = Math.fround((box[axis] + box[3 + axis]) / 2)
+    // Rounding must not leave the box any smaller.
+    const half = Math.max(middle - box[axis], box[3 + axis] - middle) * (1 + ROUNDING)
+    nodes.setFloat32(at + 4 * axis, middle, true)
+    nodes.setFloat32(at + HALF_SIZES + 4 * axis, half, true)
+  }
 }
 
 /** The largest run is split first, since most rays meet it. One that fits in a leaf is left whole. */
