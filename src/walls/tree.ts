@@ -6,7 +6,7 @@ import { BOX_STRIDE } from '../geometry/box.ts'
 export const TRIANGLE_STRIDE = 9
 
 /** Nodes are stored in groups of this many siblings. The first group holds the roots. */
-export const FAN_OUT = 4
+export const FAN_OUT = 6
 /**
  * A node is its box's centre and its half sizes, as six float32, and then its link, as an int32. A parent's link is
  * where its children's group starts. All of these count bytes.
@@ -17,8 +17,8 @@ export const NODE_BYTES = 28
 export const GROUP_BYTES = FAN_OUT * NODE_BYTES
 
 /** A leaf's link is `~(first << LEAF_BITS | count)`, where `first` and `count` are a run of the tree's items. */
-export const LEAF_BITS = 2
-const MAX_LEAF_ITEMS = 2
+export const LEAF_BITS = 3
+const MAX_LEAF_ITEMS = 4
 
 /** Positions usually come from float32, so they may be out by this share of their size. */
 export const ROUNDING = 3e-7
@@ -84,8 +84,8 @@ interface Run {
 /** Builds a tree over a list of boxes. */
 export function buildTree(bounds: Float32Array): Tree {
   const order = new Int32Array(bounds.length / BOX_STRIDE).map((_, index) => index)
-  // Each group splits a run, so there are never more groups than items.
-  const nodes = new DataView(new ArrayBuffer(GROUP_BYTES * Math.max(1, order.length)))
+  // A group has either all its children, or only leaves that hold more than one leaf could. So this is room enough.
+  const nodes = new DataView(new ArrayBuffer(GROUP_BYTES * (1 + (order.length >> 1))))
   let usedBytes = 0
 
   function runOf(from: number, to: number): Run {
@@ -157,54 +157,78 @@ const binCounts = new Int32Array(MAX_BINS)
 const costsAbove = new Float64Array(MAX_BINS)
 const swept = new Float32Array(BOX_STRIDE)
 
+/** Equal bins along one axis, which between them hold the centres of a run's items. */
+interface Bins {
+  axis: number
+  count: number
+  low: number
+  scale: number
+}
+
 /**
  * Reorders a run into two, and returns where the second starts. A ray meets a box about as often as its surface is
  * large, so the best split has the least area times items. The items' centres are sorted into bins to find it.
  */
 function split(bounds: Float32Array, order: Int32Array, { from, to }: Run): number {
-  const bins = Math.min(MAX_BINS, to - from)
-  let best = { cost: Infinity, axis: 0, low: 0, scale: 0, bin: 0 }
+  const items = order.subarray(from, to)
+  let best: { cost: number; bins: Bins; bin: number } | undefined
   for (let axis = 0; axis < 3; axis++) {
-    let low = Infinity
-    let high = -Infinity
-    for (let item = from; item < to; item++) {
-      const place = placeOf(bounds, order[item], axis)
-      if (place < low) low = place
-      if (place > high) high = place
-    }
-    if (low === high) continue
-    const scale = (bins - 0.001) / (high - low)
-    for (let at = 0; at < bins * BOX_STRIDE; at++) binBoxes[at] = EMPTY[at % BOX_STRIDE]
-    binCounts.fill(0)
-    for (let item = from; item < to; item++) {
-      const bin = ((placeOf(bounds, order[item], axis) - low) * scale) | 0
-      binCounts[bin]++
-      grow(binBoxes, bin * BOX_STRIDE, bounds, order[item] * BOX_STRIDE)
-    }
+    const bins = binsAlong(bounds, items, axis)
+    if (bins.scale === Infinity) continue
+    fillBins(bounds, items, bins)
     swept.set(EMPTY)
-    for (let bin = bins - 1, count = 0; bin > 0; bin--) {
+    for (let bin = bins.count - 1, count = 0; bin > 0; bin--) {
       grow(swept, 0, binBoxes, bin * BOX_STRIDE)
       count += binCounts[bin]
       costsAbove[bin] = count * areaOf(swept)
     }
     swept.set(EMPTY)
-    for (let bin = 1, count = 0; bin < bins; bin++) {
+    for (let bin = 1, count = 0; bin < bins.count; bin++) {
       grow(swept, 0, binBoxes, (bin - 1) * BOX_STRIDE)
       count += binCounts[bin - 1]
       const cost = count * areaOf(swept) + costsAbove[bin]
-      if (cost < best.cost) best = { cost, axis, low, scale, bin }
+      if (!best || cost < best.cost) best = { cost, bins, bin }
     }
   }
   // Items that all have one centre can only be halved.
-  if (best.cost === Infinity) return (from + to) >> 1
-  let middle = from
-  for (let item = from; item < to; item++) {
-    const listed = order[item]
-    if ((placeOf(bounds, listed, best.axis) - best.low) * best.scale >= best.bin) continue
-    order[item] = order[middle]
-    order[middle++] = listed
+  return from + (best ? moveToFront(bounds, items, best.bins, best.bin) : items.length >> 1)
+}
+
+function binsAlong(bounds: Float32Array, items: Int32Array, axis: number): Bins {
+  const bins = { axis, count: Math.min(MAX_BINS, items.length), low: Infinity, scale: NaN }
+  let high = -Infinity
+  for (let index = 0; index < items.length; index++) {
+    const place = placeOf(bounds, items[index], axis)
+    if (place < bins.low) bins.low = place
+    if (place > high) high = place
   }
-  return middle
+  bins.scale = (bins.count - 0.001) / (high - bins.low)
+  return bins
+}
+
+const binOf = (bounds: Float32Array, item: number, { axis, low, scale }: Bins): number =>
+  ((placeOf(bounds, item, axis) - low) * scale) | 0
+
+function fillBins(bounds: Float32Array, items: Int32Array, bins: Bins): void {
+  for (let at = 0; at < bins.count * BOX_STRIDE; at++) binBoxes[at] = EMPTY[at % BOX_STRIDE]
+  binCounts.fill(0)
+  for (let index = 0; index < items.length; index++) {
+    const bin = binOf(bounds, items[index], bins)
+    binCounts[bin]++
+    grow(binBoxes, bin * BOX_STRIDE, bounds, items[index] * BOX_STRIDE)
+  }
+}
+
+/** Puts first the items of the bins below `bin`, and returns how many they are. */
+function moveToFront(bounds: Float32Array, items: Int32Array, bins: Bins, bin: number): number {
+  let count = 0
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index]
+    if (binOf(bounds, item, bins) >= bin) continue
+    items[index] = items[count]
+    items[count++] = item
+  }
+  return count
 }
 
 /** Twice the centre of a box along an axis. */
