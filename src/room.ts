@@ -16,6 +16,8 @@ export interface DriverHooks {
   record(frame: Frame): void
   /** Makes an entity's next record a cut. False if it is not replicated. */
   cut(eid: number): boolean
+  /** Hears that an entity is about to lose its hitboxes, as it does before it is removed. */
+  beforeDrop(eid: number): void
   /** Fires the shots whose inputs this tick has applied, as `RewindQuery` begins. */
   fireShots(): void
   /** How many ticks will pass before the next one that sends a snapshot. */

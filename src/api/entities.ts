@@ -64,6 +64,7 @@ export function track(room: Room, eid: number, rig: number, options: TrackOption
 /** Ends an entity's records. Nothing can damage it again. */
 export function dropBody(room: Room, eid: number): void {
   if (slotOf(room.history, eid) === 0) return
+  for (const driver of room.drivers) driver.beforeDrop(eid)
   replaceLife(room, eid, () => {
     removeBody(room.history, eid, room.hitbox.layers[eid])
     clearRow(room.hitbox, eid)

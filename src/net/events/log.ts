@@ -104,7 +104,7 @@ export function emitEvent(
   eid: number | undefined,
   values: Record<string, number | undefined> = {},
   isFor?: Emitted['isFor'],
-): Emitted {
+): void {
   const kind = log.kinds.get(name)
   // Only the library's own events have a test of who is told.
   if (!kind || (name.startsWith(' ') && !isFor)) {
@@ -128,9 +128,7 @@ export function emitEvent(
     )
   })
   const insiders = eid === undefined ? [] : insidersOf(log, eid, kind)
-  const event = { number, kind, entities, steps, insiders, isFor, time: log.rewind.time }
-  log.pending.push(event)
-  return event
+  log.pending.push({ number, kind, entities, steps, insiders, isFor, time: log.rewind.time })
 }
 
 function checkFields({ name, entities, numbers }: EventKind, values: object): void {

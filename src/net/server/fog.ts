@@ -20,7 +20,7 @@ import type { Connection } from './types.ts'
 export interface ServerFog {
   /** Runs as each tick is recorded, since the game may move an entity afterwards and leave its bones behind. */
   update(): void
-  /** Notes now whether an entity is a body. Once it is being removed, it is too late to tell. */
+  /** Notes that an entity is a body, before it loses its hitboxes. Who may hear its last events is decided after that. */
   follow(eid: number): void
   /** Keeps a projectile from the clients who can see neither it nor its shooter. */
   launch(eid: number, shooter: number): void

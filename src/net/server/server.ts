@@ -42,8 +42,9 @@ export function createNetServer<Components extends string, Inputs extends string
     driver.fog?.update()
     for (const { shots, timing, entity } of roster.sessions) shots.life = driver.plugin.lifeOf(timing.player, entity)
   }
+  const beforeDrop = (eid: number): void => driver.fog?.follow(eid)
   // Snapshots are told apart by their time, and ticks that catch up may all read the same one from the clock.
-  const detach = driver.plugin.attach({ record, cut: replication.cut, fireShots, quietTicks }, DISTINCT_MS)
+  const detach = driver.plugin.attach({ record, cut: replication.cut, beforeDrop, fireShots, quietTicks }, DISTINCT_MS)
   const transports = new Set<ServerTransport>()
 
   return {
@@ -86,9 +87,7 @@ export function createNetServer<Components extends string, Inputs extends string
     attach: (eid, carrier) => attach(replication.entities, eid, carrier),
     emit(name, eid, values) {
       // This is a result's `shooter` once that player has left, and no client may know of it any more.
-      if (eid === -1) return
-      const { entities } = emitEvent(driver.events, name, eid, values)
-      for (const named of entities) if (named) driver.fog?.follow(named.serverEid)
+      if (eid !== -1) emitEvent(driver.events, name, eid, values)
     },
     launch: (eid, result, pellet) => launch(driver, eid, result, pellet),
     broadcast(message) {

@@ -14,7 +14,7 @@ function createDuel(options = {}, path = ORIGIN) {
   const player = createPlayer()
   const duel = { ...game, plugin, player, life: 0, results: [], target: game.spawn([0, 0, 10]), shooter: 0 }
   const record = () => (duel.life = plugin.lifeOf(player, player.entity))
-  plugin.attach({ record, cut: () => false, fireShots() {}, quietTicks: () => 0 }, 0)
+  plugin.attach({ record, cut: () => false, beforeDrop() {}, fireShots() {}, quietTicks: () => 0 }, 0)
   function bind(eid) {
     plugin.carryPing(player, eid)
     if (eid !== undefined) rewind.reportRtt(eid, 80)

@@ -158,25 +158,33 @@ test('what an enemy carries is hidden and shown with it', async () => {
   expect(await room.isSent(flag)).toBe(true)
 })
 
-test('a body that comes and goes between two records tells of itself only where it could be seen', async () => {
-  const noisy = defineProtocol({
-    ...protocol,
-    events: { scream: { reliable: true, fields: { x: { min: 0, max: 99 } } } },
-  })
-  const heard = []
-  const more = { protocol: noisy, onEvent: { scream: ({ x }) => heard.push(x) } }
-  const { game } = await behindWall({ protocol: noisy, more })
-  await game.run(500)
-  game.next(() => {
-    for (const x of [0, 30]) {
-      const eid = game.spawn(x, 3, 20)
-      game.server.emit('scream', eid, { x })
-      removeEntity(game.world, eid)
-    }
-  })
-  await game.run(1000)
-  expect(heard).toEqual([30])
-})
+test.each(['before', 'after'])(
+  'a body that comes and goes between two records, tracked %s its event, is heard only if seen',
+  async (order) => {
+    const noisy = defineProtocol({
+      ...protocol,
+      events: { scream: { reliable: true, fields: { x: { min: 0, max: 99 } } } },
+    })
+    const heard = []
+    const more = { protocol: noisy, onEvent: { scream: ({ x }) => heard.push(x) } }
+    const room = await behindWall({ protocol: noisy, more })
+    const { game } = room
+    const rig = game.rewind.defineRig(humanoid({ height: 1.8 }), poseFromColumns(game.components.Position))
+    await game.run(500)
+    game.next(() => {
+      for (const x of [0, 30]) {
+        const eid = spawnThing(room, x, 20)
+        game.server.replicate(eid)
+        if (order === 'before') game.rewind.track(eid, rig)
+        game.server.emit('scream', eid, { x })
+        if (order === 'after') game.rewind.track(eid, rig)
+        removeEntity(game.world, eid)
+      }
+    })
+    await game.run(1000)
+    expect(heard).toEqual([30])
+  },
+)
 
 test('whatever hidden enemies do, a client gets the same bytes at the same moments', async () => {
   const noisy = defineProtocol({ ...protocol, events: { shout: {}, scream: { reliable: true } } })
