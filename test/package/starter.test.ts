@@ -1,4 +1,5 @@
 // Follows the first step of docs/getting-started.md, from the tarball. Set SCREENSHOTS to a folder to see the game.
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, inject, test } from 'vitest'
 import { browserTest } from '../browser/browser-test.ts'
@@ -14,7 +15,8 @@ beforeAll(async () => {
   await run(game, ['npm', 'install', '--prefer-offline'])
 })
 
-test('a new game compiles, and has the command that fits hitboxes', async () => {
+test('a new game compiles, and has the guide and the command that fits hitboxes', async () => {
+  expect(existsSync(join(game, 'node_modules/bitecs-rewind/docs/getting-started.md'))).toBe(true)
   expect(await run(game, ['npm', 'run', '--silent', 'typecheck'])).toBe('')
   expect(await run(game, ['npx', '--no', '--', 'bitecs-rewind', '--help'])).toContain('bitecs-rewind fit MODEL')
 })
