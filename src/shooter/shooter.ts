@@ -189,6 +189,8 @@ export function createShooter(client: NetClient, options: ShooterOptions): Shoot
       readAim(aim)
       const shots: PredictedShot[] = []
       if (client.state !== 'connected' || client.entity === undefined) return shots
+      if (options.weapons === undefined && !effects.weapons.isSynced())
+        throw rewindError('the shooter has no weapons. Give createShooter its "weapons", or the server "syncWeapons".')
       pulledAt = settings.now()
       while (shots.length === 0 || arsenal.weapon.cooldownMs > 0) {
         const bloomDegrees = arsenal.bloomAt(client.viewTime)

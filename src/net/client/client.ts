@@ -49,9 +49,11 @@ export function createNetClient<Components extends string, Inputs extends string
   const presses = createPresses(inputLayout)
   const timelines = createTimelines(createLayout(protocol, settings.components))
   const mirror = createMirror(world, timelines)
-  const effects = createEffects(mirror, settings, createEventReceiver(), report, (item) =>
-    sendItem(driver, sessionFor(driver, 'select or reload'), item),
-  )
+  const effects = createEffects(mirror, settings, createEventReceiver(), report, {
+    isSynced: () => driver.session?.greeting.syncWeapons === true,
+    send: (item) => sendItem(driver, sessionFor(driver, 'select or reload'), item),
+    commands: 0,
+  })
   const prediction = settings.predict && createPrediction(effects.displaced, settings.predict)
   const predict = guard(report, 'predict', predictFrame)
   const shoot = guard(report, 'shoot', offerShot)

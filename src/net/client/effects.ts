@@ -44,8 +44,19 @@ export interface Effects {
   /** The watch that the newest snapshot belongs to, and whether the world still holds the picture from before a cut. */
   watching: Watching | undefined
   isCutDue: boolean
-  /** The newest word of a server with `syncWeapons`, the way to send it an item, how many commands it was sent, and the last key. */
-  readonly weapons: { state: WeaponsState | undefined; commands: number; key?: number; send(item: Item): void }
+  readonly weapons: WeaponsLink
+}
+
+/** What ties a client's arsenal to a server with `syncWeapons`. */
+interface WeaponsLink {
+  /** Whether the server has that option. */
+  isSynced(): boolean
+  send(item: Item): void
+  /** The server's newest word. */
+  state?: WeaponsState
+  /** How many commands it was sent, and the key of the last weapon that was named to it. */
+  commands: number
+  key?: number
 }
 
 /** Each client's effects, for its listeners. */
@@ -57,7 +68,7 @@ export const createEffects = (
   settings: ClientSettings,
   receiver: EventReceiver,
   report: ReportFault,
-  sendItem: Effects['weapons']['send'],
+  weapons: WeaponsLink,
 ): Effects => ({
   mirror,
   settings,
@@ -69,7 +80,7 @@ export const createEffects = (
   leaving: [],
   watching: undefined,
   isCutDue: false,
-  weapons: { state: undefined, commands: 0, send: sendItem },
+  weapons,
 })
 
 /** Call it after a draw of `time`, while the entities that went in that draw are still in the world. */

@@ -75,6 +75,7 @@ export function createHandshakes(context: ServerContext, drops: Drops): Handshak
       time: 0,
       resumeMs: settings.resumeMs,
       silenceMs,
+      syncWeapons: settings.syncWeapons,
     },
     pending: new Map(),
     places: createFairPool(settings.maxPlayers + SPARE_HANDSHAKES, 0),

@@ -9,10 +9,12 @@ import {
   MAX_TEXT_BYTES,
   readBits,
   readCount,
+  readFlag,
   readFloat,
   readText,
   writeBits,
   writeCount,
+  writeFlag,
   writeFloat,
   writeText,
 } from './bits.ts'
@@ -42,6 +44,7 @@ export interface Greeting extends Hello {
   /** How long a player's place is held, and after what silence its client should open another channel. */
   resumeMs: number
   silenceMs: number
+  syncWeapons: boolean
 }
 
 const BYE_REASONS = ['left', 'timeout', 'flood', 'backlog', 'kicked', 'shutdown', 'full', 'protocol'] as const
@@ -103,6 +106,7 @@ export const writeGreeting = (greeting: Greeting): Uint8Array =>
     for (const value of [greeting.tickRate, greeting.viewDelayMs, greeting.time]) writeFloat(writer, value, 64)
     for (const value of [greeting.resumeMs, greeting.silenceMs]) writeCount(writer, Math.ceil(value))
     writeText(writer, greeting.token)
+    writeFlag(writer, greeting.syncWeapons)
   })
 
 /** Undefined if the bytes are no greeting. */
@@ -110,13 +114,18 @@ export function readGreeting(bytes: Uint8Array): Greeting | undefined {
   const reader = createReader(bytes.subarray(1))
   const hello = takeHello(reader)
   const [tickRate, viewDelayMs, time] = [readFloat(reader, 64), readFloat(reader, 64), readFloat(reader, 64)]
-  const resuming =
+  const rest =
     hello.version === WIRE_VERSION
-      ? { resumeMs: readCount(reader), silenceMs: readCount(reader), token: readText(reader) }
-      : { resumeMs: 0, silenceMs: 0, token: '' }
+      ? {
+          resumeMs: readCount(reader),
+          silenceMs: readCount(reader),
+          token: readText(reader),
+          syncWeapons: readFlag(reader),
+        }
+      : { resumeMs: 0, silenceMs: 0, token: '', syncWeapons: false }
   const isSane = tickRate > 0 && tickRate <= 1e4 && viewDelayMs >= 0 && viewDelayMs <= 6e4 && Math.abs(time) < 2 ** 46
   return bytes[0] === KIND.greeting && !reader.failed && isSane
-    ? { ...hello, tickRate, viewDelayMs, time, ...resuming }
+    ? { ...hello, tickRate, viewDelayMs, time, ...rest }
     : undefined
 }
 

@@ -188,6 +188,7 @@ describe('the trigger', () => {
     expect(() => createShooter({}, { weapons: RIFLE, targets: [] })).toThrow('the object that createNetClient returned')
     expect(() => arm(player, RIFLE, { targets: [{ rig, write() {} }] })).toThrow('"targets.0.entities"')
     expect(() => arm(player, { ...RIFLE, range: -1 })).toThrow('"range"')
+    expect(() => arm(player, RIFLE, { weapons: undefined }).fire(aimAt(0, EYE, 10))).toThrow('has no weapons')
   })
 })
 
