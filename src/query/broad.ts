@@ -61,17 +61,22 @@ function stopsAfterRemoval({ slots }: BoneHistory, cast: Cast, frame: Frame, slo
   return !holdsPoint(frame.bounds, slot, cast.beam.origin)
 }
 
+/** Finds the leaves that the cast's beam meets in the tree of its moment, and returns how many. */
+export function searchIndex({ history }: Scene, { beam, moment }: Cast): number {
+  reserve(moment.newer.tree.nodeCount + history.slotCount)
+  return findLeaves(moment.newer.tree, beam, found)
+}
+
 /** The broad phase: lists the entities that the cast may hit and whose bounds, at its moment, its beam meets. */
 export function gatherCandidates(scene: Scene, cast: Cast): void {
   const { beam, moment, candidates, entries } = cast
-  const { older, newer } = moment
+  const { older } = moment
 
   beam.padding = cast.radius + cast.maxShift
   const travelling = cast.isOverlap ? 0 : cast.rayCount
   for (let index = 0; index < travelling; index++) beam.range = Math.max(beam.range, cast.rays[index].range)
 
-  reserve(newer.tree.nodeCount + scene.history.slotCount)
-  const leaves = findLeaves(newer.tree, beam, found)
+  const leaves = searchIndex(scene, cast)
   search++
   let count = 0
   for (let index = 0; index < leaves; index++) {

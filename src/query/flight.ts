@@ -1,6 +1,7 @@
 import { vec3 } from 'gl-matrix'
-import { blankVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
-import { addRay, closeCast, type Hit, openCast, type When } from './cast.ts'
+import { blankVec3, copyVec3, readDirection, type Vec3 } from '../geometry/vector.ts'
+import { searchIndex } from './broad.ts'
+import { addRay, type Cast, closeCast, type Hit, openCast, type When } from './cast.ts'
 import { findMoment, presentFrame } from './moment.ts'
 import { nearestHit } from './queries.ts'
 import { freeRange, type Scene } from './scene.ts'
@@ -36,7 +37,22 @@ export interface Ballistics {
 /** A stretch meets the world of its middle, so no target is more than half this far from its true time. */
 export const STRETCH_MS = 4
 
+/** Most of a flight is through empty air, so the index is first asked about this many stretches at once. */
+const SEARCHED_STRETCHES = 8
+
 const step = blankVec3()
+const chord = blankVec3()
+
+/** Whether the index has anything near the arc that starts at the beam's origin, and lasts for so many seconds. */
+function passesBodies(scene: Scene, cast: Cast, velocity: Vec3, gravity: Vec3, seconds: number): boolean {
+  const { beam } = cast
+  vec3.scale(chord, vec3.scaleAndAdd(chord, velocity, gravity, seconds / 2), seconds)
+  if (!readDirection(beam.axis, chord)) return true
+  beam.range = vec3.length(chord)
+  // An arc is furthest from its chord half way along.
+  beam.padding = cast.radius + cast.maxShift + (vec3.length(gravity) * seconds * seconds) / 8
+  return searchIndex(scene, cast) > 0
+}
 
 /** Flies a projectile from `when` to the newest frame, each stretch against the world of its own moment. */
 export function flyToPresent(scene: Scene, when: When, position: Vec3, velocity: Vec3, ballistics: Ballistics): Flight {
@@ -55,21 +71,27 @@ export function flyToPresent(scene: Scene, when: When, position: Vec3, velocity:
   const flight: Flight = { status: 'flying', hit: null, position, velocity, distance: 0, time: moment.time }
   // A long hitch leaves a long gap between frames, so the count of stretches is bounded by that of the frames.
   const stretchMs = Math.max(STRETCH_MS, (present - flight.time) / (32 * scene.history.frames.length))
+  let [searchedTree, searchedUntil, isNearBodies] = [moment.newer.tree, -Infinity, true]
   while (flight.status === 'flying' && flight.time < present) {
     const end = Math.min(present, flight.time + stretchMs)
     const seconds = (end - flight.time) / 1000
     vec3.scale(step, vec3.scaleAndAdd(step, velocity, gravity, seconds / 2), seconds)
+    copyVec3(beam.origin, position)
+    moment.time = (flight.time + end) / 2
+    findMoment(moment, scene.history)
+    if (end > searchedUntil || moment.newer.tree !== searchedTree) {
+      searchedTree = moment.newer.tree
+      searchedUntil = Math.min(present, flight.time + SEARCHED_STRETCHES * stretchMs)
+      isNearBodies = passesBodies(scene, cast, velocity, gravity, (searchedUntil - flight.time) / 1000)
+    }
     let share = 1
     if (readDirection(beam.axis, step)) {
-      vec3.copy(beam.origin, position)
-      moment.time = (flight.time + end) / 2
-      findMoment(moment, scene.history)
       const length = vec3.length(step)
       const inRange = Math.min(length, range - flight.distance)
       const free = freeRange(scene, beam.origin, beam.axis, inRange)
       beam.range = cast.rayCount = 0
       addRay(cast, free)
-      const hit = nearestHit(scene, cast)
+      const hit = isNearBodies ? nearestHit(scene, cast) : null
       const flown = hit ? hit.distance : free
       share = flown / length
       flight.distance += flown

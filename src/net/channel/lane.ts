@@ -114,25 +114,20 @@ const sizeOf = ({ bytes }: Piece): number => bytes.length + PIECE_HEADER_BYTES
  * Overdue pieces go first, then new ones, and then spare copies of the newest.
  */
 export function takePieces(lane: SendingLane, out: Piece[], now: number, repeats: Repeats, maxBytes: number): number {
+  if (lane.backlog === 0) return 0
   const { inFlight } = lane
   let left = maxBytes
-  const add = (piece: SentPiece): void => {
-    left -= sizeOf(piece)
-    piece.sentAt = now
-    piece.copies++
-    out.push(piece)
-  }
   for (const piece of inFlight) {
     if (now - piece.sentAt < repeats.overdueMs) continue
     if (sizeOf(piece) > left) return maxBytes - left
-    add(piece)
+    left -= addPiece(out, piece, now)
   }
 
   let itemCount = 0
   while (itemCount < lane.uncut.length) {
     const piece = cutPiece(lane, lane.uncut[itemCount], left - PIECE_HEADER_BYTES)
     if (!piece) break
-    add(piece)
+    left -= addPiece(out, piece, now)
     if (piece.isLast) itemCount++
   }
   if (itemCount > 0) lane.uncut.splice(0, itemCount)
@@ -142,9 +137,17 @@ export function takePieces(lane: SendingLane, out: Piece[], now: number, repeats
     const piece = inFlight[index]
     if (piece.copies === repeats.copies || out.includes(piece)) continue
     if (left - sizeOf(piece) < leftAfterCopies) break
-    add(piece)
+    left -= addPiece(out, piece, now)
   }
   return maxBytes - left
+}
+
+/** Returns the bytes that it takes. */
+function addPiece(out: Piece[], piece: SentPiece, now: number): number {
+  piece.sentAt = now
+  piece.copies++
+  out.push(piece)
+  return sizeOf(piece)
 }
 
 function cutPiece(lane: SendingLane, item: Item, maxBytes: number): SentPiece | undefined {

@@ -1,35 +1,40 @@
 // The events that a server has emitted, kept once for all of its clients until each has been told or passed over.
 import { rewindError } from '../../check.ts'
 import type { Rewind } from '../../plugin.ts'
-import { hasBit, lowestNetId, setBit } from '../replication/bitset.ts'
+import { hasBit } from '../replication/bitset.ts'
 import { liveNetIdOf } from '../replication/entities.ts'
 import type { Replication } from '../replication/index.ts'
 import type { ServerSettings } from '../server/options.ts'
 import type { Connection } from '../server/types.ts'
+import { snapTime } from '../state/draw.ts'
 import { quantiseInput } from '../state/input.ts'
-import { createEventKinds, type EntityRef, type EventKind } from './wire.ts'
+import { createEventKinds, type EntityRef, type EventKind, type WireEvent } from './wire.ts'
 
 /** An entity that events name. */
 interface Named extends EntityRef {
+  readonly netId: number
   /** Once it has gone, the clients that could know of it as it went. */
   knownTo: Set<Connection> | undefined
   /** The number of the last event that names it. */
   lastEvent: number
 }
 
-/** An event as the game emitted it. */
-export interface Emitted {
+/** An event as one client may be told of it. */
+export interface ToldEvent extends WireEvent {
   /** Counts a server's events from 1. */
   readonly number: number
-  readonly kind: EventKind
+}
+
+/** An event as the game emitted it. */
+export interface Emitted extends ToldEvent {
   /** The first is the one that it happened to. */
   readonly entities: (Named | undefined)[]
-  readonly steps: number[]
   /** The ids of the connections that owned its entity, or were on its team, when it was emitted. `to` goes by these. */
   readonly insiders: number[]
   /** A further test of who is told, given the entities that they may know of. */
   readonly isFor: ((connection: Connection, entities: (EntityRef | undefined)[]) => boolean) | undefined
-  /** The time of the newest frame when it was emitted, until `postEvents` gives it that of the next frame. */
+  /** The time of the newest frame when it was emitted. `postEvents` sets `time` to that of the next frame. */
+  readonly emittedAt: number
   time: number
 }
 
@@ -55,11 +60,6 @@ export interface EventLog {
   postedCount: number
   /** The living entities that those name, by id. */
   readonly named: Map<number, Named>
-  /** The posted events by their entity's net id, so that a client looks only at those of entities that it knows. */
-  readonly byNetId: Map<number, Emitted[]>
-  netIds: Int32Array
-  /** The posted events that have no entity, or whose entity has gone. */
-  readonly withoutNetId: Emitted[]
   /** Whether the game's `relevant` is being asked. An event that it emits must not ask it again. */
   isAsking: boolean
 }
@@ -83,9 +83,6 @@ export function createEventLog(
     posted: [],
     postedCount: 0,
     named: new Map(),
-    byNetId: new Map(),
-    netIds: new Int32Array(0),
-    withoutNetId: [],
     isAsking: false,
   }
   replication.entities.beforeRemoval = (eid) => {
@@ -128,7 +125,7 @@ export function emitEvent(
     )
   })
   const insiders = eid === undefined ? [] : insidersOf(log, eid, kind)
-  log.pending.push({ number, kind, entities, steps, insiders, isFor, time: log.rewind.time })
+  log.pending.push({ number, kind, entities, steps, insiders, isFor, emittedAt: log.rewind.time, time: 0 })
 }
 
 function checkFields({ name, entities, numbers }: EventKind, values: object): void {
@@ -145,9 +142,10 @@ function checkFields({ name, entities, numbers }: EventKind, values: object): vo
 function nameEntity({ settings, replication, named }: EventLog, serverEid: number, event: number): Named | undefined {
   if (!(Number.isInteger(serverEid) && serverEid >= 0 && serverEid < 2 ** 24)) return undefined
   const { entities } = replication
-  const life = settings.replicator ? 0 : entities.table.life[liveNetIdOf(entities, serverEid)]
+  const netId = liveNetIdOf(entities, serverEid)
+  const life = settings.replicator ? 0 : entities.table.life[netId]
   if (life === undefined) return undefined
-  const entity = named.get(serverEid) ?? { serverEid, life, knownTo: undefined, lastEvent: 0 }
+  const entity = named.get(serverEid) ?? { serverEid, netId, life, knownTo: undefined, lastEvent: 0 }
   entity.lastEvent = event
   named.set(serverEid, entity)
   return entity
@@ -168,54 +166,47 @@ export function postEvents(log: EventLog, decidedByAll: number): void {
   const { pending, posted, named } = log
   const { time } = log.rewind
   if (pending.length + posted.length === 0) return
-  for (const event of pending.splice(0, pending.findLastIndex((each) => each.time !== time) + 1)) {
-    event.time = time
+  for (const event of pending.splice(0, pending.findLastIndex((each) => each.emittedAt !== time) + 1)) {
+    event.time = Math.floor(snapTime(time))
     log.postedCount = event.number
     posted.push(event)
   }
   const decided = Math.min(decidedByAll, log.postedCount)
   posted.splice(0, posted.length - (log.postedCount - decided))
   for (const [eid, { lastEvent }] of named) if (lastEvent <= decided) named.delete(eid)
-  indexByNetId(log)
-}
-
-function indexByNetId(log: EventLog): void {
-  const { entities } = log.replication
-  const { byNetId, withoutNetId } = log
-  const words = (entities.netIdCount + 31) >> 5
-  log.netIds = log.netIds.length < words ? new Int32Array(2 * words) : log.netIds.fill(0)
-  byNetId.clear()
-  withoutNetId.length = 0
-  for (const event of log.posted) {
-    const [subject] = event.entities
-    const netId = !subject || subject.knownTo || log.settings.replicator ? -1 : liveNetIdOf(entities, subject.serverEid)
-    if (netId < 0) withoutNetId.push(event)
-    else if (hasBit(log.netIds, netId)) byNetId.get(netId)?.push(event)
-    else {
-      setBit(log.netIds, netId, true)
-      byNetId.set(netId, [event])
-    }
-  }
 }
 
 /** The events after number `after` that a client may be told of now, in order. */
-export function eventsFor(log: EventLog, connection: Connection, after: number): Emitted[] {
-  const candidates = [...log.withoutNetId]
-  if (!log.settings.replicator) {
-    const known = log.replication.look(connection).wanted
-    for (let word = 0; word < Math.min(known.length, log.netIds.length); word++)
-      for (let left = known[word] & log.netIds[word]; left !== 0; left &= left - 1)
-        for (const event of log.byNetId.get(lowestNetId(word, left)) ?? []) candidates.push(event)
+export function eventsFor(log: EventLog, connection: Connection, after: number): ToldEvent[] {
+  const { posted } = log
+  const known = log.settings.replicator ? undefined : log.replication.look(connection).wanted
+  const told: ToldEvent[] = []
+  for (let index = Math.max(posted.length - (log.postedCount - after), 0); index < posted.length; index++) {
+    const subject = posted[index].entities[0]
+    // In a large room this rules out nearly every event, at the cost of one bit.
+    if (known && subject && !subject.knownTo && !hasBit(known, subject.netId)) continue
+    const event = tell(log, connection, posted[index])
+    if (event) told.push(event)
   }
-  const isTold = ({ number, kind: { to }, insiders, entities: [subject] }: Emitted): boolean =>
-    number > after &&
-    (to === 'all' || insiders.includes(connection.id) !== (to === 'others')) &&
-    (!subject || mayKnow(log, connection, subject))
-  return candidates.filter(isTold).sort((a, b) => a.number - b.number)
+  return told
+}
+
+/** An event without the entities that a client may not know of, or undefined if it is not for that client. */
+function tell(log: EventLog, connection: Connection, event: Emitted): ToldEvent | undefined {
+  const { number, kind, time, entities: named, steps, insiders, isFor } = event
+  if (kind.to !== 'all' && insiders.includes(connection.id) === (kind.to === 'others')) return undefined
+  if (named[0] && !mayKnow(log, connection, named[0])) return undefined
+  let entities = named
+  for (let index = 1; index < named.length; index++) {
+    const entity = named[index]
+    if (entity && !mayKnow(log, connection, entity)) entities = entities.with(index, undefined)
+  }
+  if (isFor?.(connection, entities) === false) return undefined
+  return entities === named ? event : { number, kind, time, entities, steps }
 }
 
 /** Whether a client may know of an entity. One that has gone is judged as it was when it went. */
-export function mayKnow(log: EventLog, connection: Connection, { serverEid, knownTo }: Named): boolean {
+function mayKnow(log: EventLog, connection: Connection, { serverEid, knownTo }: Named): boolean {
   if (knownTo) return knownTo.has(connection)
   if (log.settings.replicator) return connection.entity === serverEid || isRelevant(log, connection, serverEid)
   return log.replication.mayKnow(connection, serverEid, () => isRelevant(log, connection, serverEid))

@@ -3,18 +3,15 @@
 import { ITEM, type Queue, queueItem } from '../channel/queue.ts'
 import { copiesFor, isAcked, type SentLog } from '../server/sent.ts'
 import type { Connection } from '../server/types.ts'
-import { snapTime } from '../state/draw.ts'
-import { type EventLog, eventsFor, mayKnow } from './log.ts'
+import { type EventLog, eventsFor, type ToldEvent } from './log.ts'
 import { bytesOfEvent, LATE_MS, LIVE, type NumberedEvent, type WireEvent, writeReliableEvent } from './wire.ts'
 
-/** An event as one client may be told of it, with its number in the log. */
-export interface ToldEvent extends WireEvent {
-  readonly number: number
-}
-
 interface UnreliableEvent extends NumberedEvent {
-  /** The snapshots that have carried it. */
-  readonly snapshots: number[]
+  /** How many snapshots have carried it, and the last of them or 0. */
+  copies: number
+  last: number
+  /** Bit n is set if the snapshot n before `last` carried it. */
+  carriers: number
 }
 
 /** One connection's events. */
@@ -50,15 +47,7 @@ export function decideEvents(log: EventLog, outbox: EventOutbox, connection: Con
   const { decided } = outbox
   outbox.decided = log.postedCount
   outbox.decidedAt = log.rewind.time
-  if (decided === log.postedCount) return NO_EVENTS
-  const told: ToldEvent[] = []
-  for (const { number, kind, time, entities: named, steps, isFor } of eventsFor(log, connection, decided)) {
-    const entities =
-      named.length === 1 ? named : named.map((each) => (each && mayKnow(log, connection, each) ? each : undefined))
-    if (isFor?.(connection, entities) !== false)
-      told.push({ number, kind, time: Math.floor(snapTime(time)), entities, steps })
-  }
-  return told
+  return decided === log.postedCount ? NO_EVENTS : eventsFor(log, connection, decided)
 }
 
 /** Queues an event for a client, live or as part of a watch. Returns false if it is too far behind on the reliable ones. */
@@ -69,44 +58,52 @@ export function queueEvent(
 ): boolean {
   const { kind, time, entities, steps } = event
   if (kind.reliable) return queueItem(queue, { kind: ITEM.event, bytes: writeReliableEvent(event, replay) })
-  events.unreliable.push({ kind, time, entities, steps, serial: events.serial++, snapshots: [] })
+  events.unreliable.push({ kind, time, entities, steps, serial: events.serial++, copies: 0, last: 0, carriers: 0 })
   return true
 }
 
 /** Gives up the events that are not reliable and would come too late for a client that is drawing `viewTime`. */
 export function dropLateEvents({ unreliable }: EventOutbox, viewTime: number): void {
-  if (unreliable.length > 0) unreliable.splice(0, unreliable.findLastIndex(({ time }) => time < viewTime - LATE_MS) + 1)
+  let late = 0
+  while (late < unreliable.length && unreliable[late].time < viewTime - LATE_MS) late++
+  if (late > 0) unreliable.splice(0, late)
+}
+
+function hasArrived({ last, carriers }: UnreliableEvent, sent: SentLog): boolean {
+  for (let left = carriers, snapshot = last; left !== 0; left >>>= 1, snapshot--)
+    if (left & 1 && isAcked(sent, snapshot)) return true
+  return false
 }
 
 /**
- * Adds events to `out`, which lists those of the newest snapshot, and returns the bytes that they take: at most
- * `maxBytes`. Those with no copy on the way go first, and then spare copies.
+ * Puts more events in the newest snapshot, and returns the bytes that they take: at most `maxBytes`. Those with no copy
+ * on the way go first, and then spare copies.
  */
-export function takeUnreliable(
-  { unreliable }: EventOutbox,
-  out: NumberedEvent[],
-  sent: SentLog,
-  time: number,
-  maxBytes: number,
-): number {
+export function takeUnreliable({ unreliable }: EventOutbox, sent: SentLog, time: number, maxBytes: number): number {
   let kept = 0
-  for (const event of unreliable) if (!event.snapshots.some((each) => isAcked(sent, each))) unreliable[kept++] = event
-  unreliable.length = kept
+  for (let index = 0; index < unreliable.length; index++)
+    if (!hasArrived(unreliable[index], sent)) unreliable[kept++] = unreliable[index]
+  if (kept < unreliable.length) unreliable.length = kept
 
   let left = maxBytes
   const copies = copiesFor(sent)
   for (let rank = 0; rank < copies; rank++) {
     // Where not all fit, the newest can still be on time.
-    for (let index = unreliable.length - 1; index >= 0; index--) {
+    for (let index = kept - 1; index >= 0; index--) {
       const event = unreliable[index]
-      const last = event.snapshots.at(-1) ?? 0
-      if (last === sent.newest || rank !== (last <= sent.newestAcked ? 0 : event.snapshots.length)) continue
+      const age = sent.newest - event.last
+      if (age === 0 || rank !== (event.last <= sent.newestAcked ? 0 : event.copies)) continue
       const bytes = bytesOfEvent(event, time)
       if (bytes > left) return maxBytes - left
       left -= bytes
-      event.snapshots.push(sent.newest)
-      out.push(event)
+      event.copies++
+      event.last = sent.newest
+      event.carriers = (age < 32 ? event.carriers << age : 0) | 1
     }
   }
   return maxBytes - left
 }
+
+/** The events that were put in a snapshot, if that is the newest. */
+export const unreliableIn = ({ unreliable }: EventOutbox, snapshot: number): readonly NumberedEvent[] =>
+  unreliable.length === 0 ? unreliable : unreliable.filter(({ last }) => last === snapshot)

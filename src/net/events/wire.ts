@@ -146,9 +146,8 @@ export function bytesOfEvent(event: WireEvent, snapshotTime: number): number {
   return (bits + 7) >> 3
 }
 
-/** Appends the list of a snapshot's events that are not reliable, which it sorts. */
-export function writeEvents(writer: BitWriter, events: NumberedEvent[], snapshotTime: number): void {
-  if (events.length > 1) events.sort((a, b) => a.serial - b.serial)
+/** Appends the list of a snapshot's events that are not reliable. It is shortest in the order of their serials. */
+export function writeEvents(writer: BitWriter, events: readonly NumberedEvent[], snapshotTime: number): void {
   for (let index = 0; writeFlag(writer, index < events.length); index++) {
     const event = events[index]
     if (writeFlag(writer, index === 0 || event.serial !== events[index - 1].serial + 1))

@@ -2,8 +2,15 @@
 import { rewindError } from '../../check.ts'
 import { MAX_PIECE_BYTES, type Repeats, takePieces } from '../channel/lane.ts'
 import { LANE, RELIABLE_RESEND_MS, resendQueue, startSection } from '../channel/queue.ts'
-import { decideEvents, dropLateEvents, isUndecidedTooLong, queueEvent, takeUnreliable } from '../events/outbox.ts'
-import { type NumberedEvent, writeEvents } from '../events/wire.ts'
+import {
+  decideEvents,
+  dropLateEvents,
+  isUndecidedTooLong,
+  queueEvent,
+  takeUnreliable,
+  unreliableIn,
+} from '../events/outbox.ts'
+import { writeEvents } from '../events/wire.ts'
 import { sendOn } from '../faults.ts'
 import { MAX_PACKET_BYTES } from '../transport.ts'
 import { advanceWatch, holdEvents, writeWatched } from '../watch/playback.ts'
@@ -41,7 +48,6 @@ const packetViews = /* @__PURE__ */ new Array<Uint8Array | undefined>(MAX_PACKET
 const stateViews = /* @__PURE__ */ new Array<Uint8Array | undefined>(MAX_PACKET_BYTES + 1)
 // The packet that is being built.
 const header = /* @__PURE__ */ createServerHeader()
-const events: NumberedEvent[] = []
 
 function cachedView(views: (Uint8Array | undefined)[], offset: number, length: number): Uint8Array {
   views[length] ??= writer.bytes.subarray(offset, offset + length)
@@ -85,14 +91,15 @@ function writeSnapshot(driver: Driver, session: Session): number {
   const least = MAX_PIECE_BYTES + Math.max(MAX_PIECE_BYTES, driver.events.mostBytes)
   const most = MAX_PACKET_BYTES - MAX_HEADER_BYTES - driver.leastStateBytes
   const hasItems = addItems(driver, session, stateTime, Math.min(Math.max(budget >> 1, least), most))
-  let offset = writeFront(stateTime)
+  let offset = writeFront(session, stateTime)
   const used = writeState(driver, session, watch, Math.max(budget - offset, driver.leastStateBytes))
   if (used < 0) {
     // It is not sent, and so is to both sides a snapshot that was lost.
     resendQueue(queue)
     return 0
   }
-  while (hasItems && addItems(driver, session, stateTime, budget - offset - used - 1)) offset = writeFront(stateTime)
+  while (hasItems && addItems(driver, session, stateTime, budget - offset - used - 1))
+    offset = writeFront(session, stateTime)
   writer.bytes.copyWithin(offset, STATE_OFFSET, STATE_OFFSET + used)
   endSnapshot(link.sent, offset + used)
   return offset + used
@@ -111,7 +118,6 @@ function fillHeader(driver: Driver, session: Session, watch: Watch | undefined, 
   header.status = sent.newestAcked < session.statusSince ? session.status : undefined
   header.past = past && session.status.watch && packPast(past, time, session.status.watch)
   startSection(session.queue, header.queue, link.channel.reliable === true)
-  if (events.length > 0) events.length = 0
 }
 
 /** Adds what is due, in up to `maxBytes`, and returns whether anything was. Messages go last, but never starve. */
@@ -132,15 +138,15 @@ function addItems({ clock, ticksPerSnapshot }: Driver, session: Session, stateTi
 
   let used = takePieces(sending[LANE.verdicts], pieces, clock.tickAt, reliable ? once : soon, shared)
   used += takePieces(sending[LANE.events], pieces, clock.tickAt, reliable ? once : always, shared - used)
-  used += takeUnreliable(session.events, events, link.sent, stateTime, shared - used)
+  used += takeUnreliable(session.events, link.sent, stateTime, shared - used)
   used += takePieces(sending[LANE.messages], pieces, clock.tickAt, once, maxBytes - used)
   return used > 0
 }
 
 /** Writes all that comes before the state, and returns its length. */
-function writeFront(stateTime: number): number {
+function writeFront({ events }: Session, stateTime: number): number {
   writeServerHeader(writer, header)
-  writeEvents(writer, events, stateTime)
+  writeEvents(writer, unreliableIn(events, header.snapshot), stateTime)
   return finish(writer)
 }
 

@@ -2,8 +2,8 @@
 // watched do, so a game that never watches records nothing.
 import { hasComponent } from 'bitecs'
 import { clamp, type Vec3 } from '../../geometry/vector.ts'
-import type { EventLog } from '../events/log.ts'
-import { createEventOutbox, decideEvents, type EventOutbox, type ToldEvent } from '../events/outbox.ts'
+import type { EventLog, ToldEvent } from '../events/log.ts'
+import { createEventOutbox, decideEvents, type EventOutbox } from '../events/outbox.ts'
 import { LEVELS } from '../replication/access.ts'
 import { type Archive, archiveFrame, createArchive, knowledgeOf } from '../replication/archive.ts'
 import { hasBit } from '../replication/bitset.ts'

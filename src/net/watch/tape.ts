@@ -1,6 +1,6 @@
 // A tape holds the last few seconds of one player or bot: its own entity on each tick, and what it could know of the rest.
 import type { Vec3 } from '../../geometry/vector.ts'
-import type { ToldEvent } from '../events/outbox.ts'
+import type { ToldEvent } from '../events/log.ts'
 import type { Knowledge } from '../replication/archive.ts'
 import type { Connection } from '../server/types.ts'
 import type { Loadout } from '../server/weapons.ts'

@@ -1,5 +1,5 @@
 // One connection's watch: where it is on a tape, and the watcher's own events, which wait for its return.
-import type { ToldEvent } from '../events/outbox.ts'
+import type { ToldEvent } from '../events/log.ts'
 import type { WorldState } from '../replication/archive.ts'
 import type { Baselines } from '../replication/baselines.ts'
 import type { Tape, TapeTick, TapeView } from './tape.ts'

@@ -68,7 +68,7 @@ export const createClientPacket = (layout: InputLayout): ClientPacket => ({
   frame: blankFrame(),
   lastInput: 0,
   lastInputBits: 8,
-  inputs: Array.from({ length: MAX_INPUTS }, () => ({ ...blankFrame(), steps: layout.map(() => 0) })),
+  inputs: Array.from({ length: MAX_INPUTS }, () => Object.assign(blankFrame(), { steps: layout.map(() => 0) })),
   inputCount: 0,
   queue: createSection(),
 })
