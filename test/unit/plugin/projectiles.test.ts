@@ -57,6 +57,14 @@ test('a fast one does not jump over a thin target', () => {
   expect(rewind.catchUp(900, ORIGIN, [0, 0, 5000])?.hit?.distance).toBeCloseTo(77.69, 4)
 })
 
+test('a steep arc hits a target at its top, far from the straight line between its ends', () => {
+  const { spawn, runTo, rewind } = createGame()
+  const entity = spawn([0, 1.28, 0.8], PEA)
+  runTo(1000)
+  const flight = rewind.catchUp(968, ORIGIN, [0, 160, 50], { gravity: [0, -10_000, 0] })
+  expect(flight).toMatchObject({ status: 'hit', hit: { entity } })
+})
+
 test("a projectile weapon flies from its shooter's time, and either wounds or hands over its flight", () => {
   const { spawn, spawnShooter, runTo, shoot, rewind } = createGame()
   const entity = spawn(crossing(950), PEA)
