@@ -4,7 +4,7 @@ import { blankQuat, blankVec3, type Vec3 } from '../geometry/vector.ts'
 import type { CompiledRig } from '../rig/compile.ts'
 import { placePoint, readRotation } from '../rig/pose.ts'
 import { cornersOfBox } from '../walls/shapes.ts'
-import type { Segment } from '../walls/trace.ts'
+import type { Trace } from '../walls/trace.ts'
 import { buildTriangleTree, type TriangleTree } from '../walls/tree.ts'
 
 /** One entity that is cover. */
@@ -63,8 +63,8 @@ export function shapeAtRest({ rig, pose }: Door): DoorShape {
   }
 }
 
-/** Whether a segment passes through a door's ball. A level may have hundreds of crates, and most are far from any one ray. */
-export function passesNear({ center, radius }: DoorShape, { origin, step }: Segment): boolean {
+/** Whether the first step of a line passes through a door's ball. A level may have hundreds of crates, and most are far from any one ray. */
+export function passesNear({ center, radius }: DoorShape, { origin, step }: Trace): boolean {
   const x = center[0] - origin[0]
   const y = center[1] - origin[1]
   const z = center[2] - origin[2]

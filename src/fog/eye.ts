@@ -1,7 +1,7 @@
 // Where a viewer's eye could be by the time that it draws a snapshot. A client predicts its own movement, so its eye is
 // ahead of where the server has it. The places are three rings, which stop at walls.
 import { blankVec3, clamp, copyVec3, type Vec3 } from '../geometry/vector.ts'
-import { createSegment, nearestHit, normalOf } from '../walls/trace.ts'
+import { nearestHit, normalOf, Trace } from '../walls/trace.ts'
 import { passesNear } from './doors.ts'
 import type { Obstacles } from './patch.ts'
 import type { Axes, TrailPlace } from './trail.ts'
@@ -81,7 +81,7 @@ export function placeEye(eye: Eye, place: TrailPlace, reach: EyeLimits, obstacle
 }
 
 const path = { clearance: NaN }
-const segment = createSegment()
+const ray = new Trace()
 const normal = blankVec3()
 
 /** Moves a point by `stride` as a player would: it stops short of a wall, and with a second leg slides along it. */
@@ -91,15 +91,15 @@ function move(point: Vec3, { level, doors }: Obstacles, legs: number): void {
     if (!(length > 0)) return
     const overshoot = path.clearance / length
     for (let axis = 0; axis < 3; axis++) {
-      segment.origin[axis] = point[axis]
-      segment.step[axis] = stride[axis] * (1 + overshoot)
+      ray.origin[axis] = point[axis]
+      ray.step[axis] = stride[axis] * (1 + overshoot)
     }
     let share = 1
     for (let index = -1; index < doors.length; index++) {
-      if (index >= 0 && !passesNear(doors[index], segment)) continue
+      if (index >= 0 && !passesNear(doors[index], ray)) continue
       const tree = index < 0 ? level : doors[index].tree
-      const triangle = nearestHit(tree, segment)
-      const free = Math.max(segment.share * (1 + overshoot) - overshoot, 0)
+      const triangle = nearestHit(tree, ray)
+      const free = Math.max(ray.pause * (1 + overshoot) - overshoot, 0)
       if (triangle < 0 || free >= share) continue
       share = free
       normalOf(normal, tree, triangle)

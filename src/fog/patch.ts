@@ -2,7 +2,7 @@
 // shadow of that triangle is cut out of the patch, and a ray goes to each piece that is left. So any gap is found, and
 // triangles that are each too small to hide a player hide one together.
 import type { Vec3 } from '../geometry/vector.ts'
-import { anyHit, createSegment } from '../walls/trace.ts'
+import { anyHit, Trace } from '../walls/trace.ts'
 import { TRIANGLE_STRIDE, type TriangleTree } from '../walls/tree.ts'
 import { type DoorShape, passesNear } from './doors.ts'
 import { createPieces, cutOff, openLargest, pickPoint, startPieces } from './pieces.ts'
@@ -56,7 +56,7 @@ export const createSearch = (): Search => ({ slit: NaN, turn: 0, blockers: new I
  */
 const MOST_RAYS = 128
 
-const ray = /* @__PURE__ */ createSegment()
+const ray = /* @__PURE__ */ new Trace()
 const { origin, step } = ray
 const aim = { u: NaN, v: NaN }
 /** How the ray's origin changes with u, and how its step changes with u and with v. */

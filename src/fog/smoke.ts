@@ -1,7 +1,7 @@
 // A cloud of smoke casts its shadow as the level does, with triangles. All clouds share one ball of radius 1.
 import { vec3 } from 'gl-matrix'
 import type { Vec3 } from '../geometry/vector.ts'
-import { anyHit, createSegment, type Segment } from '../walls/trace.ts'
+import { anyHit, Trace } from '../walls/trace.ts'
 import { buildTriangleTree, TRIANGLE_STRIDE, type TriangleTree } from '../walls/tree.ts'
 
 /** A checked copy of one of the game's balls of smoke. */
@@ -30,17 +30,17 @@ function buildBall(): TriangleTree {
 }
 
 /** Whether a point is inside a cloud, from where it sees nothing. */
-export function isInSmoke(smoke: Cloud[], point: Float64Array): boolean {
+export function isInSmoke(smoke: Cloud[], point: Vec3): boolean {
   for (const { center, radius } of smoke) if (vec3.distance(center, point) < radius) return true
   return false
 }
 
 let ball: TriangleTree | undefined
-const inBall = /* @__PURE__ */ createSegment()
+const inBall = /* @__PURE__ */ new Trace()
 const corners = /* @__PURE__ */ new Float64Array(TRIANGLE_STRIDE)
 
 /** The corners of some triangle of a cloud that cuts a ray. The array is reused. */
-export function findSmoke(smoke: Cloud[], ray: Segment): Float64Array | undefined {
+export function findSmoke(smoke: Cloud[], ray: Trace): Float64Array | undefined {
   for (const { center, radius } of smoke) {
     ball ??= buildBall()
     for (let axis = 0; axis < 3; axis++) {

@@ -6,17 +6,6 @@ import * as layout from './tree.ts'
 // V8 loads an imported constant on each use, but builds one of this file's own into the code.
 const { GROUP_BYTES, HALF_SIZES, LEAF_BITS, LINK, NODE_BYTES, TRIANGLE_STRIDE } = layout
 
-/** The points `origin + share * step`, for shares from 0 to 1. */
-export interface Segment {
-  readonly origin: Float64Array
-  readonly step: Float64Array
-  /** Left by a query: where the hit is. */
-  share: number
-}
-
-/** A segment yet to be placed. */
-export const createSegment = (): Segment => ({ origin: new Float64Array(3), step: new Float64Array(3), share: NaN })
-
 /** Stands in for a step of 0 along an axis, which would make distances infinite. */
 const STILL = 1e-200
 
@@ -175,38 +164,28 @@ export class Trace {
   }
 }
 
-const trace = /* @__PURE__ */ new Trace()
+/** Whether a triangle cuts the line between its origin and its `pause`. */
+const cuts = (trace: Trace, { corners }: TriangleTree, triangle: number): boolean =>
+  trace.crosses(corners, triangle) && trace.distance >= 0 && trace.distance <= trace.pause
 
-function follow({ origin, step }: Segment): void {
-  for (let axis = 0; axis < 3; axis++) {
-    trace.origin[axis] = origin[axis]
-    trace.step[axis] = step[axis]
-  }
-  trace.pause = 1
+/** Some triangle that cuts the first step of a line, or −1. */
+export function anyHit(tree: TriangleTree, trace: Trace): number {
   trace.start()
-}
-
-/** Whether a triangle cuts what is left of the segment. If so, the segment now ends there. */
-function shortens(tree: TriangleTree, triangle: number, segment: Segment): boolean {
-  if (!(trace.crosses(tree.corners, triangle) && trace.distance >= 0 && trace.distance <= trace.pause)) return false
-  segment.share = trace.pause = trace.distance
-  return true
-}
-
-/** Some triangle that cuts a segment, or −1. */
-export function anyHit(tree: TriangleTree, segment: Segment): number {
-  follow(segment)
-  for (let item = trace.nextItem(tree); item >= 0; item = trace.nextItem(tree))
-    if (shortens(tree, item, segment)) return item
+  trace.pause = 1
+  for (let item = trace.nextItem(tree); item >= 0; item = trace.nextItem(tree)) if (cuts(trace, tree, item)) return item
   return -1
 }
 
-/** The first triangle that cuts a segment, or −1. */
-export function nearestHit(tree: TriangleTree, segment: Segment): number {
-  follow(segment)
+/** The first triangle that cuts the first step of a line, or −1. The line's `pause` is left there, or else at 1. */
+export function nearestHit(tree: TriangleTree, trace: Trace): number {
+  trace.start()
+  trace.pause = 1
   let nearest = -1
-  for (let item = trace.nextItem(tree); item >= 0; item = trace.nextItem(tree))
-    if (shortens(tree, item, segment)) nearest = item
+  for (let item = trace.nextItem(tree); item >= 0; item = trace.nextItem(tree)) {
+    if (!cuts(trace, tree, item)) continue
+    nearest = item
+    trace.pause = trace.distance
+  }
   return nearest
 }
 

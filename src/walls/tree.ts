@@ -1,6 +1,6 @@
 // A tree of bounding boxes over things that never move. It is built once, so unlike the entities' tree in
 // geometry/tree.ts it can afford to search for the splits that make rays cheapest.
-import { BOX_STRIDE } from '../geometry/box.ts'
+import { BOX_STRIDE, emptyBox, growBox } from '../geometry/box.ts'
 
 /** Numbers that a triangle takes in an array: its three corners, counter-clockwise as seen from its front. */
 export const TRIANGLE_STRIDE = 9
@@ -35,7 +35,6 @@ export interface Tree {
 export interface TriangleTree extends Tree {
   /** The triangles, in the tree's order. */
   readonly corners: Float32Array | Float64Array
-  readonly count: number
 }
 
 /** Indexes triangles. The tree has a copy of them, in an order of its own. */
@@ -57,7 +56,7 @@ export function withCorners({ nodes, order }: Tree, listed: Float64Array): Trian
     if (from >= listed.length) continue
     for (let part = 0; part < TRIANGLE_STRIDE; part++) corners[item * TRIANGLE_STRIDE + part] = listed[from + part]
   }
-  return { nodes, order, corners, count: order.length }
+  return { nodes, order, corners }
 }
 
 /** Writes the triangles' bounds from the box `first` on. Returns how far rounding may have put them out. */
@@ -89,8 +88,9 @@ export function buildTree(bounds: Float32Array): Tree {
   let usedBytes = 0
 
   function runOf(from: number, to: number): Run {
-    const box = Float32Array.from(EMPTY)
-    for (let item = from; item < to; item++) grow(box, 0, bounds, order[item] * BOX_STRIDE)
+    const box = new Float32Array(BOX_STRIDE)
+    emptyBox(box, 0)
+    for (let item = from; item < to; item++) growBox(box, 0, bounds, order[item])
     return { from, to, box, area: areaOf(box) }
   }
 
@@ -135,15 +135,6 @@ function writeBox(nodes: DataView, at: number, box: Float32Array): void {
 /** The largest run is split first, since most rays meet it. One that fits in a leaf is left whole. */
 const urgeToSplit = ({ from, to, area }: Run): number => (to - from > MAX_LEAF_ITEMS ? area : -1)
 
-const EMPTY = Float32Array.of(Infinity, Infinity, Infinity, -Infinity, -Infinity, -Infinity)
-
-function grow(boxes: Float32Array, at: number, others: Float32Array, from: number): void {
-  for (let axis = 0; axis < 3; axis++) {
-    if (others[from + axis] < boxes[at + axis]) boxes[at + axis] = others[from + axis]
-    if (others[from + 3 + axis] > boxes[at + 3 + axis]) boxes[at + 3 + axis] = others[from + 3 + axis]
-  }
-}
-
 function areaOf(box: Float32Array): number {
   const x = box[3] - box[0]
   const y = box[4] - box[1]
@@ -176,15 +167,15 @@ function split(bounds: Float32Array, order: Int32Array, { from, to }: Run): numb
     const bins = binsAlong(bounds, items, axis)
     if (bins.scale === Infinity) continue
     fillBins(bounds, items, bins)
-    swept.set(EMPTY)
+    emptyBox(swept, 0)
     for (let bin = bins.count - 1, count = 0; bin > 0; bin--) {
-      grow(swept, 0, binBoxes, bin * BOX_STRIDE)
+      growBox(swept, 0, binBoxes, bin)
       count += binCounts[bin]
       costsAbove[bin] = count * areaOf(swept)
     }
-    swept.set(EMPTY)
+    emptyBox(swept, 0)
     for (let bin = 1, count = 0; bin < bins.count; bin++) {
-      grow(swept, 0, binBoxes, (bin - 1) * BOX_STRIDE)
+      growBox(swept, 0, binBoxes, bin - 1)
       count += binCounts[bin - 1]
       const cost = count * areaOf(swept) + costsAbove[bin]
       if (!best || cost < best.cost) best = { cost, bins, bin }
@@ -210,12 +201,12 @@ const binOf = (bounds: Float32Array, item: number, { axis, low, scale }: Bins): 
   ((placeOf(bounds, item, axis) - low) * scale) | 0
 
 function fillBins(bounds: Float32Array, items: Int32Array, bins: Bins): void {
-  for (let at = 0; at < bins.count * BOX_STRIDE; at++) binBoxes[at] = EMPTY[at % BOX_STRIDE]
+  for (let bin = 0; bin < bins.count; bin++) emptyBox(binBoxes, bin)
   binCounts.fill(0)
   for (let index = 0; index < items.length; index++) {
     const bin = binOf(bounds, items[index], bins)
     binCounts[bin]++
-    grow(binBoxes, bin * BOX_STRIDE, bounds, items[index] * BOX_STRIDE)
+    growBox(binBoxes, bin, bounds, items[index])
   }
 }
 

@@ -2,7 +2,7 @@ import { createWalls } from 'bitecs-rewind'
 import { judgeAgain, recordShots } from 'bitecs-rewind/debug'
 import { BoxGeometry, IcosahedronGeometry, Matrix4, PlaneGeometry, Ray, Triangle, Vector3 } from 'three'
 import { expect, test } from 'vitest'
-import { anyHit, createSegment, nearestHit } from '../../../src/walls/trace.ts'
+import { anyHit, nearestHit, Trace } from '../../../src/walls/trace.ts'
 import { opaqueTreeOf } from '../../../src/walls/walls.ts'
 import { AHEAD, createGame, ORIGIN } from '../plugin/game.ts'
 import { createDice } from '../plugin/oracle/dice.ts'
@@ -117,19 +117,19 @@ test('segments are cut by the opaque boxes and meshes that a brute force finds, 
     ...meshes.filter(({ seeThrough }) => !seeThrough),
     { ...slab(1, 2), matrix: new Matrix4().elements },
   ].map((mesh) => ({ triangles: trianglesOf(mesh) }))
-  const segment = createSegment()
+  const segment = new Trace()
   let blocked = 0
   for (let round = 0; round < 300; round++) {
     const [origin, step] = [dice.vector(5), dice.vector(5)]
-    segment.origin.set(origin.toArray())
-    segment.step.set(step.toArray())
+    origin.toArray(segment.origin)
+    step.toArray(segment.step)
     const share = bruteForce(solids, new Ray(origin, step.clone().normalize()))[0]?.from / step.length()
     const any = anyHit(tree, segment)
     expect(any >= 0).toBe(share <= 1)
     if (any < 0) continue
-    expect(segment.share).toBeGreaterThan(share - 1e-6)
+    expect(segment.distance).toBeGreaterThan(share - 1e-6)
     nearestHit(tree, segment)
-    expect(segment.share).toBeCloseTo(share, 6)
+    expect(segment.pause).toBeCloseTo(share, 6)
     blocked++
   }
   expect(blocked).toBeGreaterThan(50)
