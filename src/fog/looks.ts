@@ -108,9 +108,10 @@ function findExtremes(out: Extremes, ring: Vec3[], target: Vec3, axes: Axes): vo
     const aside = east * ahead.north - north * ahead.east
     // This grows with the angle at which the target sees the place, and costs less.
     const bearing = aside / (Math.abs(aside) + Math.max(depth, 0) || 1)
-    if (bearing > mostLeft) copyVec3(out.left, ring[index])
-    if (bearing < mostRight) copyVec3(out.right, ring[index])
-    if (depth < leastDepth) copyVec3(out.near, ring[index])
+    // A place that is not a number is taken too, or the last viewer's would be left to look from.
+    if (!(bearing <= mostLeft)) copyVec3(out.left, ring[index])
+    if (!(bearing >= mostRight)) copyVec3(out.right, ring[index])
+    if (!(depth >= leastDepth)) copyVec3(out.near, ring[index])
     mostLeft = Math.max(mostLeft, bearing)
     mostRight = Math.min(mostRight, bearing)
     leastDepth = Math.min(leastDepth, depth)

@@ -39,9 +39,9 @@ export const TRIANGLE = /* @__PURE__ */ Float64Array.of(0, 0, 1, 0, 0, 1)
 export interface Search {
   /** A gap that is narrower than this, at the patch, is taken to be shut. */
   slit: number
-  /** Counts the times that all of them were blocked. Each turn aims its rays at other points. */
+  /** Counts the times that every look was blocked. Each turn aims its rays at other points. */
   turn: number
-  /** The level's triangles that blocked them lately, newest first, and then −1. These are tried before the whole level. */
+  /** The level's triangles that blocked a look lately, newest first, and then −1. These are tried before the whole level. */
   readonly blockers: Int32Array
 }
 

@@ -66,7 +66,10 @@ export function pickPoint(out: { u: number; v: number }, { open: { corners, leng
 
 let spare = /* @__PURE__ */ createPiece()
 
-/** Cuts from the open piece the part where `a + b × u + c × v` is below 0, and leaves that waiting. The three are at `at`. */
+/**
+ * Cuts from the open piece the part where `a + b × u + c × v` is below 0, and leaves that part waiting. `lines` holds a, b
+ * and c from the index `at` on.
+ */
 export function cutOff(pieces: Pieces, lines: Float64Array, at: number): void {
   const { open, waiting } = pieces
   const { corners, length } = open

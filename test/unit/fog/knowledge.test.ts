@@ -39,6 +39,16 @@ test.each([
   expect(room.everDrawn).not.toContain(room.enemy)
 })
 
+test('nor is one whose position is not a number, while another player sees that enemy', async () => {
+  const room = await behindWall()
+  const other = await room.game.join()
+  teleport(room, other.connection.entity, 0, 15)
+  room.x[room.own] = NaN
+  await room.game.run(1500)
+  expect(other.sees(room.enemy)).toBe(0)
+  expect(room.everDrawn).not.toContain(room.enemy)
+})
+
 test('nor is one whose link is far past the window, though one who could run round in the window is', async () => {
   const { game, enemy, everDrawn } = await behindWall({ link: { upMs: 300, downMs: 300 }, maxRewindMs: 300 })
   // The window leaves 200 ms, in which the player runs 1.2 m. The 600 ms of its link would be 3.6 m.
