@@ -45,7 +45,7 @@ export interface Search {
   readonly blockers: Int32Array
 }
 
-const MOST_BLOCKERS = 15
+const MOST_BLOCKERS = 31
 
 /** A search that has found nothing yet. */
 export const createSearch = (): Search => ({ slit: NaN, turn: 0, blockers: new Int32Array(MOST_BLOCKERS + 1).fill(-1) })
@@ -144,22 +144,22 @@ function castShadow(corners: TriangleTree['corners'], triangle: number, isHit = 
   const py = bz * cx - bx * cz
   const pz = bx * cy - by * cx
   const volume = ax * px + ay * py + az * pz
-  const inward = volume < 0 ? -1 : 1
+  const inward = 1 - 2 * +(volume < 0)
   const stepX = inward * step[0]
   const stepY = inward * step[1]
   const stepZ = inward * step[2]
   const p = px * stepX + py * stepY + pz * stepZ
-  if (p < 0 && !isHit) return false
   const qx = cy * az - cz * ay
   const qy = cz * ax - cx * az
   const qz = cx * ay - cy * ax
   const q = qx * stepX + qy * stepY + qz * stepZ
-  if (q < 0 && !isHit) return false
   const rx = ay * bz - az * by
   const ry = az * bx - ax * bz
   const rz = ax * by - ay * bx
   const r = rx * stepX + ry * stepY + rz * stepZ
-  if (!(isHit || (r >= 0 && p + q + r > inward * volume && volume !== 0))) return false
+  // One branch for all, since none of these could be predicted.
+  const blocks = +(p >= 0) & +(q >= 0) & +(r >= 0) & +(p + q + r > inward * volume) & +(volume !== 0)
+  if (!(blocks || isHit)) return false
 
   for (let term = 1; term < 3; term++) {
     const x = inward * swerve[3 * term - 3]
