@@ -71,7 +71,9 @@ export function flyToPresent(scene: Scene, when: When, position: Vec3, velocity:
   const flight: Flight = { status: 'flying', hit: null, position, velocity, distance: 0, time: moment.time }
   // A long hitch leaves a long gap between frames, so the count of stretches is bounded by that of the frames.
   const stretchMs = Math.max(STRETCH_MS, (present - flight.time) / (32 * scene.history.frames.length))
-  let [searchedTree, searchedUntil, isNearBodies] = [moment.newer.tree, -Infinity, true]
+  let searchedTree = moment.newer.tree
+  let searchedUntil = -Infinity
+  let isNearBodies = true
   while (flight.status === 'flying' && flight.time < present) {
     const end = Math.min(present, flight.time + stretchMs)
     const seconds = (end - flight.time) / 1000

@@ -31,16 +31,11 @@ export interface CompiledRig {
   hitboxesOn: CompiledHitbox[][]
   /** For each bone, the radius round it that holds its hitboxes however it turns; −Infinity if it has none. */
   reaches: Float64Array
-  /** Every hitbox's corners in one flat list, each as `CORNER_STRIDE` says. */
-  corners: Float64Array
   /** The hitboxes from which a shot may be fired: the head, if there is one, and the bulkiest, which is the trunk. */
   anchors: CompiledHitbox[]
   /** No pose makes the rig's extent smaller than this. */
   leastExtent: number
 }
-
-/** A corner is its bone's offset, its place in that bone's frame, and its hitbox's radius. */
-export const CORNER_STRIDE = 5
 
 /** The shape of a hitbox, in its bone's frame. */
 export function shapeOf(hitbox: RigHitbox): Shape {
@@ -80,9 +75,6 @@ export function compileRig(source: Rig, write: PoseWriter): CompiledRig {
     hitboxes,
     hitboxesOn,
     reaches: Float64Array.from(hitboxesOn, (own) => Math.max(...own.map(reachOf))),
-    corners: Float64Array.from(
-      hitboxes.flatMap(({ corners, boneOffset, shape }) => corners.flatMap((at) => [boneOffset, ...at, shape.radius])),
-    ),
     anchors: [...new Set([byBulk.find(({ zone }) => zone === 'head') ?? byBulk[0], byBulk[0]])],
     // However a core turns, its diagonal spans at least 1/√3 of its length on some axis.
     leastExtent: Math.max(...hitboxes.map(({ shape }) => 2 * (vec3.length(shape.half) / Math.sqrt(3) + shape.radius))),

@@ -1,6 +1,6 @@
 import { BOX_STRIDE } from '../geometry/box.ts'
 import { blankQuat, blankVec3, type Quat, turn, type Vec3 } from '../geometry/vector.ts'
-import { CORNER_STRIDE, type CompiledRig } from './compile.ts'
+import type { CompiledRig } from './compile.ts'
 import { BONE_STRIDE } from './format.ts'
 
 /** Reads the rotation of the bone at `at`, at length 1. All zeros, as in a column never written, is no rotation. */
@@ -34,20 +34,18 @@ const low = blankVec3()
 const high = blankVec3()
 
 /** The extent of a rig in the pose at `at`: the longest side of the box round its hitboxes. */
-export function measureExtent({ corners }: CompiledRig, poses: Float32Array, at: number): number {
-  low[0] = low[1] = low[2] = Infinity
-  high[0] = high[1] = high[2] = -Infinity
-  for (let row = 0, bone = -1; row < corners.length; row += CORNER_STRIDE) {
-    if (bone !== at + corners[row]) {
-      bone = (at + corners[row]) | 0
-      readRotation(rotation, poses, bone)
-    }
-    for (let axis = 0; axis < 3; axis++) corner[axis] = corners[row + 1 + axis]
-    turn(corner, corner, rotation, 1)
-    for (let axis = 0; axis < 3; axis++) {
-      const place = corner[axis] + poses[bone + axis]
-      if (place - corners[row + 4] < low[axis]) low[axis] = place - corners[row + 4]
-      if (place + corners[row + 4] > high[axis]) high[axis] = place + corners[row + 4]
+export function measureExtent(rig: CompiledRig, poses: Float32Array, at: number): number {
+  low.fill(Infinity)
+  high.fill(-Infinity)
+  for (const { shape, corners, boneOffset } of rig.hitboxes) {
+    readRotation(rotation, poses, at + boneOffset)
+    for (const local of corners) {
+      turn(corner, local, rotation, 1)
+      for (let axis = 0; axis < 3; axis++) {
+        const place = corner[axis] + poses[at + boneOffset + axis]
+        if (place - shape.radius < low[axis]) low[axis] = place - shape.radius
+        if (place + shape.radius > high[axis]) high[axis] = place + shape.radius
+      }
     }
   }
   return Math.max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
@@ -56,14 +54,20 @@ export function measureExtent({ corners }: CompiledRig, poses: Float32Array, at:
 /** Widens bounds by this share of their size and place, which outweighs storing and blending them as float32. */
 const ROUNDING = 4e-7
 
+// `Math.min` and `Math.max` branch, and which bone is outermost cannot be predicted.
+const lesser = (a: number, b: number): number => (a + b - Math.abs(a - b)) * 0.5
+const greater = (a: number, b: number): number => (a + b + Math.abs(a - b)) * 0.5
+
 /** Writes the box that holds the hitboxes of `rig.pose` however its bones turn. False if the pose is not finite. */
 export function boundPose(boxes: Float32Array, box: number, { pose, reaches }: CompiledRig): boolean {
-  let lowX = Infinity
-  let lowY = Infinity
-  let lowZ = Infinity
-  let highX = -Infinity
-  let highY = -Infinity
-  let highZ = -Infinity
+  let first = 0
+  while (reaches[first] < 0) first++
+  let lowX = pose[first * BONE_STRIDE]
+  let lowY = pose[first * BONE_STRIDE + 1]
+  let lowZ = pose[first * BONE_STRIDE + 2]
+  let highX = lowX
+  let highY = lowY
+  let highZ = lowZ
   let sum = 0
   // Unrolled by hand: this loop is most of the cost of recording.
   for (let bone = 0, at = 0; bone < reaches.length; bone++, at += BONE_STRIDE) {
@@ -72,12 +76,13 @@ export function boundPose(boxes: Float32Array, box: number, { pose, reaches }: C
     const y = pose[at + 1]
     const z = pose[at + 2]
     sum += x + y + (z + pose[at + 3]) + (pose[at + 4] + pose[at + 5] + pose[at + 6])
-    if (x - reach < lowX) lowX = x - reach
-    if (y - reach < lowY) lowY = y - reach
-    if (z - reach < lowZ) lowZ = z - reach
-    if (x + reach > highX) highX = x + reach
-    if (y + reach > highY) highY = y + reach
-    if (z + reach > highZ) highZ = z + reach
+    if (reach < 0) continue
+    lowX = lesser(lowX, x - reach)
+    lowY = lesser(lowY, y - reach)
+    lowZ = lesser(lowZ, z - reach)
+    highX = greater(highX, x + reach)
+    highY = greater(highY, y + reach)
+    highZ = greater(highZ, z + reach)
   }
   const size = Math.abs(lowX) + Math.abs(lowY) + Math.abs(lowZ) + Math.abs(highX) + Math.abs(highY) + Math.abs(highZ)
   const padding = size * ROUNDING
