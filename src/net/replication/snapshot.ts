@@ -12,6 +12,9 @@ import {
   baselineOf,
   EARLIER_GAP,
   earlierBaselineOf,
+  entryOf,
+  findItem,
+  hasBackFill,
   NET_ID_LENGTH,
   noteItem,
   SENT,
@@ -183,9 +186,14 @@ function tryBackFill(
     client.table[at + SENT_LIFE] === rows[version + VALUES + LIFE] ? client.table[at + SHOWN_FIRST] : snapshot
   if (client.table[at + ARRIVED] >= first || isLaunched[netId] === 1 || netId === ownNetId) return -1
   findBackFill(backFill, rows, version, time)
-  // A client that is shown an entity as soon as it spawns has missed nothing.
-  const isShownFromStart = snapTime(time) - backFill.agoMs > timeOf(client, first - 1) + 1
-  if (backFill.agoMs === 0 || isShownFromStart) return -1
+  // A client that is shown an entity as soon as it spawns has missed nothing. Only the first record can tell, since a
+  // later back-fill may not reach that far. So the rest do as it did, until one of them arrives.
+  const entry = entryOf(client, first)
+  const hasMissed =
+    entry < 0
+      ? !(snapTime(time) - backFill.agoMs > timeOf(client, first - 1) + 1)
+      : hasBackFill(client, findItem(client, entry, netId))
+  if (backFill.agoMs === 0 || !hasMissed) return -1
   due.hasBackFill = true
   return backFilledRecordOf(due.records, version, backFill)
 }

@@ -35,15 +35,15 @@ describe('an entity that comes into view', () => {
     },
   )
 
-  test('is drawn from the next record if the first is lost', async () => {
+  test.each([2, 5])('is drawn from the next record if the first %i are lost', async (lost) => {
     let toDrop = 0
     const wrap = tap({ down: (bytes, pass) => toDrop-- > 0 || pass(bytes) })
     const { game, secret, frames } = await ambush(STEADY, { wrap })
     secret.isHidden = false
-    toDrop = 2
+    toDrop = lost
     const shownAt = game.clock.now()
     await game.run(500)
-    expect(drawn(frames)[0].at - shownAt).toBeLessThan(2 * 34 + 30 + 17)
+    expect(drawn(frames)[0].at - shownAt).toBeLessThan(lost * 34 + 30 + 17)
   })
 
   test('leaves no gap on screen if it was hidden only for a moment', async () => {

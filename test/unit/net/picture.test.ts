@@ -82,7 +82,7 @@ describe('a shot meets the pose that was drawn', () => {
       link: { upMs: 20, downMs: 20, loss: 0.02 },
     })
     const { x } = game.components.Position
-    const crowd = Array.from({ length: 400 }, (_, index) => game.spawn(0, 50 + index))
+    const crowd = Array.from({ length: 500 }, (_, index) => game.spawn(0, 50 + index))
     let ticks = 0
     let farthest = 0
     game.move = () => {
