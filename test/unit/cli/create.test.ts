@@ -15,7 +15,7 @@ const manifestIn = (...path) => JSON.parse(readFileSync(join(...path, 'package.j
 /** The package as npm installs it, with this version. */
 function installed(version) {
   const folder = newFolder()
-  for (const name of ['starter', 'LICENSE']) cpSync(name, join(folder, name), { recursive: true })
+  for (const name of ['starter', 'docs', 'LICENSE']) cpSync(name, join(folder, name), { recursive: true })
   mkdirSync(join(folder, 'dist'))
   writeFileSync(join(folder, 'dist/index.js'), '')
   writeFileSync(join(folder, 'package.json'), JSON.stringify({ ...manifestIn('.'), version }))
