@@ -36,20 +36,21 @@ export const followRemovals = ({ world, tag, byEid, gone }: Mirror): (() => void
 
 /** Draws every entity that may have changed as of `viewTime`, but the one with the server id `ownId` as of `ownTime`. */
 export function drawMirror(mirror: Mirror, viewTime: number, ownId: number | undefined, ownTime = Infinity): void {
-  const { timelines } = mirror
+  const { timelines, between } = mirror
   const time = snapTime(viewTime)
   const own = ownId === undefined ? undefined : timelines.byServerEid.get(ownId)
   refreshColumns(timelines.layout)
   if (own) timelines.awake.add(own)
   for (const timeline of timelines.awake) {
     const { samples } = timeline
+    const isNewest = timeline === own && ownTime === Infinity
+    between.time = time
+    if (timeline === own && !isNewest) between.time = ownTime
     let index = samples.length - 1
-    mirror.between.time = timeline === own && ownTime < Infinity ? ownTime : time
-    const until = timeline === own ? ownTime : time
-    while (index >= 0 && samples[index].time > until) index--
+    while (!isNewest && index >= 0 && samples[index].time > between.time) index--
     const isAbsent = index < 0 || samples[index].values[LIFE] === 0
     if ((isAbsent && showBackFill(mirror, timeline, index + 1, time)) || index < 0) continue
-    if (timeline === own && ownTime === Infinity) keepReplaced(mirror, own, time)
+    if (isNewest) keepReplaced(mirror, timeline, time)
     const isLast = index === samples.length - 1
     placeBetween(mirror, samples[index], samples[isLast ? index : index + 1])
     show(mirror, timeline)
