@@ -44,6 +44,7 @@ export function drawMirror(mirror: Mirror, viewTime: number, ownId: number | und
   for (const timeline of timelines.awake) {
     const { samples } = timeline
     const isNewest = timeline === own && ownTime === Infinity
+    // One expression that chose between the two times would box a fraction for each entity: see `bench -- frame`.
     between.time = time
     if (timeline === own && !isNewest) between.time = ownTime
     let index = samples.length - 1
