@@ -1,6 +1,8 @@
 // The server cannot tell whether one late shot came from a bad link or from a cheat. So it believes each shot, and
 // limits how late they may be on average: a hit costs its lateness, and earns a constant.
+
 import type { PingRow, PingStat } from '../components/PingStat.ts'
+import { clamp } from '../geometry/vector.ts'
 
 /** The settings of a room that the credit reads. */
 export interface CreditOptions {
@@ -22,7 +24,7 @@ const LATENESS_WEIGHT = 1 / 16
  * overdraw the credit. Each hit may then use only half of what it earns, until the debt is repaid.
  */
 const allowanceAfter = ({ creditPerHitMs, maxRewindMs }: CreditOptions, spentMs = 0): number =>
-  Math.min(Math.max(FULL_CREDIT_MS - spentMs + creditPerHitMs, creditPerHitMs / 2), maxRewindMs)
+  clamp(FULL_CREDIT_MS - spentMs + creditPerHitMs, creditPerHitMs / 2, maxRewindMs)
 
 /** How far from the ping rule's time a player's next shot may be judged. */
 export const allowanceOf = (ping: PingStat, eid: number, options: CreditOptions): number =>

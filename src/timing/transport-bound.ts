@@ -1,6 +1,8 @@
 // A client's script can make its round trip look longer by answering late. Many transports measure a round trip of
 // their own, where no script can reach it, and that one bounds the other.
 
+import { clamp } from '../geometry/vector.ts'
+
 /** How one connection's round trips compare with its transport's. The difference is called the surplus. */
 export interface TransportBound {
   /** The latest surpluses in whole milliseconds, as a ring, and how many of them there are of each size. */
@@ -55,7 +57,7 @@ export function boundRoundTrip(
   if (!(transportMs >= 0)) return rttMs
   const index = bound.count++ % WINDOW
   if (bound.count > WINDOW) bins[ring[index]]--
-  ring[index] = Math.min(Math.max(Math.round(rttMs - transportMs), 0), LARGEST_SURPLUS_MS)
+  ring[index] = clamp(Math.round(rttMs - transportMs), 0, LARGEST_SURPLUS_MS)
   bins[ring[index]]++
 
   const believedMs = Math.max(rttMs - bound.steadyMs, Math.min(rttMs, transportMs))

@@ -1,6 +1,8 @@
 // Decides how many bytes a second a connection gets. A queue shows only as round trips that stay above their floor,
 // and so does a path that has grown longer. A cut tells them apart: a queue drains, and a path does not.
 
+import { clamp } from '../../geometry/vector.ts'
+
 /** One connection's byte rate, and the evidence about its link. */
 export interface Pacer {
   readonly most: number
@@ -60,7 +62,7 @@ export const createPacer = (most: number): Pacer => ({
 
 /** Takes in the round trip of a snapshot that was sent at `sentAt`, and cuts, holds or raises the rate. */
 export function adjustPace(pacer: Pacer, rttMs: number, sentAt: number, now: number): void {
-  const elapsedMs = Math.min(Math.max(now - pacer.lastAt, 0), SILENCE_MS)
+  const elapsedMs = clamp(now - pacer.lastAt, 0, SILENCE_MS)
   const fallMs = Math.max(pacer.lastMs - rttMs, 0)
   if (!pacer.trial) pacer.noiseMs += (2 * fallMs - pacer.noiseMs) / Math.min(++pacer.samples, 64)
   pacer.floorMs = Math.min(pacer.floorMs, rttMs)
@@ -110,7 +112,7 @@ function cut(pacer: Pacer, uncut: number, now: number): void {
 }
 
 function setRate(pacer: Pacer, bytesPerSecond: number): void {
-  pacer.bytesPerSecond = Math.min(Math.max(bytesPerSecond, LEAST_BYTES_PER_SECOND), pacer.most)
+  pacer.bytesPerSecond = clamp(bytesPerSecond, LEAST_BYTES_PER_SECOND, pacer.most)
 }
 
 /**

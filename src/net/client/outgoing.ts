@@ -1,6 +1,6 @@
 // What a game sends through its client: inputs, shots and messages, and the packets that they call for.
 import { rewindError } from '../../check.ts'
-import type { Vec3 } from '../../geometry/vector.ts'
+import { clamp, type Vec3 } from '../../geometry/vector.ts'
 import type { Item } from '../channel/lane.ts'
 import { ITEM, queueItem } from '../channel/queue.ts'
 import { MOST_BEHIND, type WireFrame } from '../wire/frame.ts'
@@ -45,7 +45,7 @@ export function sessionFor({ session }: ClientDriver, call: string): ClientSessi
 /** The frame that the snapshots which have arrived make of the moment `time`. */
 export const frameAt = ({ arrivals, serverTime }: ClientSession, time: number): WireFrame => ({
   had: { newest: arrivals.newest, mask: arrivals.mask },
-  behind: Math.min(Math.max(Math.round((serverTime - time) * STEPS_PER_MS), 0), MOST_BEHIND),
+  behind: clamp(Math.round((serverTime - time) * STEPS_PER_MS), 0, MOST_BEHIND),
 })
 
 /** Calls for at least `count` packets, and sends all that are due unless they are held. */

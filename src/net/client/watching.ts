@@ -1,7 +1,7 @@
 // The client's half of watching. The watched entity is drawn at one moment, and all the rest at the earlier moment that
 // its player was drawing then.
 import { vec3 } from 'gl-matrix'
-import type { Vec3 } from '../../geometry/vector.ts'
+import { clamp, type Vec3 } from '../../geometry/vector.ts'
 import { drawFields, findProgress, snapTime } from '../state/draw.ts'
 import { CARRIER } from '../state/layout.ts'
 import { carry, placeOf, poseOf, UNMOVED } from '../state/place.ts'
@@ -67,7 +67,7 @@ export function addWatchedShot({ shots }: Watching, shot: WireWatchedShot): void
 export function drawWatching(watching: Watching, liveTime: number): WireWatchedShot[] {
   const { pasts, shots, riding } = watching
   const newest = pasts[pasts.length - 1]
-  const wantedTime = Math.min(Math.max(liveTime - newest.agoMs, watching.ownTime), newest.ownTime)
+  const wantedTime = clamp(liveTime - newest.agoMs, watching.ownTime, newest.ownTime)
 
   // A frame falls anywhere between two ticks. The one that reaches a shot shows that very moment, so that the aim is on
   // what it hit, and the frames before it do not go past that moment.

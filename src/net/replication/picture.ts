@@ -14,6 +14,7 @@ import {
   tryPose,
 } from '../../api/driver.ts'
 import { type Beam, BOX_STRIDE, meetsBox } from '../../geometry/box.ts'
+import { clamp } from '../../geometry/vector.ts'
 import type { CompiledRig } from '../../rig/compile.ts'
 import { boundPose, measureExtent } from '../../rig/pose.ts'
 import { blendField, drawFields, findProgress, holdsGroup, shareOf, snapTime } from '../state/draw.ts'
@@ -69,7 +70,7 @@ function lagFramesOf({ versions }: Capture, received: Received): number {
   if (client.waitFrames * (1 + MOST_LOST) > client.gapFrames / 2)
     for (let snapshot = newestOf(received); snapshot >= client.oldest && lost < MOST_LOST; snapshot--)
       if (!had(snapshot)) lost++
-  return Math.min(Math.max(client.gapFrames / 2, client.waitFrames * (1 + lost)), versions.serial - versions.expired)
+  return clamp(client.gapFrames / 2, client.waitFrames * (1 + lost), versions.serial - versions.expired)
 }
 
 /**

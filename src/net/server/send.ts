@@ -1,5 +1,7 @@
 // Builds a connection's snapshot: a header with the queue's pieces, then the events that are not reliable, then the state.
+
 import { rewindError } from '../../check.ts'
+import { clamp } from '../../geometry/vector.ts'
 import { MAX_PIECE_BYTES, type Repeats, takePieces } from '../channel/lane.ts'
 import { LANE, RELIABLE_RESEND_MS, resendQueue, startSection } from '../channel/queue.ts'
 import {
@@ -80,7 +82,7 @@ function settleKnowledge(driver: Driver, session: Session, isTurn: boolean): voi
 /** Returns the packet's length, or 0 if there is none to send. */
 function writeSnapshot(driver: Driver, session: Session): number {
   const { link, queue, watch } = session
-  const budget = Math.min(Math.max(Math.round(link.budget.tokens), LEAST_BUDGET_BYTES), MAX_PACKET_BYTES)
+  const budget = clamp(Math.round(link.budget.tokens), LEAST_BUDGET_BYTES, MAX_PACKET_BYTES)
   beginSnapshot(link.sent, driver.rewind.time)
   noteLife(session)
   const past = watch && advanceWatch(driver, session, watch)
@@ -90,7 +92,7 @@ function writeSnapshot(driver: Driver, session: Session): number {
   // Verdicts, events and messages take up to half of the packet from the state, and afterwards all that it has left.
   const least = MAX_PIECE_BYTES + Math.max(MAX_PIECE_BYTES, driver.events.mostBytes)
   const most = MAX_PACKET_BYTES - MAX_HEADER_BYTES - driver.leastStateBytes
-  const hasItems = addItems(driver, session, stateTime, Math.min(Math.max(budget >> 1, least), most))
+  const hasItems = addItems(driver, session, stateTime, clamp(budget >> 1, least, most))
   let offset = writeFront(session, stateTime)
   const used = writeState(driver, session, watch, Math.max(budget - offset, driver.leastStateBytes))
   if (used < 0) {

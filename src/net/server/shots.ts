@@ -1,5 +1,7 @@
 // A client's shot on the server: its arrival, its firing, and its verdict.
+
 import type { ClientShot, Rejection, ShotHit, Sight } from '../../api/driver.ts'
+import { clamp } from '../../geometry/vector.ts'
 import { ITEM } from '../channel/queue.ts'
 import { blankFrame } from '../wire/frame.ts'
 import { restoreSerial } from '../wire/serial.ts'
@@ -49,7 +51,7 @@ export function receiveShot(driver: Driver, session: Session, bytes: Uint8Array,
   shots.waiting.push({
     id,
     life: lifeOf(driver, session, had.newest, arrival),
-    input: Math.min(Math.max(restoreSerial(shot.input, inputs.received), inputs.applied), inputs.received),
+    input: clamp(restoreSerial(shot.input, inputs.received), inputs.applied, inputs.received),
     aim: { origin, direction },
     view: driver.plugin.viewOfShot(session.timing.player, sightIn(driver, session, note, 0)),
     isMeantFor: (weapon) => isShownInHand(session, weapon),

@@ -1,4 +1,4 @@
-import type { Vec3 } from '../../geometry/vector.ts'
+import { clamp, type Vec3 } from '../../geometry/vector.ts'
 import {
   createSection,
   MAX_SECTION_HEADER_BYTES,
@@ -173,7 +173,7 @@ function readEntity(reader: BitReader): number | undefined {
 }
 
 const stepsBetween = (earlier: number, later: number): number =>
-  Math.min(Math.max((packTime(later) - packTime(earlier)) | 0, 0), MOST_BEHIND)
+  clamp((packTime(later) - packTime(earlier)) | 0, 0, MOST_BEHIND)
 
 /** The form in which a snapshot of `time` carries a watcher's moments. */
 export const packPast = (
