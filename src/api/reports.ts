@@ -36,7 +36,7 @@ export { createRewindCore } from './create.ts'
 export type { RewindCore } from './types.ts'
 
 /** What a watcher of shots is given. */
-export interface Watch {
+export interface WatchedRoom {
   /** For reading only. */
   combat: Combat
   /** Tells the game of a fault without stopping the tick. */
@@ -50,7 +50,7 @@ interface QueryWatcher {
 }
 
 /** Has one watcher follow a room's shots and queries, until the returned function is called. */
-export function watchShots(rewind: RewindCore, start: (watch: Watch) => ShotWatcher & QueryWatcher): () => void {
+export function watchShots(rewind: RewindCore, start: (room: WatchedRoom) => ShotWatcher & QueryWatcher): () => void {
   const room = roomOf(rewind)
   if (room.watcher) throw rewindError('this room is being recorded already. Share that recorder, or stop it first.')
   const watcher = start({ combat: room, reportError: (sentence, cause) => reportError(room, sentence, cause) })

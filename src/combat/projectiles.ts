@@ -4,6 +4,7 @@ import { priceHit } from './damage.ts'
 import { ownerOf } from './lives.ts'
 import { type Impact, NONE, type Shot, type ShotResult } from './shot.ts'
 import type { Airborne, Combat } from './state.ts'
+import { isWallTo } from './verdict.ts'
 
 /** The flights that the library keeps up to date, or that it would have, had they not ended while catching up. */
 export const flownToImpact = /* @__PURE__ */ new WeakSet<Flight>()
@@ -63,9 +64,8 @@ function flyOn(combat: Combat, { shot, weapon, gravity }: Airborne, flight: Flig
   flight.distance += next.distance
   if (flight.hit) {
     flight.hit.distance = flight.distance
-    // Cover on none of the weapon's layers is a wall to it, and so is someone who died on the last tick.
-    const { entity } = flight.hit
-    if ((combat.hitbox.layers[entity] & layers) === 0 || combat.hitbox.dead[entity] !== 0)
+    // Someone who died on the last tick is a wall to it too.
+    if (isWallTo(combat, weapon, flight.hit) || combat.hitbox.dead[flight.hit.entity] !== 0)
       Object.assign(flight, { status: 'wall', hit: null })
   }
   return flight.status

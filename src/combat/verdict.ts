@@ -69,7 +69,7 @@ const wallsReached = ({ walls = [], origin }: Shot, { rays }: Cast): WallHit[] =
   })
 
 /** Cover that is on none of a weapon's layers is a wall to it. */
-const isWallTo = ({ hitbox }: Scene, { layers }: Cast, { entity }: Hit): boolean =>
+export const isWallTo = ({ hitbox }: Scene, { layers }: { layers: number }, { entity }: Hit): boolean =>
   (hitbox.layers[entity] & layers) === 0
 
 function flyPellets(
